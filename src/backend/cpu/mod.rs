@@ -1,0 +1,131 @@
+//! The CPU back end, on faer. Each kernel runs on the thread that calls it.
+
+mod cross;
+mod multiply;
+mod rank;
+
+use faer::{MatMut, MatRef};
+use half::slice::HalfFloatSliceExt;
+
+use super::{Adapter, Backend, Columns, Shape, Target, Tile, Values};
+use crate::Result;
+
+/// The host's own cores.
+pub struct Cpu {
+    tile_limit: usize,
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::with_tile_limit(1 << 28)
+    }
+}
+
+impl Cpu {
+    /// A back end with small tiles, so that small inputs cross tile edges.
+    pub fn with_tile_limit(tile_limit: usize) -> Self {
+        Self { tile_limit }
+    }
+
+    /// A new tile, which `fill` is given full of zeros.
+    fn make(&self, shape: Shape, fill: impl FnOnce(&mut [f32])) -> Result<Tile> {
+        assert!(
+            shape.rows * shape.columns <= self.tile_limit,
+            "callers keep to the tile limit"
+        );
+        let mut values = vec![0.0; shape.rows * shape.columns];
+        fill(&mut values);
+        Ok(Tile::new(shape, values))
+    }
+
+    fn make_matrix(&self, shape: Shape, fill: impl FnOnce(MatMut<'_, f32>)) -> Result<Tile> {
+        self.make(shape, |values| {
+            fill(MatMut::from_row_major_slice_mut(
+                values,
+                shape.rows,
+                shape.columns,
+            ));
+        })
+    }
+}
+
+fn values(tile: &Tile) -> &[f32] {
+    tile.storage::<Vec<f32>>()
+}
+
+fn matrix(columns: Columns<'_>) -> MatRef<'_, f32> {
+    let shape = columns.tile.shape();
+    MatRef::from_row_major_slice(values(columns.tile), shape.rows, shape.columns)
+        .subcols(columns.first, columns.count)
+}
+
+impl Backend for Cpu {
+    fn adapter(&self) -> Adapter {
+        let name = format!("CPU, {} threads", rayon::current_num_threads());
+        Adapter {
+            backend: "cpu",
+            name,
+            driver: None,
+            software: false,
+        }
+    }
+
+    fn tile_limit(&self) -> usize {
+        self.tile_limit
+    }
+
+    fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile> {
+        self.make(shape, |tile| match values {
+            Values::Half(values) => values.convert_to_f32_slice(tile),
+            Values::Single(values) => tile.copy_from_slice(values),
+        })
+    }
+
+    fn download(&self, tiles: Vec<Tile>) -> Result<Vec<Vec<f32>>> {
+        Ok(tiles.into_iter().map(Tile::into_storage).collect())
+    }
+
+    fn gram(&self, a: Columns<'_>) -> Result<Tile> {
+        let shape = Shape {
+            rows: a.count,
+            columns: a.count,
+        };
+        self.make_matrix(shape, |out| cross::gram(out, matrix(a)))
+    }
+
+    fn cross(&self, a: Columns<'_>, b: Columns<'_>) -> Result<Tile> {
+        let shape = Shape {
+            rows: a.count,
+            columns: b.count,
+        };
+        self.make_matrix(shape, |out| cross::cross(out, matrix(a), matrix(b)))
+    }
+
+    fn multiply(&self, a: &Tile, b: &[Tile]) -> Result<Tile> {
+        let shape = Shape {
+            rows: a.shape().rows,
+            columns: b[0].shape().columns,
+        };
+        self.make_matrix(shape, |out| multiply::multiply(out, matrix(a.whole()), b))
+    }
+
+    fn rank(
+        &self,
+        predicted: Columns<'_>,
+        candidates: &[Tile],
+        targets: &[Target],
+    ) -> Result<Tile> {
+        let shape = Shape {
+            rows: targets.len(),
+            columns: super::Standing::WIDTH,
+        };
+        self.make(shape, |out| {
+            rank::rank(
+                bytemuck::cast_slice_mut(out),
+                matrix(predicted),
+                candidates,
+                targets,
+            );
+        })
+    }
+}

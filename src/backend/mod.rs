@@ -1,0 +1,109 @@
+//! The two back ends, under one tile-sized trait. Streaming, tiling, folds and solving are written
+//! once, above it.
+
+pub mod cpu;
+mod tile;
+
+use serde::Serialize;
+
+pub use tile::{Columns, Shape, Tile, Values};
+
+use crate::Result;
+
+/// Which device did the work, as results record it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Adapter {
+    /// `cpu` or `gpu`.
+    pub backend: &'static str,
+    /// The device's own name.
+    pub name: String,
+    /// The graphics API and driver, for a GPU.
+    pub driver: Option<String>,
+    /// Whether a GPU is only emulated on the CPU, so that its speed means nothing.
+    pub software: bool,
+}
+
+/// The candidates that have a token's own vector: its word and, if other words share that vector,
+/// those too. They are adjacent, and all other candidates are the token's rivals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Target {
+    /// The first such candidate.
+    pub first: u32,
+    /// How many there are, at least 1.
+    pub count: u32,
+}
+
+/// One row of what [`Backend::rank`] makes. A score is a dot product with a candidate. Indices
+/// and counts are whole numbers, which f32 holds exactly up to 2²⁴.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Standing {
+    /// The Euclidean length of the predicted vector.
+    pub length: f32,
+    /// The target's score.
+    pub own: f32,
+    /// The highest score of a rival, or `f32::MIN` if there is none.
+    pub rival_score: f32,
+    /// The first rival with that score, or 0 if there is none.
+    pub rival: f32,
+    /// How many rivals score at least `own`.
+    pub ahead: f32,
+}
+
+impl Standing {
+    /// The columns of a tile of standings.
+    pub const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
+}
+
+/// Dense f32 kernels on row-major tiles.
+///
+/// Callers run on many threads at once, each with its own batch, which is what keeps all cores or
+/// the device busy. A kernel may return before its work is done: only `download` waits. No tile,
+/// given or made, is empty or has more than [`Backend::tile_limit`] values.
+pub trait Backend: Send + Sync {
+    /// The device behind this back end.
+    fn adapter(&self) -> Adapter;
+
+    /// The most values that one tile may hold.
+    fn tile_limit(&self) -> usize;
+
+    /// Copies a matrix to the device.
+    fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile>;
+
+    /// Waits for tiles that kernels made, and returns their values.
+    fn download(&self, tiles: Vec<Tile>) -> Result<Vec<Vec<f32>>>;
+
+    /// AᵀA, for CᵀC. Only the lower triangle, with the diagonal, is defined.
+    fn gram(&self, a: Columns<'_>) -> Result<Tile>;
+
+    /// AᵀB, for CᵀS and the blocks of CᵀC below the diagonal. A and B have the same rows.
+    fn cross(&self, a: Columns<'_>, b: Columns<'_>) -> Result<Tile>;
+
+    /// AB, for Ŝ = CF. B is given as f32 panels, one below the other. It may have more rows than A
+    /// has columns, and those are ignored, as if A were padded with zeros.
+    fn multiply(&self, a: &Tile, b: &[Tile]) -> Result<Tile>;
+
+    /// Scores each row of the f32 `predicted` against every candidate, and keeps only its
+    /// [`Standing`]. The candidates are the rows of f32 panels, numbered through from 0.
+    fn rank(&self, predicted: Columns<'_>, candidates: &[Tile], targets: &[Target])
+    -> Result<Tile>;
+}
+
+/// Uploads a matrix with `columns` columns as panels of whole rows, each within the tile limit.
+pub fn upload_panels(backend: &dyn Backend, values: &[f32], columns: usize) -> Result<Vec<Tile>> {
+    let rows = (backend.tile_limit() / columns).max(1);
+    let upload = |panel: &[f32]| {
+        backend.upload(
+            Values::Single(panel),
+            Shape {
+                rows: panel.len() / columns,
+                columns,
+            },
+        )
+    };
+    values
+        .chunks(rows.saturating_mul(columns))
+        .map(upload)
+        .collect()
+}

@@ -1,0 +1,36 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use sonolex::Result;
+use sonolex::output::Output;
+
+#[derive(clap::Args)]
+pub struct OutArgs {
+    /// The folder to write: new, empty, or holding an earlier result
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Replace a finished earlier result
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl OutArgs {
+    /// Called before the work starts, so that a refusal costs the user no time.
+    pub fn claim(&self) -> Result<Output> {
+        Output::create(&self.out, self.force)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SeedArgs {
+    /// The seed of every random draw [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl SeedArgs {
+    pub fn get(&self) -> u64 {
+        self.seed.unwrap_or(sonolex::random::DEFAULT_SEED)
+    }
+}

@@ -1,0 +1,59 @@
+//! The command line: a file a command, and the only place that prints or picks a back end.
+
+mod common;
+mod compute;
+mod devices;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use sonolex::{Error, Result};
+
+use terminal::Terminal;
+
+/// How sound maps onto meaning: from aligned recordings to cross-validated word recognition.
+#[derive(Parser)]
+#[command(version, after_help = "Example:\n  sonolex demo")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Use this many threads [default: one a core]
+    #[arg(long, global = true, value_name = "N", display_order = 900, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Show no progress
+    #[arg(long, short, global = true, display_order = 901)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the devices that can compute
+    Devices(devices::Args),
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let threads = cli.threads.map_or(0, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global();
+    pool.map_err(|cause| {
+        Error::Unusable(format!("cannot start threads ({cause}); lower --threads"))
+    })?;
+    let terminal = &Terminal::new(cli.quiet);
+    match cli.command {
+        Command::Devices(args) => devices::run(args, terminal),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else {
+        return ExitCode::SUCCESS;
+    };
+    eprintln!("error: {error}");
+    ExitCode::from(if matches!(error, Error::Usage(_)) {
+        2
+    } else {
+        1
+    })
+}

@@ -1,0 +1,119 @@
+//! Progress on stderr and results on stdout.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use sonolex::progress::Progress;
+
+/// How often a log file gets a line.
+const LINE_INTERVAL: Duration = Duration::from_secs(15);
+
+pub struct Terminal {
+    quiet: bool,
+    interactive: bool,
+    stage: Mutex<(ProgressBar, Instant)>,
+}
+
+impl Terminal {
+    pub fn new(quiet: bool) -> Self {
+        let stage = Mutex::new((ProgressBar::hidden(), Instant::now()));
+        Self {
+            quiet,
+            interactive: std::io::stderr().is_terminal(),
+            stage,
+        }
+    }
+
+    fn current(&self) -> std::sync::MutexGuard<'_, (ProgressBar, Instant)> {
+        self.stage
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// Takes the bar off the screen.
+    pub fn clear(&self) {
+        self.current().0.finish_and_clear();
+    }
+
+    /// Prints a result. A closed pipe is no failure, as the files have been written.
+    pub fn print(&self, text: impl std::fmt::Display) {
+        self.clear();
+        let _ = writeln!(std::io::stdout(), "{text}");
+    }
+
+    /// Prints a table with its first column to the left and the others to the right.
+    pub fn table(&self, header: &[&str], rows: &[Vec<String>]) {
+        let header: Vec<String> = header.iter().map(|&name| name.into()).collect();
+        let lines = || std::iter::once(&header).chain(rows);
+        let width = |column: usize| {
+            lines()
+                .map(|row| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
+        let widths: Vec<usize> = (0..header.len()).map(width).collect();
+        for row in lines() {
+            let rest = row
+                .iter()
+                .zip(&widths)
+                .skip(1)
+                .map(|(cell, &width)| format!("  {cell:>width$}"));
+            self.print(format!(
+                "{:<1$}{2}",
+                row[0],
+                widths[0],
+                rest.collect::<String>()
+            ));
+        }
+    }
+}
+
+impl Progress for Terminal {
+    fn stage(&self, name: &str, total: u64) {
+        if self.quiet {
+            return;
+        }
+        self.clear();
+        let template = if total == 0 {
+            "{msg} {spinner}"
+        } else {
+            "{msg} [{bar:30}] {percent}%, {eta} left"
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        let bar = ProgressBar::new(total).with_style(style.progress_chars("=> "));
+        let bar = bar
+            .with_message(name.to_owned())
+            .with_finish(ProgressFinish::AndClear);
+        if self.interactive {
+            bar.enable_steady_tick(Duration::from_millis(200));
+        } else {
+            let _ = writeln!(std::io::stderr(), "{name}");
+        }
+        *self.current() = (bar, Instant::now());
+    }
+
+    fn advance(&self, units: u64) {
+        let (bar, last_line) = &mut *self.current();
+        bar.inc(units);
+        let total = bar.length().unwrap_or(0);
+        if !self.interactive && total > 0 && last_line.elapsed() >= LINE_INTERVAL {
+            let (percent, left) = (100 * bar.position() / total, HumanDuration(bar.eta()));
+            let _ = writeln!(
+                std::io::stderr(),
+                "{}: {percent}%, {left} left",
+                bar.message()
+            );
+            *last_line = Instant::now();
+        }
+    }
+
+    // Notes say what was left out or changed, so --quiet does not hide them.
+    fn note(&self, message: &str) {
+        let _ = self
+            .current()
+            .0
+            .suspend(|| writeln!(std::io::stderr(), "note: {message}"));
+    }
+}

@@ -1,0 +1,87 @@
+//! Failures that name the file, the row and the remedy.
+
+use std::path::{Path, PathBuf};
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Every message is written for the user of the command line.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The system refused to read or write a file.
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io {
+        /// What was tried, such as `read`.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's reason.
+        cause: std::io::Error,
+    },
+    /// A file is not what it should be.
+    #[error("{}{}: {problem}", path.display(), line.map(|n| format!(", line {n}")).unwrap_or_default())]
+    Input {
+        /// The file or folder.
+        path: PathBuf,
+        /// The line, from 1, where there is one.
+        line: Option<u64>,
+        /// What is wrong, and what to do about it.
+        problem: String,
+    },
+    /// Options contradict each other or can have no effect.
+    #[error("{0}")]
+    Usage(String),
+    /// The inputs are well formed, but the analysis cannot be done on them.
+    #[error("{0}")]
+    Unusable(String),
+    /// A GPU is absent, lost, out of memory or wrong.
+    #[error("{0}")]
+    Device(String),
+}
+
+impl Error {
+    /// A problem with a whole file.
+    pub fn input(path: impl AsRef<Path>, problem: impl Into<String>) -> Self {
+        Self::Input {
+            path: path.as_ref().into(),
+            line: None,
+            problem: problem.into(),
+        }
+    }
+
+    /// A problem on one line of a file.
+    pub fn at_line(path: impl AsRef<Path>, line: u64, problem: impl Into<String>) -> Self {
+        Self::Input {
+            path: path.as_ref().into(),
+            line: Some(line),
+            problem: problem.into(),
+        }
+    }
+}
+
+/// Attaches the path to an I/O failure.
+pub trait IoContext<T>: Sized {
+    /// Names what was tried, and on which path.
+    fn tried(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
+
+    /// The failure was in reading `path`.
+    fn reading(self, path: impl AsRef<Path>) -> Result<T> {
+        self.tried("read", path)
+    }
+
+    /// The failure was in writing `path`.
+    fn writing(self, path: impl AsRef<Path>) -> Result<T> {
+        self.tried("write", path)
+    }
+}
+
+impl<T, E: Into<std::io::Error>> IoContext<T> for Result<T, E> {
+    fn tried(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.as_ref().into(),
+            cause: cause.into(),
+        })
+    }
+}

@@ -1,0 +1,17 @@
+//! How sound maps onto meaning: C-FBSF auditory features, the LDL-AURIS linear map to word
+//! embeddings, and cross-validated comparisons of theories of plural meaning.
+//!
+//! The library never prints. Long calls report to a [`progress::Progress`].
+
+pub mod backend;
+pub mod error;
+pub mod forms;
+pub mod meanings;
+pub mod output;
+pub mod progress;
+pub mod random;
+pub mod recognition;
+pub mod sample;
+pub mod store;
+
+pub use error::{Error, Result};

@@ -1,0 +1,229 @@
+//! Output folders. Files are staged and appear only when the run has finished, and nothing is
+//! ever replaced that sonolex did not write.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{BufWriter, Read, Seek, Write};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::error::{Error, IoContext, Result};
+
+/// Lists the files that sonolex wrote in a folder, and is locked during a run.
+const LEDGER: &str = ".sonolex";
+const STAGING: &str = ".sonolex-partial";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Ledger {
+    finished: bool,
+    files: Vec<PathBuf>,
+}
+
+/// A claimed output folder. Dropping it without [`Output::finish`] leaves the folder as it was.
+///
+/// An `Output` made on a subfolder (a study's store) is independent: its parent leaves it alone.
+pub struct Output {
+    folder: PathBuf,
+    staging: PathBuf,
+    lock: File,
+    earlier: Ledger,
+    created: bool,
+}
+
+impl Output {
+    /// Claims `folder`, which must be new, empty or written by sonolex. A finished result is
+    /// replaced only with `force`.
+    pub fn create(folder: impl Into<PathBuf>, force: bool) -> Result<Self> {
+        let folder: PathBuf = folder.into();
+        let ledger = folder.join(LEDGER);
+        let created = !folder.exists();
+        fs::create_dir_all(&folder).tried("create the folder", &folder)?;
+        if !ledger.exists() && fs::read_dir(&folder).reading(&folder)?.next().is_some() {
+            let problem =
+                "holds files that sonolex did not write; give --out a new or empty folder";
+            return Err(Error::input(folder, problem));
+        }
+        let mut options = File::options();
+        let options = options.read(true).write(true).create(true).truncate(false);
+        let mut lock = options.open(&ledger).writing(&ledger)?;
+        // Some network file systems have no locks, which is no reason to refuse the run.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            let problem = "another run is writing here; wait for it or choose another --out";
+            return Err(Error::input(folder, problem));
+        }
+        let mut text = String::new();
+        lock.read_to_string(&mut text).reading(&ledger)?;
+        let earlier: Ledger = serde_json::from_str(&text).unwrap_or_default();
+        if earlier.finished && !force {
+            let problem =
+                "holds a finished result; add --force to replace it, or choose another --out";
+            return Err(Error::input(folder, problem));
+        }
+        let staging = folder.join(STAGING);
+        if staging.exists() {
+            fs::remove_dir_all(&staging).tried("remove", &staging)?;
+        }
+        fs::create_dir(&staging).tried("create the folder", &staging)?;
+        Ok(Self {
+            folder,
+            staging,
+            lock,
+            earlier,
+            created,
+        })
+    }
+
+    /// Where the files will be once the run has finished.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Where to write the file `name` for now. Its parent folders are created.
+    pub fn path(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = self.staging.join(name);
+        create_parent(&path)?;
+        Ok(path)
+    }
+
+    /// Writes the file `name` through a buffer.
+    pub fn write(
+        &self,
+        name: impl AsRef<Path>,
+        content: impl FnOnce(&mut BufWriter<File>) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let shown = self.folder.join(&name);
+        let file = File::create(self.path(name)?).writing(&shown)?;
+        let mut file = BufWriter::with_capacity(1 << 20, file);
+        content(&mut file)
+            .and_then(|()| file.flush())
+            .writing(shown)
+    }
+
+    /// Writes `value` as indented JSON.
+    pub fn json(&self, name: impl AsRef<Path>, value: &impl Serialize) -> Result<()> {
+        self.write(name, |file| {
+            serde_json::to_writer_pretty(&mut *file, value)?;
+            file.write_all(b"\n")
+        })
+    }
+
+    /// Writes a CSV file, with cells exactly as given.
+    pub fn csv(
+        &self,
+        name: impl AsRef<Path>,
+        content: impl FnOnce(&mut csv::Writer<&mut BufWriter<File>>) -> csv::Result<()>,
+    ) -> Result<()> {
+        self.write(name, |file| {
+            let mut table = csv::Writer::from_writer(file);
+            content(&mut table)?;
+            table.flush()
+        })
+    }
+
+    /// Writes a float32 matrix in NumPy's format, from its values row after row.
+    pub fn npy(
+        &self,
+        name: impl AsRef<Path>,
+        shape: [usize; 2],
+        values: impl IntoIterator<Item = f32>,
+    ) -> Result<()> {
+        use npyz::WriterBuilder;
+        self.write(name, |file| {
+            let options = npyz::WriteOptions::new().default_dtype();
+            let mut array = options
+                .shape(&shape.map(|n| n as u64))
+                .writer(file)
+                .begin_nd()?;
+            array.extend(values)?;
+            array.finish()
+        })
+    }
+
+    /// Replaces the earlier result, if any, with the staged files.
+    pub fn finish(mut self) -> Result<()> {
+        let staged = self.staged()?;
+        let earlier = self.earlier.files.clone();
+        let foreign = |name: &&PathBuf| {
+            !earlier.contains(name) && self.folder.join(name).symlink_metadata().is_ok()
+        };
+        if let Some(name) = staged.iter().find(foreign) {
+            let problem = "sonolex did not write this file and will not replace it; move it away";
+            return Err(Error::input(self.folder.join(name), problem));
+        }
+        // If the run dies from here on, the next one still knows which files are ours.
+        self.record(Ledger {
+            finished: false,
+            files: [&earlier[..], &staged[..]].concat(),
+        })?;
+        for name in &earlier {
+            self.remove(name)?;
+        }
+        for name in &staged {
+            let path = self.folder.join(name);
+            create_parent(&path)?;
+            fs::rename(self.staging.join(name), &path).writing(&path)?;
+        }
+        self.record(Ledger {
+            finished: true,
+            files: staged,
+        })
+    }
+
+    fn staged(&self) -> Result<Vec<PathBuf>> {
+        let mut names = Vec::new();
+        for entry in WalkDir::new(&self.staging).sort_by_file_name() {
+            let entry = entry.reading(&self.staging)?;
+            if entry.file_type().is_file() {
+                names.extend(
+                    entry
+                        .path()
+                        .strip_prefix(&self.staging)
+                        .map(Path::to_path_buf),
+                );
+            }
+        }
+        Ok(names)
+    }
+
+    fn remove(&self, name: &Path) -> Result<()> {
+        let path = self.folder.join(name);
+        let inside = name
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
+        if inside && path.is_file() {
+            fs::remove_file(&path).tried("remove", &path)?;
+            // Fails, as it should, while the folder holds anything else.
+            let _ = path.parent().map(fs::remove_dir);
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, ledger: Ledger) -> Result<()> {
+        let path = self.folder.join(LEDGER);
+        let text = serde_json::to_vec(&ledger).writing(&path)?;
+        self.lock.rewind().writing(&path)?;
+        self.lock.write_all(&text).writing(&path)?;
+        self.lock.set_len(text.len() as u64).writing(&path)?;
+        self.earlier = ledger;
+        Ok(())
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.staging);
+        let only_ledger = fs::read_dir(&self.folder).is_ok_and(|entries| entries.count() == 1);
+        if only_ledger && !self.earlier.finished {
+            let _ = fs::remove_file(self.folder.join(LEDGER));
+            if self.created {
+                let _ = fs::remove_dir(&self.folder);
+            }
+        }
+    }
+}
+
+fn create_parent(path: &Path) -> Result<()> {
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent).tried("create the folder", parent)
+}

@@ -1,0 +1,115 @@
+//! What cross-validation finds, before it is summarised.
+
+/// Accuracy is counted for top-1 to top-`TOP`.
+pub const TOP: usize = 5;
+
+/// How one token was understood.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Prediction {
+    /// The word whose vector correlates best with ŝ. Of equals, the first.
+    pub predicted: u32,
+    /// How many words correlate with ŝ at least as well as the token's own does.
+    pub rank: u32,
+    /// Pearson's r between ŝ and the vector of the token's own word.
+    pub target_correlation: f32,
+}
+
+/// What became of one word's tokens in one fold's training or test set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WordTally {
+    /// The word's tokens.
+    pub tokens: u32,
+    /// Those of rank at most 1, 2, and so on.
+    pub top: [u32; TOP],
+    /// Those predicted as this word. This exceeds `top[0]` only for the first of equal candidates.
+    pub matched: u32,
+    /// The tokens of any word that were predicted as this one.
+    pub predicted: u32,
+    /// The word's tokens by the predicted word: `[lemma right, lemma wrong][singular, plural]`.
+    /// A word of unknown number counts as a singular.
+    pub confusions: [[u32; 2]; 2],
+}
+
+/// A [`WordTally`] for each word.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tally {
+    /// In the order of the sample's words.
+    pub words: Vec<WordTally>,
+}
+
+/// One mapping's outcome.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FoldOutcome {
+    /// On the tokens that it was fitted to, unless only test tokens were scored.
+    pub train: Option<Tally>,
+    /// On the tokens that were held out.
+    pub test: Tally,
+}
+
+/// The outcome in one semantic space.
+#[derive(Clone, Debug)]
+pub struct SpaceOutcome {
+    /// The space's name.
+    pub name: String,
+    /// Each fold's outcome.
+    pub folds: Vec<FoldOutcome>,
+    /// The first fold again, with the words permuted among the tokens.
+    pub control: FoldOutcome,
+    /// For each of the sample's tokens, its prediction by the fold that held it out.
+    pub held_out: Vec<Prediction>,
+    /// The sets of words that share a vector here, and so can never be right.
+    pub shared_vectors: Vec<Vec<u32>>,
+}
+
+/// The outcome of cross-validation on a [`crate::sample::Sample`].
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    /// For each of the sample's tokens, the fold that held it out, from 0.
+    pub fold_of: Vec<u32>,
+    /// In the order of the sample's spaces.
+    pub spaces: Vec<SpaceOutcome>,
+}
+
+impl Tally {
+    /// How many tokens were scored.
+    pub fn tokens(&self) -> u64 {
+        self.words.iter().map(|word| u64::from(word.tokens)).sum()
+    }
+
+    /// The shares of tokens of rank at most 1, 2, and so on.
+    pub fn top(&self) -> [f64; TOP] {
+        let hits = |n: usize| {
+            self.words
+                .iter()
+                .map(|word| f64::from(word.top[n]))
+                .sum::<f64>()
+        };
+        std::array::from_fn(|n| hits(n) / self.tokens() as f64)
+    }
+
+    /// The mean F1 of the words, weighted by their tokens.
+    pub fn weighted_f1(&self) -> f64 {
+        let weighted = self
+            .f1_scores()
+            .map(|(word, f1)| f64::from(word.tokens) * f1);
+        weighted.sum::<f64>() / self.tokens() as f64
+    }
+
+    /// The mean F1 of the words that were spoken or predicted, as scikit-learn has it.
+    pub fn macro_f1(&self) -> f64 {
+        self.f1_scores().map(|(_, f1)| f1).sum::<f64>() / self.f1_scores().count() as f64
+    }
+
+    fn f1_scores(&self) -> impl Iterator<Item = (&WordTally, f64)> {
+        let present = self
+            .words
+            .iter()
+            .filter(|word| word.tokens + word.predicted > 0);
+        present.map(|word| {
+            (
+                word,
+                f64::from(2 * word.matched) / f64::from(word.tokens + word.predicted),
+            )
+        })
+    }
+}

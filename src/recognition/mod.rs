@@ -1,0 +1,5 @@
+//! Cross-validated recognition: how often a token's predicted vector is nearest to its own word.
+
+mod evaluation;
+
+pub use evaluation::{Evaluation, FoldOutcome, Prediction, SpaceOutcome, TOP, Tally, WordTally};

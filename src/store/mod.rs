@@ -1,0 +1,81 @@
+//! Ragged f16 rows on disk, with their tokens and the settings that made them.
+//! `docs/store.md` describes the format.
+
+mod manifest;
+mod reader;
+mod writer;
+
+use serde::{Deserialize, Serialize};
+
+pub use manifest::ConstantColumn;
+pub use reader::{Store, is_store};
+pub use writer::StoreWriter;
+
+use crate::Result;
+use crate::output::Output;
+
+/// The columns that say where a token is. All others are the user's.
+pub const PLACE_COLUMNS: [&str; 3] = ["file", "start", "end"];
+
+/// A token that has a row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Token {
+    /// Unique among the tokens that are studied together.
+    pub id: String,
+    /// The label, as the corpus has it.
+    pub word: String,
+    /// The length of its row, in chunks.
+    pub chunks: u32,
+    /// Its cell in each of the store's columns, such as `file`, `start`, `speaker` or `phones`.
+    pub cells: Vec<String>,
+}
+
+/// A token that was not used, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LeftOut {
+    /// The token's id. Empty if a whole file could not be read.
+    pub token: String,
+    /// The label.
+    pub word: String,
+    /// The recording.
+    pub file: String,
+    /// A short phrase, the same for all tokens that are left out for this cause.
+    pub reason: String,
+    /// What is particular to this token.
+    pub detail: String,
+}
+
+impl LeftOut {
+    /// The file that lists them, in a store and in results.
+    pub const FILE: &str = "left-out.csv";
+
+    /// Writes [`Self::FILE`], which has its header even if nothing was left out.
+    pub fn write(tokens: &[Self], output: &Output) -> Result<()> {
+        output.csv(Self::FILE, |table| {
+            table.write_record(["token", "word", "file", "reason", "detail"])?;
+            tokens.iter().try_for_each(|t| {
+                table.write_record([&t.token, &t.word, &t.file, &t.reason, &t.detail])
+            })
+        })
+    }
+
+    /// How many tokens each reason has, the commonest first.
+    pub fn by_reason(tokens: &[Self]) -> Vec<(&str, usize)> {
+        let mut counts = std::collections::BTreeMap::new();
+        for token in tokens {
+            *counts.entry(token.reason.as_str()).or_insert(0) += 1;
+        }
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts
+    }
+
+    /// The counts of [`Self::by_reason`] on one line: `no vector: 12; silent: 3`.
+    pub fn summary(tokens: &[Self]) -> String {
+        let counts = Self::by_reason(tokens).into_iter();
+        counts
+            .map(|(reason, count)| format!("{reason}: {count}"))
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+}
