@@ -13,5 +13,7 @@ pub mod random;
 pub mod recognition;
 pub mod sample;
 pub mod store;
+pub mod table;
+pub mod text;
 
 pub use error::{Error, Result};

@@ -34,3 +34,17 @@ impl SeedArgs {
         self.seed.unwrap_or(sonolex::random::DEFAULT_SEED)
     }
 }
+
+#[derive(clap::Args)]
+pub struct EncodingArgs {
+    /// The encoding of text files that have no byte-order mark, such as windows-1252
+    /// [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<sonolex::text::Encoding>,
+}
+
+impl EncodingArgs {
+    pub fn get(&self) -> sonolex::text::Encoding {
+        self.encoding.unwrap_or_default()
+    }
+}

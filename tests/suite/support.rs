@@ -48,3 +48,13 @@ pub fn rows(path: impl AsRef<Path>) -> Vec<std::collections::HashMap<String, Str
         .map(Result::unwrap)
         .collect()
 }
+
+/// Property tests that draw the same cases in every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

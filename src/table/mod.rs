@@ -1,0 +1,226 @@
+//! Users' tables as spreadsheets, R and pandas save them.
+//!
+//! The header is the first row that has the required names, under whichever separator makes it so.
+//! Titles above it, blank rows, blanks around cells and a column of row numbers are passed over.
+
+mod records;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::error::{Error, IoContext, Result};
+use crate::text::{self, Encoding};
+use records::Records;
+
+/// How programs write a missing value.
+const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None"];
+/// How the workbooks of Excel, LibreOffice and Numbers begin.
+const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+
+/// One of a table's columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Column(usize);
+
+/// A table in memory. All its text is in NFC.
+pub struct Table {
+    path: PathBuf,
+    /// Empty for a column that has nothing of the user's.
+    names: Vec<String>,
+    /// All cells, end to end.
+    text: String,
+    /// Where each cell begins in `text`, and where the last ends.
+    bounds: Vec<usize>,
+    /// Each row's line in the file, and its first cell.
+    rows: Vec<(u64, usize)>,
+    /// Whether a column has decimal points, and decimal commas.
+    marks: Vec<OnceLock<[bool; 2]>>,
+}
+
+impl Table {
+    /// Reads a table that has at least the `required` columns.
+    pub fn read(path: &Path, required: &[&str], encoding: Encoding) -> Result<Self> {
+        let bytes = std::fs::read(path).reading(path)?;
+        if WORKBOOKS.iter().any(|magic| bytes.starts_with(magic)) {
+            let problem = "this is a workbook or archive; save the sheet as \"CSV UTF-8\"";
+            return Err(Error::input(path, problem));
+        }
+        let text = text::decode(path, &bytes, encoding)?;
+        drop(bytes);
+        let mut records = Records::at_header(path, &text, required)?;
+        let mut table = Self {
+            path: path.into(),
+            names: records.cells().map(String::from).collect(),
+            text: String::with_capacity(text.len()),
+            bounds: vec![0],
+            rows: Vec::new(),
+            marks: Vec::new(),
+        };
+        loop {
+            if records.has_runaway_quote() {
+                let problem = "a quotation mark opens a cell and is not closed; write the cell \
+                               in quotes, with each quotation mark in it doubled";
+                return Err(Error::at_line(path, records.line, problem));
+            }
+            if !records.advance() {
+                break;
+            }
+            table.rows.push((records.line, table.bounds.len() - 1));
+            for cell in records.cells() {
+                table.text.push_str(cell);
+                table.bounds.push(table.text.len());
+            }
+        }
+        table.settle_columns()?;
+        Ok(table)
+    }
+
+    fn settle_columns(&mut self) -> Result<()> {
+        let numbered = |row: Row| row.text(Column(0)).parse::<u64>().is_ok();
+        let numbered = self.rows().all(numbered);
+        // R's `write.table` leaves the row numbers out of the header.
+        let last = Column(self.names.len());
+        if numbered
+            && self.rows().all(|row| row.width() == last.0 + 1)
+            && self.rows().any(|row| !row.text(last).is_empty())
+        {
+            self.names.insert(0, String::new());
+        }
+        let width = self.names.len();
+        let overflows =
+            |row: &Row| (width..row.width()).any(|cell| !row.text(Column(cell)).is_empty());
+        if let Some(row) = self.rows().find(overflows) {
+            return Err(row.error(format!(
+                "the row has {} cells and the header {width}; put quotes around a cell that \
+                 holds the separator, such as a number with a decimal comma",
+                row.width()
+            )));
+        }
+        if numbered && self.names[0] == "Unnamed: 0" {
+            self.names[0].clear();
+        }
+        let mut filled = vec![false; width];
+        for row in self.rows() {
+            let cells = filled.iter_mut().enumerate().take(row.width());
+            for (cell, filled) in cells.skip(usize::from(numbered)) {
+                *filled |= !row.text(Column(cell)).is_empty();
+            }
+        }
+        for (index, name) in self.names.iter_mut().enumerate() {
+            if name.is_empty() && filled[index] {
+                *name = format!("column_{}", index + 1);
+            }
+        }
+        self.marks = vec![OnceLock::new(); width];
+        Ok(())
+    }
+
+    /// The file that was read.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Every column, with its name as the user wrote it.
+    pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        let all = self.names.iter().enumerate();
+        all.filter(|(_, name)| !name.is_empty())
+            .map(|(index, name)| (Column(index), name.as_str()))
+    }
+
+    /// The column called `name` in any letter case. Two of them are an error.
+    pub fn optional(&self, name: &str) -> Result<Option<Column>> {
+        let mut found = self.columns().filter(|(_, n)| n.eq_ignore_ascii_case(name));
+        let first = found.next().map(|(column, _)| column);
+        if found.next().is_some() {
+            let problem = format!("two columns are named `{name}`; rename one");
+            return Err(Error::input(&self.path, problem));
+        }
+        Ok(first)
+    }
+
+    /// Like [`Table::optional`], for a column that must be there.
+    pub fn column(&self, name: &str) -> Result<Column> {
+        let absent = || Error::input(&self.path, format!("there is no column named `{name}`"));
+        self.optional(name)?.ok_or_else(absent)
+    }
+
+    /// The rows below the header that are not blank.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        (0..self.rows.len()).map(|index| Row { table: self, index })
+    }
+}
+
+/// One of a table's rows.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    table: &'a Table,
+    index: usize,
+}
+
+impl<'a> Row<'a> {
+    fn width(self) -> usize {
+        let Table { rows, bounds, .. } = self.table;
+        let next = rows.get(self.index + 1);
+        next.map_or(bounds.len() - 1, |row| row.1) - rows[self.index].1
+    }
+
+    /// The line of the file on which the row begins.
+    pub fn line(self) -> u64 {
+        self.table.rows[self.index].0
+    }
+
+    /// An error that names the file and this row's line.
+    pub fn error(self, problem: impl Into<String>) -> Error {
+        Error::at_line(&self.table.path, self.line(), problem)
+    }
+
+    /// The cell as written. Use it for words, among which are `NA`, `null` and `nan`.
+    pub fn text(self, column: Column) -> &'a str {
+        if column.0 >= self.width() {
+            return "";
+        }
+        let cell = self.table.rows[self.index].1 + column.0;
+        &self.table.text[self.table.bounds[cell]..self.table.bounds[cell + 1]]
+    }
+
+    /// The cell, unless it is empty or marks a missing value, as `NA` does.
+    pub fn value(self, column: Column) -> Option<&'a str> {
+        let text = self.text(column);
+        let missing = MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(text));
+        (!missing).then_some(text)
+    }
+
+    /// The cell's finite number, with a decimal point or comma. `None` is a missing value.
+    pub fn number(self, column: Column) -> Result<Option<f64>> {
+        let Some(text) = self.value(column) else {
+            return Ok(None);
+        };
+        let comma = text.contains(',');
+        let number: Option<f64> = if comma {
+            text.replace(',', ".").parse().ok()
+        } else {
+            text.parse().ok()
+        };
+        let fault = match number.filter(|number| number.is_finite()) {
+            None => "is not a number; write digits with one decimal point or comma",
+            Some(_) if may_be_thousands(text) && self.marks(column)[usize::from(!comma)] => {
+                "is ambiguous, as the column has both points and commas; use one decimal mark \
+                 and no thousands separators"
+            }
+            number => return Ok(number),
+        };
+        let name = &self.table.names[column.0];
+        Err(self.error(format!("{text:?} in the column `{name}` {fault}")))
+    }
+
+    fn marks(self, column: Column) -> [bool; 2] {
+        let has = |mark| self.table.rows().any(|row| row.text(column).contains(mark));
+        *self.table.marks[column.0].get_or_init(|| ['.', ','].map(has))
+    }
+}
+
+fn may_be_thousands(number: &str) -> bool {
+    let parts = number.trim_start_matches('-').split_once(['.', ',']);
+    parts.is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+    })
+}

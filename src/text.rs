@@ -1,0 +1,72 @@
+//! Users' text files, whatever their encoding, line ends and Unicode normal form.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::str::FromStr;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use crate::error::{Error, IoContext, Result};
+
+/// The encoding of files that have no byte-order mark. The default is UTF-8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self(encoding_rs::UTF_8)
+    }
+}
+
+impl FromStr for Encoding {
+    type Err = &'static str;
+
+    fn from_str(label: &str) -> Result<Self, Self::Err> {
+        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+            .map(Self)
+            .ok_or("try utf-8, windows-1252, latin1, macintosh, utf-16le, shift_jis or gbk")
+    }
+}
+
+/// `text` in Unicode's composed form, in which words are compared.
+pub fn nfc(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
+}
+
+/// A text file's content in NFC, with `\n` for every line end.
+pub fn read(path: &Path, encoding: Encoding) -> Result<String> {
+    decode(path, &std::fs::read(path).reading(path)?, encoding)
+}
+
+/// Like [`read`], for the `bytes` of the file at `path`.
+pub fn decode(path: &Path, bytes: &[u8], encoding: Encoding) -> Result<String> {
+    let (text, used, malformed) = encoding.0.decode(bytes);
+    let text = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    };
+    let sign = if malformed { '\u{fffd}' } else { '\0' };
+    if let Some(at) = text.find(sign) {
+        let what = if malformed {
+            format!("these bytes are not {} text", used.name())
+        } else {
+            "a NUL character is not text".into()
+        };
+        let problem = format!(
+            "{what}; save the file as UTF-8 text, or name its encoding with --encoding \
+             (such as windows-1252 or utf-16le)"
+        );
+        return Err(Error::at_line(path, line_at(&text, at), problem));
+    }
+    Ok(nfc(&text).into_owned())
+}
+
+/// The line, from 1, that holds the byte `at` of `text`.
+pub fn line_at(text: &str, at: usize) -> u64 {
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() as u64
+}
