@@ -11,6 +11,7 @@ pub mod output;
 pub mod progress;
 pub mod random;
 pub mod recognition;
+pub mod report;
 pub mod sample;
 pub mod store;
 pub mod table;

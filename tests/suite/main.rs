@@ -1,5 +1,6 @@
 //! All integration tests, in one binary so that they link once.
 
 mod output;
+mod report;
 mod support;
 mod table;

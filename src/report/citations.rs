@@ -1,0 +1,28 @@
+//! The works that reports cite.
+
+/// The study of spoken plurals.
+pub const SPOKEN_PLURALS: &str =
+    "Shafaei-Bajestan, E., Uhrig, P., & Baayen, R. H. Making sense of spoken plurals.";
+/// C-FBSF and the mapping.
+pub const LDL_AURIS: &str = "Shafaei-Bajestan, E., Moradipour-Tari, M., Uhrig, P., & Baayen, R. H. \
+    (2021). LDL-AURIS: a computational model, grounded in error-driven learning, for the \
+    comprehension of single spoken words. Language, Cognition and Neuroscience. \
+    doi:10.1080/23273798.2021.1954207";
+/// Linear discriminative learning.
+pub const DISCRIMINATIVE_LEXICON: &str = "Baayen, R. H., Chuang, Y.-Y., Shafaei-Bajestan, E., & \
+    Blevins, J. (2019). The discriminative lexicon. Complexity, 1–39. doi:10.1155/2019/4895891";
+/// Class-average shift vectors.
+pub const CCA: &str = "Shafaei-Bajestan, E., Moradipour-Tari, M., Uhrig, P., & Baayen, R. H. \
+    (2022). Semantic properties of English nominal pluralization: Insights from word embeddings. \
+    arXiv:2203.15424";
+/// Affixation as a linear map.
+pub const FRACSS: &str = "Marelli, M., & Baroni, M. (2015). Affixation in semantic space: Modeling \
+    morpheme meanings with compositional distributional semantics. Psychological Review, 122(3), \
+    485–515. doi:10.1037/a0039267";
+/// Correlating distances of form and meaning.
+pub const SYSTEMATICITY: &str = "Monaghan, P., Shillcock, R. C., Christiansen, M. H., & Kirby, S. \
+    (2014). How arbitrary is language? Philosophical Transactions of the Royal Society B, \
+    369(1651). doi:10.1098/rstb.2013.0299";
+/// The map of shift vectors.
+pub const TSNE: &str = "van der Maaten, L., & Hinton, G. (2008). Visualizing data using t-SNE. \
+    Journal of Machine Learning Research, 9(86), 2579–2605.";

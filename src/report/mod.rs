@@ -1,0 +1,150 @@
+//! Results as one offline HTML page, with each figure also as SVG and each table as CSV.
+//!
+//! An analysis contributes findings, sections, settings, methods and citations to a [`Report`].
+//! All text is plain: the template escapes it, so a user's words are never markup.
+
+pub mod chart;
+pub mod citations;
+mod figure;
+pub mod format;
+mod section;
+mod table;
+
+use std::io::{self, Write};
+
+use indexmap::{IndexMap, IndexSet};
+use minijinja::{Environment, Value, context};
+
+pub use chart::Panel;
+pub use figure::Figure;
+use section::Block;
+pub use section::Section;
+pub use table::{Cell, Table};
+
+use crate::error::Result;
+use crate::output::Output;
+
+const TEMPLATE: &str = include_str!("../../assets/report.html");
+
+/// The lines that go with a figure or table.
+#[derive(Clone, Debug, Default)]
+struct Notes {
+    caption: String,
+    reading: String,
+    paper: String,
+}
+
+impl Notes {
+    fn context(&self) -> Value {
+        context! { caption => &self.caption, reading => &self.reading, paper => &self.paper }
+    }
+}
+
+/// A report in the making. Whatever the order of the calls, the page has notices, findings,
+/// what was used, sections, settings, methods and citations, in that order.
+#[derive(Debug)]
+pub struct Report {
+    title: String,
+    notices: IndexSet<String>,
+    findings: Vec<String>,
+    used: Section,
+    sections: Vec<Section>,
+    settings: IndexMap<String, String>,
+    methods: IndexSet<String>,
+    citations: IndexSet<String>,
+}
+
+impl Report {
+    /// An empty report.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            notices: IndexSet::new(),
+            findings: Vec::new(),
+            used: Section::new("What was used and left out"),
+            sections: Vec::new(),
+            settings: IndexMap::new(),
+            methods: IndexSet::new(),
+            citations: IndexSet::new(),
+        }
+    }
+
+    /// A caution that bears on the whole report, shown at its top.
+    pub fn notice(&mut self, text: impl Into<String>) {
+        self.notices.insert(text.into());
+    }
+
+    /// A result in plain sentences, for the opening list.
+    pub fn finding(&mut self, text: impl Into<String>) {
+        self.findings.push(text.into());
+    }
+
+    /// The section that says what was used and left out.
+    pub fn used(&mut self) -> &mut Section {
+        &mut self.used
+    }
+
+    /// Appends a section.
+    pub fn add(&mut self, section: Section) {
+        self.sections.push(section);
+    }
+
+    /// Records a setting. A repeated name keeps its place and takes the new value.
+    pub fn setting(&mut self, name: impl Into<String>, value: impl ToString) {
+        self.settings.insert(name.into(), value.to_string());
+    }
+
+    /// Appends sentences to the methods paragraph, unless it has them already.
+    pub fn method(&mut self, text: impl Into<String>) {
+        self.methods.insert(text.into());
+    }
+
+    /// Lists a work once; [`citations`] has the usual ones.
+    pub fn cite(&mut self, reference: impl Into<String>) {
+        self.citations.insert(reference.into());
+    }
+
+    /// Writes `report.html`, `figures/` and `tables/`.
+    pub fn write(&self, output: &Output) -> Result<()> {
+        for block in self.all_sections().flat_map(|section| &section.blocks) {
+            let table = match block {
+                Block::Figure(figure) => {
+                    let name = format!("figures/{}.svg", figure.name);
+                    output.write(name, |file| file.write_all(figure.svg().as_bytes()))?;
+                    figure.numbers.as_ref()
+                }
+                Block::Table(table) => Some(table),
+                _ => None,
+            };
+            if let Some(table) = table {
+                table.write(output)?;
+            }
+        }
+        output.write("report.html", |file| {
+            file.write_all(self.html().map_err(io::Error::other)?.as_bytes())
+        })
+    }
+
+    fn all_sections(&self) -> impl Iterator<Item = &Section> {
+        let sections = std::iter::once(&self.used).chain(&self.sections);
+        sections.filter(|section| !section.blocks.is_empty())
+    }
+
+    fn html(&self) -> Result<String, minijinja::Error> {
+        let mut citations: Vec<&String> = self.citations.iter().collect();
+        citations.sort_by_key(|reference| reference.to_lowercase());
+        let settings = self.settings.iter();
+        let page = context! {
+            title => &self.title,
+            version => env!("CARGO_PKG_VERSION"),
+            notices => self.notices.iter().collect::<Value>(),
+            findings => self.findings.iter().collect::<Value>(),
+            sections => self.all_sections().map(Section::context).collect::<Value>(),
+            settings => settings.map(|(name, value)| context! { name, value }).collect::<Value>(),
+            methods => self.methods.iter().collect::<Value>(),
+            citations => citations.into_iter().collect::<Value>(),
+        };
+        // The extension is what turns escaping on.
+        Environment::new().render_named_str("report.html", TEMPLATE, page)
+    }
+}
