@@ -1,6 +1,8 @@
 //! All integration tests, in one binary so that they link once.
 
+mod meanings;
 mod output;
 mod report;
 mod support;
 mod table;
+mod vectors;

@@ -1,0 +1,147 @@
+//! A window that slides over a file, gzipped or not.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::error::{Error, IoContext, Result};
+use crate::progress::Progress;
+
+/// The most that one look ahead may ask for, and so the longest line.
+pub const MAX_PEEK: usize = 1 << 20;
+
+const GZIP: &[u8] = b"\x1f\x8b";
+
+/// Files that are often taken for vectors, by how they start.
+const LOOKALIKES: [(&[u8], &str); 9] = [
+    (
+        b"PK\x03\x04",
+        "a zip archive; unpack it, and name the vectors file inside",
+    ),
+    (b"\xfd7zXZ", "compressed with xz; unpack it with `xz -d`"),
+    (
+        b"BZh91AY",
+        "compressed with bzip2; unpack it with `bzip2 -d`",
+    ),
+    (
+        b"\x28\xb5\x2f\xfd",
+        "compressed with zstd; unpack it with `zstd -d`",
+    ),
+    (
+        b"\xba\x16\x4f\x2f",
+        "a fastText model; use the .vec file that goes with it",
+    ),
+    (
+        b"\x80",
+        "a Python pickle; export it with gensim's `save_word2vec_format`",
+    ),
+    (
+        b"\x93NUMPY",
+        "a NumPy array, which has no words; save it in word2vec format",
+    ),
+    (b"\xff\xfe", "UTF-16 text; save it as UTF-8"),
+    (b"\xfe\xff", "UTF-16 text; save it as UTF-8"),
+];
+
+/// Reports the bytes of the file itself, whose number is known in advance.
+struct Watched<'a>(File, &'a dyn Progress);
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.advance(count as u64);
+        Ok(count)
+    }
+}
+
+pub struct Stream<'a> {
+    pub path: &'a Path,
+    /// How many lines have been taken.
+    pub line: u64,
+    source: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Stream<'a> {
+    pub fn open(path: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
+        let file = File::open(path).reading(path)?;
+        progress.stage("Reading vectors", file.metadata().reading(path)?.len());
+        let mut file = BufReader::with_capacity(1 << 16, Watched(file, progress));
+        let source: Box<dyn Read> = if file.fill_buf().reading(path)?.starts_with(GZIP) {
+            Box::new(MultiGzDecoder::new(file))
+        } else {
+            Box::new(file)
+        };
+        let mut stream = Self {
+            path,
+            line: 0,
+            source,
+            buffer: vec![0; MAX_PEEK],
+            start: 0,
+            end: 0,
+        };
+        let start = stream.peek(8)?;
+        if let Some((_, what)) = LOOKALIKES.iter().find(|(sign, _)| start.starts_with(sign)) {
+            return Err(Error::input(path, format!("this is {what}")));
+        }
+        if start.starts_with("\u{feff}".as_bytes()) {
+            stream.skip(3);
+        }
+        Ok(stream)
+    }
+
+    /// The next `count` bytes, or fewer if the file ends.
+    pub fn peek(&mut self, count: usize) -> Result<&[u8]> {
+        if self.end - self.start < count {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+            while self.end < count {
+                match self.source.read(&mut self.buffer[self.end..]) {
+                    Ok(0) => break,
+                    Err(cause) if cause.kind() == std::io::ErrorKind::Interrupted => {}
+                    read => self.end += read.reading(self.path)?,
+                }
+            }
+        }
+        Ok(&self.buffer[self.start..self.end.min(self.start + count)])
+    }
+
+    pub fn skip(&mut self, count: usize) {
+        self.start += count;
+    }
+
+    /// Takes the next line, without the blanks around it.
+    pub fn next_line(&mut self) -> Result<Option<&[u8]>> {
+        self.line += 1;
+        let find = |bytes: &[u8]| memchr::memchr2(b'\n', b'\r', bytes);
+        // A line that ends on the buffer's last byte may have half of its CRLF still unread.
+        let at_hand = &self.buffer[self.start..self.end];
+        let length = match find(at_hand).filter(|&at| at + 1 < at_hand.len()) {
+            Some(length) => length,
+            None => {
+                let window = self.peek(MAX_PEEK)?;
+                match find(window) {
+                    Some(length) => length,
+                    None if window.is_empty() => return Ok(None),
+                    None if window.len() < MAX_PEEK => window.len(),
+                    None => {
+                        let problem = "over 1 MiB long, so this is not a file of word vectors";
+                        return Err(Error::at_line(self.path, self.line, problem));
+                    }
+                }
+            }
+        };
+        let (line, rest) = self.buffer[self.start..self.end].split_at(length);
+        let ending = if rest.starts_with(b"\r\n") {
+            2
+        } else {
+            rest.len().min(1)
+        };
+        self.start += length + ending;
+        Ok(Some(line.trim_ascii()))
+    }
+}

@@ -1,0 +1,321 @@
+//! The lexicon, and the spaces against models that are really refitted without each pair.
+
+use rand::RngExt;
+use sonolex::meanings::{Meanings, Number, Sources};
+use sonolex::progress::Silent;
+use tempfile::TempDir;
+
+use crate::support;
+
+/// Writes `lexicon.csv` and `vectors.txt`.
+pub fn sources(lexicon: &str, vectors: &str) -> (TempDir, Sources) {
+    let folder = TempDir::new().unwrap();
+    let mut sources = Sources::new(folder.path().join("vectors.txt"));
+    std::fs::write(&sources.vectors, vectors).unwrap();
+    std::fs::write(
+        sources.lexicon.insert(folder.path().join("lexicon.csv")),
+        lexicon,
+    )
+    .unwrap();
+    (folder, sources)
+}
+
+pub fn vector(word: &str, dimensions: usize) -> Vec<f64> {
+    let mut generator = sonolex::random::stream(1, "test vector", word);
+    (0..dimensions)
+        .map(|_| generator.random_range(-1.0..1.0f32).into())
+        .collect()
+}
+
+pub fn vectors_file<'a>(words: impl IntoIterator<Item = &'a str>, dimensions: usize) -> String {
+    let line = |word| {
+        let values: String = vector(word, dimensions)
+            .iter()
+            .map(|value| format!(" {value}"))
+            .collect();
+        format!("{word}{values}\n")
+    };
+    words.into_iter().map(line).collect()
+}
+
+#[derive(Clone)]
+pub struct Pair {
+    pub lemma: String,
+    pub plural: String,
+    pub class: &'static str,
+}
+
+/// Pairs in classes of 4, 5 and 6, then without one or in a large one. One lemma has two plurals.
+pub fn pairs(count: usize) -> Vec<Pair> {
+    let pair = |n: usize| Pair {
+        lemma: format!("w{:03}", n.max(1)),
+        plural: format!("w{n:03}s"),
+        class: match n {
+            0..4 => "four",
+            4..9 => "five",
+            9..15 => "six",
+            15..18 => "",
+            _ => "large",
+        },
+    };
+    (0..count).map(pair).collect()
+}
+
+pub fn pair_sources(pairs: &[Pair], dimensions: usize) -> (TempDir, Sources) {
+    let rows =
+        |Pair {
+             lemma,
+             plural,
+             class,
+         }: &Pair| { format!("{lemma},{lemma},sg,{class}\n{plural},{lemma},pl,{class}\n") };
+    let lexicon = format!(
+        "word,lemma,number,class\n{}",
+        pairs.iter().map(rows).collect::<String>()
+    );
+    let words = pairs
+        .iter()
+        .flat_map(|pair| [pair.lemma.as_str(), &pair.plural]);
+    sources(&lexicon, &vectors_file(words, dimensions))
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+pub fn naive_cca(training: &[&Pair], target: &Pair, dimensions: usize) -> Vec<f64> {
+    let alike = |pair: &&Pair| !target.class.is_empty() && pair.class == target.class;
+    let class: Vec<&Pair> = training.iter().copied().filter(alike).collect();
+    let group = if class.len() < 5 { training } else { &class };
+    let mut predicted = vector(&target.lemma, dimensions);
+    for pair in group {
+        let (from, to) = (
+            vector(&pair.lemma, dimensions),
+            vector(&pair.plural, dimensions),
+        );
+        for (i, value) in predicted.iter_mut().enumerate() {
+            *value += (to[i] - from[i]) / group.len() as f64;
+        }
+    }
+    predicted
+}
+
+/// x(SᵀS + λ)⁻¹SᵀP with a vanishing λ, by Gauss-Jordan elimination.
+pub fn naive_fracss(training: &[&Pair], target: &Pair, dimensions: usize) -> Vec<f64> {
+    let mut system = vec![vec![0.0; 2 * dimensions]; dimensions];
+    for pair in training {
+        let both = [
+            vector(&pair.lemma, dimensions),
+            vector(&pair.plural, dimensions),
+        ]
+        .concat();
+        for (row, scale) in system.iter_mut().zip(&both) {
+            row.iter_mut()
+                .zip(&both)
+                .for_each(|(sum, value)| *sum += scale * value);
+        }
+    }
+    (0..dimensions).for_each(|i| system[i][i] += 1e-9);
+    for i in 0..dimensions {
+        let pivot: Vec<f64> = system[i].iter().map(|value| value / system[i][i]).collect();
+        for row in &mut system {
+            let scale = row[i];
+            row.iter_mut()
+                .zip(&pivot)
+                .for_each(|(value, pivot)| *value -= scale * pivot);
+        }
+        system[i] = pivot;
+    }
+    let singular = vector(&target.lemma, dimensions);
+    let column = |j: usize| {
+        system
+            .iter()
+            .map(|row| row[dimensions + j])
+            .collect::<Vec<_>>()
+    };
+    (0..dimensions)
+        .map(|j| dot(&singular, &column(j)))
+        .collect()
+}
+
+#[test]
+fn spaces_match_refitted_models() {
+    // More pairs than dimensions, as many, and fewer.
+    for (count, dimensions) in [(40, 6), (13, 12), (12, 12), (20, 30), (3, 8)] {
+        let pairs = pairs(count);
+        let (_folder, mut sources) = pair_sources(&pairs, dimensions);
+        // The last pair is not spoken, and still counts.
+        let spoken = &pairs[..count - 1];
+        let labels: Vec<&str> = spoken
+            .iter()
+            .flat_map(|p| [p.plural.as_str(), &p.lemma])
+            .collect();
+        for own_pairs in [false, true] {
+            sources.own_pairs = own_pairs;
+            let (meanings, found) = Meanings::load(&labels, &sources, &Silent).unwrap();
+            for (index, pair) in spoken.iter().enumerate() {
+                let training: Vec<_> = pairs
+                    .iter()
+                    .filter(|p| own_pairs || p.plural != pair.plural)
+                    .collect();
+                let plurals = [
+                    vector(&pair.plural, dimensions),
+                    naive_cca(&training, pair, dimensions),
+                    naive_fracss(&training, pair, dimensions),
+                ];
+                let both = meanings.select(&[0, 1].map(|i| found[2 * index + i].clone().unwrap()));
+                for (space, plural) in both.spaces.iter().zip(plurals) {
+                    let expected = [plural, vector(&pair.lemma, dimensions)].concat();
+                    for (&made, expected) in space.vectors.iter().zip(expected) {
+                        let error = (f64::from(made) - expected).abs() / expected.abs().max(1.0);
+                        assert!(
+                            error < 1e-4,
+                            "{} {count} {own_pairs} {index}: {error}",
+                            space.name
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+const AWKWARD: &str = "Word;Lemma;Number;Class;Phones
+cat;cat;SG;animal;K  AE T
+cats;cat;Plural;NA;
+cat;cat;sg;;
+Hund;Hund;sg;animal;
+Hunde;Hund;pl;food;
+sheep;sheep;sg;;
+sheep;sheep;pl;;
+colour;colour;sg;;
+color;colour;sg;;
+colours;colour;pl;;
+ghost;ghost;sg;;
+ghosts;ghost;pl;;
+oats;oat;pl;;
+null;null;sg;;
+";
+
+#[test]
+fn labels_find_their_words_or_a_reason() {
+    let words = "cat cats Hund Hunde sheep colour color colours ghosts oats null the";
+    let (_folder, sources) = sources(AWKWARD, &vectors_file(words.split(' '), 4));
+    let expected = [
+        ("CATS", "cats"),
+        ("cats", "cats"),
+        ("Cat", "cat"),
+        ("HUNDE", "Hunde"),
+        ("null", "null"),
+        ("the", "not in the lexicon"),
+        ("SHEEP", "more than one lemma or number in the lexicon"),
+        ("ghost", "no vector"),
+        ("ghosts", "its singular has no vector"),
+        ("oats", "its lemma has no singular in the lexicon"),
+    ];
+    let (meanings, found) = Meanings::load(&expected.map(|e| e.0), &sources, &Silent).unwrap();
+    let name = |found: Result<usize, String>| {
+        found.map_or_else(|why| why, |w| meanings.words[w].word.clone())
+    };
+    assert_eq!(
+        Vec::from_iter(found.into_iter().map(name)),
+        expected.map(|e| e.1)
+    );
+
+    let words: Vec<_> = meanings
+        .words
+        .iter()
+        .map(|w| (w.word.as_str(), w.class.as_deref()))
+        .collect();
+    let animal = Some("animal");
+    assert_eq!(
+        words,
+        [
+            ("Hunde", animal),
+            ("cat", animal),
+            ("cats", animal),
+            ("null", None)
+        ]
+    );
+    assert_eq!(meanings.words[1].phones.as_deref(), Some("K AE T"));
+    assert_eq!(meanings.words[2].number, Some(Number::Plural));
+    let plurals = meanings.plurals.as_ref().unwrap();
+    let singulars = plurals
+        .pairs
+        .iter()
+        .map(|pair| &plurals.words[pair.singular].word);
+    assert_eq!(Vec::from_iter(singulars), ["Hund", "cat", "colour"]);
+    assert!(meanings.summary.plurals.unwrap().too_few_pairs);
+    let endings = meanings
+        .summary
+        .notes
+        .iter()
+        .map(|note| note.rsplit(": ").next().unwrap());
+    assert_eq!(
+        Vec::from_iter(endings),
+        ["cat.", "sheep.", "colour.", "Hunde."]
+    );
+}
+
+#[test]
+fn without_a_lexicon_there_is_one_space() {
+    let (_folder, mut sources) = sources("", "us 1 2\nUS 2 1\ncat 3 1\ncat 0 1\nnil 0 0\n");
+    sources.lexicon = None;
+    let labels = ["us", "CAT", "US", "cat", "nil"];
+    let (meanings, found) = Meanings::load(&labels, &sources, &Silent).unwrap();
+    assert_eq!(
+        found,
+        [Ok(2), Ok(1), Ok(0), Ok(1), Err("a zero vector".into())]
+    );
+    assert_eq!(meanings.spaces.len(), 1);
+    assert_eq!(meanings.spaces[0].vectors, [2.0, 1.0, 3.0, 1.0, 1.0, 2.0]);
+    assert!(meanings.summary.notes[0].contains("duplicate"));
+    assert!(meanings.summary.notes[1].ends_with("its own entry: us."));
+}
+
+#[test]
+fn a_lone_pair_cannot_be_held_out() {
+    let (_folder, sources) = pair_sources(&pairs(1), 5);
+    let (_, found) = Meanings::load(&["w001", "w000s"], &sources, &Silent).unwrap();
+    assert_eq!(
+        found,
+        [
+            Ok(0),
+            Err("the lexicon's other pairs predict no vector for it".into())
+        ]
+    );
+}
+
+#[test]
+fn bad_lexicon_rows_are_named() {
+    let cases = [
+        ("a,a,sg\nb,b,dual\n", "line 3: the number \"dual\""),
+        ("a,,sg\n", "line 2: the `lemma` cell is empty"),
+        ("", "no words"),
+    ];
+    for (rows, cause) in cases {
+        let (_folder, sources) = sources(&format!("word,lemma,number\n{rows}"), "a 1 2");
+        let message = Meanings::load(&["a"], &sources, &Silent)
+            .unwrap_err()
+            .to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn english_cosines_match_numpy() {
+    let mut sources = Sources::new(support::data("english/vectors.bin"));
+    sources.lexicon = Some(support::data("english/lexicon.csv"));
+    let fit = Meanings::load(&[], &sources, &Silent)
+        .unwrap()
+        .0
+        .summary
+        .plurals
+        .unwrap();
+    assert_eq!(
+        (fit.pairs, fit.classes, fit.too_few_pairs),
+        (11_711, 26, false)
+    );
+    assert!((fit.cca.fitted - 0.761).abs() < 6e-4 && (fit.fracss.fitted - 0.807).abs() < 6e-4);
+    assert!((fit.fracss.held_out - 0.80).abs() < 6e-3);
+}

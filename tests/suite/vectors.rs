@@ -1,0 +1,229 @@
+//! The readers of word vectors.
+
+use std::io::Write;
+use std::path::Path;
+
+use proptest::prelude::*;
+use sonolex::meanings::vectors::{self, Defect, Vectors, write_word2vec};
+use sonolex::progress::Silent;
+
+use crate::support;
+
+type Entries = Vec<(String, Vec<f32>)>;
+
+fn scan(path: &Path) -> sonolex::Result<Entries> {
+    let mut entries = Vec::new();
+    let keep = |word: &str, values: &[f32]| entries.push((word.into(), values.into()));
+    vectors::scan(path, &Silent, |_| true, keep)?;
+    Ok(entries)
+}
+
+fn file(bytes: &[u8]) -> tempfile::NamedTempFile {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    file
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn header(entries: &Entries) -> String {
+    format!("{} {}\n", entries.len(), entries[0].1.len())
+}
+
+fn binary(entries: &Entries, ending: &[u8]) -> Vec<u8> {
+    let mut bytes = header(entries).into_bytes();
+    for (word, values) in entries {
+        bytes.extend(word.bytes().chain(*b" "));
+        bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        bytes.extend(ending);
+    }
+    bytes
+}
+
+fn text(entries: &Entries, separator: &str, ending: &str) -> String {
+    let line = |(word, values): &(String, Vec<f32>)| {
+        let values: String = values
+            .iter()
+            .map(|value| format!("{separator}{value:?}"))
+            .collect();
+        format!("{word}{values}{ending}")
+    };
+    entries.iter().map(line).collect()
+}
+
+fn all_forms(entries: &Entries) -> Vec<Vec<u8>> {
+    let headed = |body: String| (header(entries) + &body).into_bytes();
+    let mut forms = vec![
+        binary(entries, b"\n"),
+        binary(entries, b""),
+        headed(text(entries, " ", "\n")),
+        headed(text(entries, " ", " \n") + "\n  \n"),
+        headed(text(entries, "\t", "\r\n")),
+        text(entries, " ", "\n").trim_end().into(),
+        format!("\u{feff}{}", text(entries, "  ", "\r\n")).into(),
+    ];
+    forms.extend(forms.clone().iter().map(|form| gzip(form)));
+    forms
+}
+
+fn made_up(words: impl IntoIterator<Item = String>, dimensions: usize) -> Entries {
+    let vector =
+        |row: usize| (0..dimensions).map(move |i| ((row * dimensions + i + 1) as f32).sin());
+    words
+        .into_iter()
+        .enumerate()
+        .map(|(row, word)| (word, vector(row).collect()))
+        .collect()
+}
+
+#[test]
+fn every_form_gives_the_same_entries() {
+    let words = [
+        "Route 66",
+        "cat",
+        ". . .",
+        "1984",
+        "no\u{a0}break",
+        "New York",
+        "nan",
+        "ёж",
+    ];
+    let entries = made_up(words.map(String::from), 7);
+    for (index, form) in all_forms(&entries).iter().enumerate() {
+        assert_eq!(scan(file(form).path()).unwrap(), entries, "form {index}");
+    }
+}
+
+#[test]
+fn entries_may_straddle_the_buffer() {
+    let entries = made_up((0..6000).map(|n| format!("w{n}")), 50);
+    for form in &all_forms(&entries)[..5] {
+        assert!(scan(file(form).path()).unwrap() == entries);
+    }
+}
+
+#[test]
+fn only_needed_words_are_kept_and_defects_are_named() {
+    let lines = b"cat 1 2\nCat 3 4\ncat 5 6\nb\xffd 1 2\ncafe\xcc\x81 7 8\nnil 0 0\nflat 2 2\nodd nan 1\ndog 9 1\n";
+    let needed = ["CAT", "Cat", "CAF\u{c9}", "nil", "flat", "odd", "absent"];
+    let vectors = Vectors::read(file(lines).path(), needed, &Silent).unwrap();
+    assert_eq!(vectors.find("CAT"), Ok(("cat", &[1.0, 2.0][..])));
+    assert_eq!(vectors.get("Cat"), Ok(&[3.0, 4.0][..]));
+    assert_eq!(vectors.get("CAFE\u{301}"), Ok(&[7.0, 8.0][..]));
+    let defects =
+        ["nil", "flat", "odd", "absent", "dog"].map(|word| vectors.get(word).unwrap_err());
+    use Defect::*;
+    assert_eq!(defects, [Zero, Constant, NotFinite, Missing, Missing]);
+    assert_eq!(Vec::from_iter(&vectors.duplicates), ["cat"]);
+    assert_eq!(
+        (vectors.contents.entries, vectors.contents.unreadable),
+        (9, 1)
+    );
+}
+
+#[test]
+fn a_broken_word_does_not_shift_a_binary_file() {
+    let entries = made_up(["a", "bXd", "c"].map(String::from), 5);
+    for ending in [&b""[..], b"\n"] {
+        let mut bytes = binary(&entries, ending);
+        let at = bytes.windows(3).position(|bytes| bytes == b"bXd").unwrap();
+        bytes[at + 1] = 0xff;
+        assert_eq!(
+            scan(file(&bytes).path()).unwrap(),
+            [entries[0].clone(), entries[2].clone()]
+        );
+    }
+}
+
+#[test]
+fn damage_is_refused_with_its_cause() {
+    let whole = binary(&made_up(["a", "b", "c"].map(String::from), 5), b"\n");
+    let cases: [(&[u8], &str); 11] = [
+        (b"", "empty"),
+        (
+            &whole[..whole.len() - 4],
+            "cut short or damaged after 2 words",
+        ),
+        (&gzip(&whole)[..40], "cannot read"),
+        (b"3 2\na 1 2\nb 3 4\n", "announces 3 words, but it holds 2"),
+        (b"2 3\na 1 2 3\nb 3 4\n", "line 3: has 2 numbers"),
+        (b"2 2\na 0.5 2 3\nb 0.5 4 5\n", "line 2: has 3 numbers"),
+        (b"a 1 2\nb 1 2\nc 3 x\n", "line 3: \"x\" is not a number"),
+        (b"1 99999999999\na 1", "sonolex reads 1 to 16384"),
+        (b"word,lemma\ncat,cat\n", "not a file of word vectors"),
+        (b"PK\x03\x04", "zip archive"),
+        (b"\xba\x16\x4f\x2f\x0c", "fastText model"),
+    ];
+    for (bytes, cause) in cases {
+        let message = scan(file(bytes).path()).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn written_vectors_are_word2vec_binary() {
+    let entries = made_up(["ice creams", "ёж"].map(String::from), 4);
+    let mut bytes = Vec::new();
+    let rows = entries
+        .iter()
+        .map(|(word, values)| (word.as_str(), &values[..]));
+    write_word2vec(&mut bytes, 4, rows).unwrap();
+    assert_eq!(
+        bytes,
+        binary(&made_up(["ice_creams", "ёж"].map(String::from), 4), b"\n")
+    );
+}
+
+proptest! {
+    #![proptest_config(support::seeded(64))]
+
+    #[test]
+    fn any_entries_survive_every_form(words in prop::collection::vec("[a-zé0-9'-]{1,9}", 1..9), dimensions in 2..12usize) {
+        let entries = made_up(words, dimensions);
+        for form in all_forms(&entries) {
+            prop_assert_eq!(&scan(file(&form).path()).unwrap(), &entries);
+        }
+    }
+
+    #[test]
+    fn altered_files_give_whole_vectors_or_an_error(form in 0..14usize, at: prop::sample::Index, byte: u8, cut: bool) {
+        let mut bytes = all_forms(&made_up(["a", "b b", "c"].map(String::from), 3)).swap_remove(form);
+        let at = at.index(bytes.len());
+        if cut { bytes.truncate(at) } else { bytes[at] = byte }
+        let entries = scan(file(&bytes).path()).unwrap_or_default();
+        prop_assert!(entries.iter().all(|entry| entry.1.len() == entries[0].1.len()));
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn specimens_read_as_in_gensim() {
+    let expected = support::json(support::data("formats/expected.json"));
+    let specimens = expected.as_object().unwrap().iter();
+    let specimens: Vec<_> = specimens
+        .filter(|(name, _)| name.starts_with("vectors/"))
+        .collect();
+    assert!(specimens.len() >= 6);
+    for (name, expected) in specimens {
+        let entries = scan(&support::data(&format!("formats/{name}"))).unwrap();
+        assert_eq!(expected["words"], entries.len(), "{name}");
+        assert_eq!(expected["dim"], entries[0].1.len(), "{name}");
+        assert_eq!(expected["first"], entries[0].0, "{name}");
+        assert_eq!(expected["last"], entries.last().unwrap().0, "{name}");
+        for (value, &read) in expected["first_values"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .zip(&entries[0].1)
+        {
+            assert!(
+                (value.as_f64().unwrap() - f64::from(read)).abs() < 1e-6,
+                "{name}"
+            );
+        }
+    }
+}
