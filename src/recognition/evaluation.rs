@@ -70,6 +70,13 @@ pub struct Evaluation {
     pub spaces: Vec<SpaceOutcome>,
 }
 
+impl WordTally {
+    /// The harmonic mean of precision and recall, for a word that was spoken or predicted.
+    pub fn f1(&self) -> f64 {
+        f64::from(2 * self.matched) / f64::from(self.tokens + self.predicted)
+    }
+}
+
 impl Tally {
     /// How many tokens were scored.
     pub fn tokens(&self) -> u64 {
@@ -105,11 +112,6 @@ impl Tally {
             .words
             .iter()
             .filter(|word| word.tokens + word.predicted > 0);
-        present.map(|word| {
-            (
-                word,
-                f64::from(2 * word.matched) / f64::from(word.tokens + word.predicted),
-            )
-        })
+        present.map(|word| (word, word.f1()))
     }
 }
