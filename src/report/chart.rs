@@ -74,6 +74,7 @@ pub fn styled(layout: Layout) -> Layout {
         .with_height(HEIGHT)
         .with_title_size(14)
         .with_label_size(13)
+        .with_x_label_offset(0.0, -8.0)
 }
 
 /// One bar of [`bars`].

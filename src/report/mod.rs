@@ -7,6 +7,7 @@ pub mod chart;
 pub mod citations;
 mod figure;
 pub mod format;
+pub mod recognition;
 mod section;
 mod table;
 

@@ -1,6 +1,7 @@
 //! The report's page, figures and tables.
 
 use std::fs;
+use std::path::Path;
 
 use kuva::prelude::{Plot, ScatterPlot};
 use sonolex::output::Output;
@@ -8,7 +9,11 @@ use sonolex::report::{Cell, Figure, Panel, Report, Section, Table, chart, format
 
 use crate::support;
 
-fn written(report: &Report) -> tempfile::TempDir {
+pub fn page(folder: &Path) -> String {
+    fs::read_to_string(folder.join("report.html")).unwrap()
+}
+
+pub fn written(report: &Report) -> tempfile::TempDir {
     let dir = tempfile::tempdir().unwrap();
     let output = Output::create(dir.path(), false).unwrap();
     report.write(&output).unwrap();
@@ -41,7 +46,7 @@ fn saying(word: &str) -> Report {
 #[test]
 fn markup_in_a_word_stays_text() {
     let dir = written(&saying("<b>&\"=1+1"));
-    let page = fs::read_to_string(dir.path().join("report.html")).unwrap();
+    let page = page(dir.path());
     let svg = fs::read_to_string(dir.path().join("figures/points.svg")).unwrap();
     let escaped = "&lt;b&gt;&amp;&quot;=1+1";
     assert_eq!(page.matches("=1+1").count(), page.matches(escaped).count());
@@ -82,7 +87,7 @@ fn a_long_table_is_cut_on_the_page_only() {
     let mut report = Report::new("");
     report.used().table(table);
     let dir = written(&report);
-    let page = fs::read_to_string(dir.path().join("report.html")).unwrap();
+    let page = page(dir.path());
     assert!(page.contains("The first 40 of 1,200 rows"));
     let rows = support::rows(dir.path().join("tables/long.csv"));
     assert_eq!(rows[1199]["n"], "1199");

@@ -1,0 +1,202 @@
+//! Accuracy and F1: Figures 4 to 6 and Table 2.
+
+use kuva::prelude::{BoxPlot, Plot};
+
+use super::{Recognition, bar_panels, over_folds, percent_bar, scores, set_label, top_1};
+use crate::recognition::Tally;
+use crate::recognition::analysis::Set;
+use crate::report::chart::{self, space_colour, space_label};
+use crate::report::{Cell, Figure, Panel, Table, format};
+
+fn shade(space: &str, set: Set) -> String {
+    let strength = if set == Set::Train { 0.45 } else { 1.0 };
+    chart::tint(space_colour(space), strength)
+}
+
+pub fn summary(results: Recognition) -> Table {
+    let tops = (1..=results.top_n()).map(|n| format!("top-{n}"));
+    let columns = ["space", "set"].map(String::from).into_iter().chain(tops);
+    let columns = columns.chain(["weighted F1", "macro F1"].map(String::from));
+    let mut table = Table::new("accuracy", "Accuracy and F1", columns);
+    for &set in results.sets().iter().rev() {
+        for space in results.spaces() {
+            let mut row = vec![space_label(&space.name).into(), set_label(set).into()];
+            let top = |n: usize| over_folds(space, set, |tally| tally.top()[n]).mean;
+            row.extend((0..results.top_n()).map(|n| Cell::percent(top(n))));
+            for f1 in [Tally::weighted_f1, Tally::macro_f1] {
+                row.push(Cell::fixed(over_folds(space, set, f1).mean, 3));
+            }
+            table.row(row);
+        }
+    }
+    let baseline = &results.analysis.baseline;
+    table
+        .caption(format!(
+            "Means over {}. Always guessing the commonest word, “{}”, would score {}.",
+            format::counted(results.spaces()[0].folds.len(), "fold"),
+            baseline.word,
+            format::percent(baseline.share)
+        ))
+        .reading(
+            "The test rows count: they are for tokens that the mapping had not heard. Top-N is the \
+             share of tokens whose own word is among the N best candidates; a tie counts against it.",
+        )
+        .paper("Test top-1 among 2,062 words was 13.0% with word2vec (gold) and CCA, and 9.1% with FRACSS.")
+}
+
+pub fn top_n(results: Recognition) -> Figure {
+    let mut numbers = Table::new("top-n", "", ["space", "set", "N", "accuracy", "SE"]);
+    let (mut panels, mut legend) = (Vec::new(), Vec::new());
+    for space in results.spaces() {
+        let label = space_label(&space.name);
+        let mut groups: Vec<_> = (1..=results.top_n())
+            .map(|n| (n.to_string(), Vec::new()))
+            .collect();
+        for &set in results.sets() {
+            legend.push((
+                format!("{label}, {}", set_label(set)),
+                shade(&space.name, set),
+            ));
+            for (n, (_, bars)) in groups.iter_mut().enumerate() {
+                let share = over_folds(space, set, |tally| tally.top()[n]);
+                bars.push(percent_bar(share, shade(&space.name, set)));
+                let keys = [label.into(), set_label(set).into(), (n + 1).into()];
+                numbers.row(
+                    keys.into_iter()
+                        .chain([share.mean, share.se].map(Cell::percent)),
+                );
+            }
+        }
+        panels.push((label.to_owned(), groups));
+    }
+    Figure::new("top-n", "Figure 4. Top-N accuracy", bar_panels(panels, "N"))
+        .legend(legend)
+        .numbers(numbers)
+        .caption(
+            "How often a token's own word is among the N words that correlate best with its \
+             predicted vector. Error bars are one standard error over the folds.",
+        )
+        .reading("Training bars far above test bars mean that the mapping has memorised its tokens.")
+        .paper(
+            "With CCA, top-1 was 15% on training and 13% on test tokens, and top-5 was 25% and 22%. \
+             FRACSS was lower on both.",
+        )
+}
+
+pub fn by_fold(results: Recognition) -> Figure {
+    let (panels, numbers) = boxes(results, "accuracy-by-fold", "accuracy", top_1, true);
+    Figure::new("accuracy-by-fold", "Figure 5. Accuracy by fold", panels)
+        .numbers(numbers)
+        .caption("Top-1 accuracy. Each point is a fold; a box spans the middle half of the folds.")
+        .reading(
+            "Each panel is zoomed to its own range. Folds share their words, so the boxes \
+             understate how much another set of words would change the result.",
+        )
+        .paper(
+            "Medians on training and test tokens: word2vec (gold) 15.05% and 12.95%, CCA 14.91% and \
+             12.95%, FRACSS 10.57% and 9.12%.",
+        )
+}
+
+pub fn f1_by_fold(results: Recognition) -> Figure {
+    let score = Tally::weighted_f1;
+    let (panels, numbers) = boxes(results, "f1-by-fold", "weighted F1", score, false);
+    Figure::new("f1-by-fold", "Figure 6. Weighted F1 by fold", panels)
+        .numbers(numbers)
+        .caption(
+            "The words' F1 scores, averaged with their tokens as weights. Each point is a fold.",
+        )
+        .reading(
+            "Unlike accuracy, F1 also penalises a word for being predicted when it was not \
+             spoken. Each panel is zoomed to its own range.",
+        )
+        .paper("CCA was above word2vec (gold), and that above FRACSS, in every fold.")
+}
+
+/// A panel for each set, with a box for each space.
+fn boxes(
+    results: Recognition,
+    name: &str,
+    measure: &str,
+    score: fn(&Tally) -> f64,
+    in_percent: bool,
+) -> (Vec<Panel>, Table) {
+    let (scale, unit) = if in_percent {
+        (100.0, " (%)")
+    } else {
+        (1.0, "")
+    };
+    let mut numbers = Table::new(name, "", ["space", "set", "fold", measure]);
+    let mut panels = Vec::new();
+    for &set in results.sets() {
+        let mut plot = BoxPlot::new().with_width(0.55).with_strip(0.3);
+        let (mut low, mut high) = (1.0_f64, 0.0_f64);
+        for space in results.spaces() {
+            let label = space_label(&space.name);
+            let values = scores(space, set, score);
+            for (fold, &value) in values.iter().enumerate() {
+                let value_cell = Cell::fixed(value, 3);
+                numbers.row([
+                    label.into(),
+                    set_label(set).into(),
+                    (fold + 1).into(),
+                    value_cell,
+                ]);
+                (low, high) = (low.min(value), high.max(value));
+            }
+            plot = plot.with_group(label, values.into_iter().map(|value| scale * value));
+        }
+        let plot = plot.with_group_colors(results.space_legend().map(|(_, colour)| colour));
+        let plots: Vec<Plot> = vec![plot.with_overlay_size(2.5).into()];
+        let margin = (0.08 * (high - low)).max(0.001);
+        let layout = chart::layout(&plots, "space", &format!("{measure}{unit}"))
+            .with_title(format!("{} tokens", set_label(set)))
+            .with_y_axis_min(scale * (low - margin).max(0.0))
+            .with_y_axis_max(scale * (high + margin).min(1.0));
+        panels.push(Panel::new(plots, layout));
+    }
+    (panels, numbers)
+}
+
+pub fn control(results: Recognition) -> Table {
+    let columns = [
+        "space",
+        "set",
+        "permuted accuracy",
+        "reduction in accuracy",
+        "permuted F1",
+        "reduction in F1",
+    ];
+    let mut table = Table::new("control", "Table 2. The permuted control", columns);
+    for &set in results.sets().iter().rev() {
+        for space in results.spaces() {
+            let reduction = results.analysis.spaces[&space.name]
+                .control_reduction
+                .get(set);
+            let Some((permuted, reduction)) = set.of(&space.control).zip(reduction) else {
+                continue;
+            };
+            let values = [
+                top_1(permuted),
+                reduction.accuracy,
+                permuted.weighted_f1(),
+                reduction.weighted_f1,
+            ];
+            let keys = [space_label(&space.name).into(), set_label(set).into()];
+            table.row(keys.into_iter().chain(values.map(|x| Cell::fixed(x, 3))));
+        }
+    }
+    table
+        .caption(
+            "What the first fold loses in top-1 accuracy and weighted F1 when the word labels are \
+             permuted among the tokens and the mapping is fitted again.",
+        )
+        .reading(
+            "The reduction is the part of the score that is owed to a real link between sound and \
+             word. What a permuted mapping scores on its training tokens is memory.",
+        )
+        .paper(
+            "On training and test tokens, accuracy fell by 0.135 and 0.126 with CCA and by 0.091 and \
+             0.088 with FRACSS; F1 fell by 0.093 and 0.088, and by 0.074 and 0.073.",
+        )
+}
