@@ -8,6 +8,7 @@ pub mod citations;
 mod figure;
 pub mod format;
 pub mod recognition;
+pub mod sample;
 mod section;
 mod table;
 

@@ -1,0 +1,154 @@
+//! What went into a study: the tokens, their forms and their words' meanings.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::chart::space_label;
+use super::format::{count, counted, list};
+use super::{Cell, Report, Table, citations};
+use crate::forms::{Forms, Sampling};
+use crate::meanings::{PluralSummary, Summary};
+use crate::sample::Sample;
+use crate::store::LeftOut;
+
+/// Says what was used and left out, and how forms and meanings were made. Called once a report.
+pub fn add(report: &mut Report, sample: &Sample) {
+    let (tokens, words) = (sample.tokens.len(), sample.meanings.words.len());
+    let size = format!("{} of {}", counted(tokens, "token"), counted(words, "word"));
+    let runs = sample.tokens.chunk_by(|a, b| a.word == b.word);
+    let (fewest, most) = runs.fold((usize::MAX, 0), |(low, high), run| {
+        (low.min(run.len()), high.max(run.len()))
+    });
+    let each = match most - fewest {
+        0 => count(most),
+        _ => format!("{} to {}", count(fewest), count(most)),
+    };
+    let speakers =
+        speakers(sample).map_or(String::new(), |n| format!(", by {}", counted(n, "speaker")));
+    report
+        .used()
+        .text(format!("{size} were used ({each} a word){speakers}."));
+    left_out(report, &sample.left_out);
+    report.method(format!(
+        "We analysed {size} with sonolex {}, following Shafaei-Bajestan, Uhrig and Baayen.",
+        env!("CARGO_PKG_VERSION")
+    ));
+    report.cite(citations::SPOKEN_PLURALS);
+    forms(report, sample.store.forms());
+    meanings(report, &sample.meanings.summary);
+}
+
+fn speakers(sample: &Sample) -> Option<usize> {
+    let column = sample.store.column("speaker")?;
+    let tokens = sample.tokens.iter();
+    let names = tokens.map(|token| &sample.store.tokens()[token.row as usize].cells[column]);
+    let names: BTreeSet<_> = names.filter(|name| !name.is_empty()).collect();
+    (!names.is_empty()).then_some(names.len())
+}
+
+/// Adds a table of the reasons for which tokens were left out.
+pub fn left_out(report: &mut Report, tokens: &[LeftOut]) {
+    if tokens.is_empty() {
+        return report.used().text("No token was left out.");
+    }
+    let columns = ["reason", "tokens", "most often"];
+    let mut table = Table::new("left-out-by-reason", "Tokens that were left out", columns);
+    for (reason, total) in LeftOut::by_reason(tokens) {
+        let mut counts = HashMap::new();
+        for token in tokens.iter().filter(|token| token.reason == reason) {
+            // A file that could not be read has no words.
+            let name = if token.word.is_empty() {
+                &token.file
+            } else {
+                &token.word
+            };
+            *counts.entry(name).or_insert(0) += 1;
+        }
+        let mut names: Vec<&String> = counts.keys().copied().collect();
+        names.sort_by_cached_key(|&name| (-counts[name], name));
+        table.row([reason.into(), total.into(), list(&names, 4).into()]);
+    }
+    let caption = format!("Each is listed in {}, with its reason.", LeftOut::FILE);
+    report.used().table(table.caption(caption));
+}
+
+fn forms(report: &mut Report, forms: &Forms) {
+    match forms {
+        Forms::Cfbsf { sampling, .. } => {
+            let frames = match sampling {
+                Sampling::Even => "evenly spaced",
+                Sampling::Random => "randomly drawn",
+            };
+            report.setting("forms", format!("C-FBSF, {frames} frames"));
+            report.method(format!(
+                "Each token was represented by continuous frequency band summary features (C-FBSF; \
+                 Shafaei-Bajestan et al., 2021): it was cut at the maxima of its amplitude envelope, \
+                 and each chunk was described by 20 {frames} log energies in each of 21 mel bands \
+                 and by the correlations between the bands."
+            ));
+            report.cite(citations::LDL_AURIS);
+        }
+    }
+}
+
+fn meanings(report: &mut Report, summary: &Summary) {
+    for note in &summary.notes {
+        report.used().text(note);
+    }
+    report.method(format!(
+        "Meanings were word embeddings of {} (the gold space).",
+        counted(summary.dimensions, "dimension")
+    ));
+    if let Some(plurals) = summary.plurals.as_ref().filter(|plurals| plurals.pairs > 0) {
+        plural_vectors(report, plurals, summary.own_pairs);
+    }
+}
+
+fn plural_vectors(report: &mut Report, plurals: &PluralSummary, own_pairs: bool) {
+    let pairs = counted(plurals.pairs, "singular–plural pair");
+    let (with, column) = if own_pairs {
+        ("with", "fitted")
+    } else {
+        ("without", "held-out")
+    };
+    report.setting(
+        "plural vectors",
+        format!("each predicted {with} its own pair"),
+    );
+    report.method(format!(
+        "In two further spaces, each plural's vector was predicted from its singular's, by adding \
+         the mean shift of its semantic class (CCA; Shafaei-Bajestan et al., 2022) or by a linear \
+         map (FRACSS; Marelli & Baroni, 2015). Both were estimated from {pairs}, {with} the \
+         plural's own pair."
+    ));
+    report.cite(citations::CCA);
+    report.cite(citations::FRACSS);
+    if plurals.too_few_pairs {
+        let unfair = match own_pairs {
+            true => "copies the real plurals",
+            false => "cannot learn its map",
+        };
+        report.notice(format!(
+            "The lexicon has {pairs}, too few for a fair contest between CCA and FRACSS, which \
+             largely {unfair}. Supply at least {} pairs; they need not be spoken.",
+            count(plurals.pairs_needed)
+        ));
+    }
+    let columns = ["space", "fitted cosine", "held-out cosine"];
+    let mut table = Table::new("plural-cosines", "The predicted plural vectors", columns);
+    for (name, cosines) in [("cca", &plurals.cca), ("fracss", &plurals.fracss)] {
+        let [fitted, held_out] = [cosines.fitted, cosines.held_out].map(|x| Cell::fixed(x, 3));
+        table.row([space_label(name).into(), fitted, held_out]);
+    }
+    let table = table
+        .caption(format!(
+            "The mean cosine between predicted and real plurals, over the lexicon's {pairs}. CCA \
+             adds the mean shift of the word's class to its singular; FRACSS multiplies the singular \
+             by one matrix. The spaces of this report hold the {column} vectors."
+        ))
+        .reading(
+            "A fitted vector comes from a model that has seen the word's own pair, and a held-out \
+             one from a model that has not. A wide gap means copying.",
+        )
+        .paper("FRACSS was somewhat nearer to the real plurals in angle, and CCA in length.");
+    report.used().table(table);
+}
