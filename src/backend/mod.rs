@@ -2,10 +2,12 @@
 //! once, above it.
 
 pub mod cpu;
+mod screen;
 mod tile;
 
 use serde::Serialize;
 
+pub use screen::{Refits, Screen};
 pub use tile::{Columns, Shape, Tile, Values};
 
 use crate::Result;
@@ -67,6 +69,22 @@ pub trait Backend: Send + Sync {
 
     /// The most values that one tile may hold.
     fn tile_limit(&self) -> usize;
+
+    /// How many bytes of rows may stay on the device between passes.
+    fn resident_limit(&self) -> usize {
+        0
+    }
+
+    /// Prepares a shortcut for scoring batches of these shapes, if this back end has one that pays.
+    /// `centre` is a typical row.
+    fn screen<'a>(
+        &self,
+        _refits: Refits<'a>,
+        _batches: &[Shape],
+        _centre: &[f32],
+    ) -> Option<Box<dyn Screen + 'a>> {
+        None
+    }
 
     /// Copies a matrix to the device.
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile>;

@@ -3,16 +3,20 @@
 mod cross;
 mod multiply;
 mod rank;
+mod screen;
 
 use faer::{MatMut, MatRef};
 use half::slice::HalfFloatSliceExt;
 
-use super::{Adapter, Backend, Columns, Shape, Target, Tile, Values};
+pub use screen::Screening;
+
+use super::{Adapter, Backend, Columns, Refits, Screen, Shape, Target, Tile, Values};
 use crate::Result;
 
 /// The host's own cores.
 pub struct Cpu {
     tile_limit: usize,
+    screening: Screening,
 }
 
 impl Default for Cpu {
@@ -24,7 +28,15 @@ impl Default for Cpu {
 impl Cpu {
     /// A back end with small tiles, so that small inputs cross tile edges.
     pub fn with_tile_limit(tile_limit: usize) -> Self {
-        Self { tile_limit }
+        Self {
+            tile_limit,
+            screening: Screening::default(),
+        }
+    }
+
+    /// The same back end, screening as told. The answers do not depend on it.
+    pub fn with_screening(self, screening: Screening) -> Self {
+        Self { screening, ..self }
     }
 
     /// A new tile, which `fill` is given full of zeros.
@@ -72,6 +84,20 @@ impl Backend for Cpu {
 
     fn tile_limit(&self) -> usize {
         self.tile_limit
+    }
+
+    fn screen<'a>(
+        &self,
+        refits: Refits<'a>,
+        batches: &[Shape],
+        centre: &[f32],
+    ) -> Option<Box<dyn Screen + 'a>> {
+        Some(Box::new(screen::CpuScreen::new(
+            self.screening,
+            refits,
+            batches,
+            centre,
+        )?))
     }
 
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile> {

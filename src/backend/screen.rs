@@ -1,0 +1,34 @@
+//! A back end's shortcut for scoring rows under several mappings that differ little, as those of
+//! cross-validation folds do.
+
+use super::{Standing, Target, Tile};
+
+/// Mappings whose columns hold several spaces side by side, and those spaces' candidates.
+pub struct Refits<'a> {
+    /// Each mapping's panels. The first is the base, and the others are refits of it.
+    pub mappings: Vec<&'a [Tile]>,
+    /// Each space's panels of unit vectors.
+    pub candidates: Vec<&'a [Tile]>,
+    /// How many rivals ahead of a target need be counted under a refit.
+    pub depth: usize,
+    /// Rows are whole slots of this many values, a multiple of 8.
+    pub slot: usize,
+}
+
+impl Refits<'_> {
+    /// The most mappings that are screened together.
+    pub const MOST: usize = 16;
+}
+
+/// Prepared [`Refits`].
+pub trait Screen: Sync {
+    /// The widest rows that it takes.
+    fn width(&self) -> usize;
+
+    /// The rows' standings for each mapping and, within that, each space, given their targets in
+    /// each space.
+    ///
+    /// Under the base they are what `multiply` and `rank` give. Under a refit they agree with those,
+    /// near-ties in f32 aside, on which candidate is best and on `ahead` up to the depth.
+    fn rank(&self, rows: &Tile, targets: &[Vec<Target>]) -> Vec<Vec<Standing>>;
+}
