@@ -6,6 +6,7 @@
 pub mod backend;
 pub mod error;
 pub mod forms;
+pub mod mapping;
 pub mod meanings;
 pub mod output;
 pub mod progress;

@@ -1,0 +1,245 @@
+//! Adds one batch to its fold's statistics: in f32 tiles on the back end, or in f64 on the host.
+
+use std::ops::{AddAssign, Range};
+
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, ColRef, MatMut, MatRef, Par};
+use half::slice::HalfFloatSliceExt;
+
+use super::basis::ALIGN;
+use super::rows::{Batch, Rows};
+use super::statistics::{Statistics, Sums};
+use crate::Result;
+use crate::backend::{Backend, Shape, Tile, Values};
+
+/// The side of the largest block of a product.
+const BLOCK: usize = 2048;
+
+/// The semantic matrix S, as a word for each token and a row for each word.
+#[derive(Clone, Copy)]
+pub struct Labels<'a> {
+    /// Each token's word.
+    pub word_of: &'a [u32],
+    /// Words × `outputs`: the word's vectors in all spaces, side by side.
+    pub vectors: &'a [f32],
+    /// The columns of S.
+    pub outputs: usize,
+}
+
+/// Where a batch is added: its CᵀC, and its CᵀS under each of some labels.
+pub struct Sink<'a> {
+    pub statistics: &'a Statistics,
+    pub rights: Vec<(Labels<'a>, &'a Sums)>,
+    pub probe: &'a [f64],
+}
+
+/// A batch's rows summed by word. CᵀS is these sums, transposed, times the words' vectors.
+struct ByWord<T> {
+    slot_of: Vec<usize>,
+    sums: Vec<T>,
+    vectors: Vec<T>,
+    words: usize,
+}
+
+impl<T: Copy + AddAssign + From<f32>> ByWord<T> {
+    fn new(batch: &Batch, labels: &Labels<'_>) -> Self {
+        let spoken = || {
+            batch
+                .tokens
+                .iter()
+                .map(|&token| labels.word_of[token as usize])
+        };
+        let mut words: Vec<u32> = spoken().collect();
+        words.sort_unstable();
+        words.dedup();
+        let mut vectors = Vec::with_capacity(words.len() * labels.outputs);
+        for &word in &words {
+            let vector = &labels.vectors[word as usize * labels.outputs..][..labels.outputs];
+            vectors.extend(vector.iter().map(|&value| T::from(value)));
+        }
+        Self {
+            slot_of: spoken()
+                .map(|word| words.partition_point(|&w| w < word))
+                .collect(),
+            sums: vec![T::from(0.0); words.len() * batch.width],
+            vectors,
+            words: words.len(),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, index: usize, row: &[T]) {
+        let sums = &mut self.sums[self.slot_of[index] * row.len()..];
+        sums.iter_mut()
+            .zip(row)
+            .for_each(|(sum, &value)| *sum += value);
+    }
+}
+
+/// Cuts `0..length` into nearly equal pieces of at most `side`.
+fn blocks(length: usize, side: usize) -> impl Iterator<Item = Range<usize>> {
+    let step = length
+        .div_ceil(length.div_ceil(side))
+        .next_multiple_of(ALIGN)
+        .min(side);
+    (0..length)
+        .step_by(step)
+        .map(move |start| start..length.min(start + step))
+}
+
+pub fn on_device(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
+    let backend = rows.backend;
+    let head = rows.read_head(batch)?;
+    let tile = rows.upload(batch, Values::Half(&head))?;
+    let mut by_word: Vec<ByWord<f32>> = sink
+        .rights
+        .iter()
+        .map(|(labels, _)| ByWord::new(batch, labels))
+        .collect();
+    let mut probed = vec![0.0; batch.width];
+    let mut row = vec![0.0; batch.width];
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            for (index, half) in head.chunks_exact(batch.width).enumerate() {
+                half.convert_to_f32_slice(&mut row);
+                for sums in &mut by_word {
+                    sums.add(index, &row);
+                }
+                probe_row(&row, sink.probe, &mut probed);
+            }
+        },
+    );
+    drop(head);
+    sink.statistics.probed.add_block(0, 0, &probed, batch.width);
+    for (by_word, (labels, right)) in by_word.into_iter().zip(&sink.rights) {
+        let upload = |values, columns| {
+            backend.upload(
+                Values::Single(values),
+                Shape {
+                    rows: by_word.words,
+                    columns,
+                },
+            )
+        };
+        let (sums, vectors) = (
+            upload(&by_word.sums, batch.width)?,
+            upload(&by_word.vectors, labels.outputs)?,
+        );
+        add_device_product(backend, &sums, Some(&vectors), right)?;
+    }
+    add_device_product(backend, &tile, None, &sink.statistics.gram)
+}
+
+/// Adds (row · probe) row.
+#[inline(always)]
+fn probe_row(row: &[f32], probe: &[f64], probed: &mut [f64]) {
+    let mut lanes = [0.0; ALIGN];
+    for (row, probe) in row
+        .as_chunks::<ALIGN>()
+        .0
+        .iter()
+        .zip(probe.as_chunks::<ALIGN>().0)
+    {
+        for lane in 0..ALIGN {
+            lanes[lane] += f64::from(row[lane]) * probe[lane];
+        }
+    }
+    let dot: f64 = lanes.iter().sum();
+    probed
+        .iter_mut()
+        .zip(row)
+        .for_each(|(sum, &value)| *sum += dot * f64::from(value));
+}
+
+/// Adds AᵀB, or without B the lower triangle of AᵀA.
+fn add_device_product(
+    backend: &dyn Backend,
+    a: &Tile,
+    b: Option<&Tile>,
+    sums: &Sums,
+) -> Result<()> {
+    let side = backend.tile_limit().isqrt().min(BLOCK);
+    let other = b.unwrap_or(a);
+    for down in blocks(a.shape().columns, side) {
+        let wanted = |across: &Range<usize>| b.is_some() || across.start <= down.start;
+        let band: Vec<_> = blocks(other.shape().columns, side).filter(wanted).collect();
+        let product = |across: &Range<usize>| match b {
+            None if *across == down => backend.gram(a.columns(down.clone())),
+            _ => backend.cross(a.columns(down.clone()), other.columns(across.clone())),
+        };
+        let tiles = band.iter().map(product).collect::<Result<_>>()?;
+        for (across, block) in band.iter().zip(backend.download(tiles)?) {
+            sums.add_block(down.start, across.start, &block, across.len());
+        }
+    }
+    Ok(())
+}
+
+pub fn on_host(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
+    let values = rows.read_exact(batch)?;
+    let c = MatRef::from_row_major_slice(&values, batch.tokens.len(), batch.width);
+    let (mut along, mut probed) = (vec![0.0; c.nrows()], vec![0.0; batch.width]);
+    host_product(
+        &mut along,
+        c.transpose(),
+        ColRef::from_slice(&sink.probe[..batch.width]).as_mat(),
+        false,
+    );
+    host_product(&mut probed, c, ColRef::from_slice(&along).as_mat(), false);
+    sink.statistics.probed.add_block(0, 0, &probed, batch.width);
+    for (labels, right) in &sink.rights {
+        let mut by_word = ByWord::<f64>::new(batch, labels);
+        values
+            .chunks_exact(batch.width)
+            .enumerate()
+            .for_each(|(index, row)| by_word.add(index, row));
+        let sums = MatRef::from_row_major_slice(&by_word.sums, by_word.words, batch.width);
+        let vectors = MatRef::from_row_major_slice(&by_word.vectors, by_word.words, labels.outputs);
+        add_host_product(sums, Some(vectors), right);
+    }
+    add_host_product(c, None, &sink.statistics.gram);
+    Ok(())
+}
+
+/// As [`add_device_product`], in f64.
+fn add_host_product(a: MatRef<'_, f64>, b: Option<MatRef<'_, f64>>, sums: &Sums) {
+    let other = b.unwrap_or(a);
+    let mut block = Vec::new();
+    for down in blocks(a.ncols(), BLOCK / 2) {
+        for across in blocks(other.ncols(), BLOCK / 2)
+            .filter(|across| b.is_some() || across.start <= down.start)
+        {
+            block.resize(down.len() * across.len(), 0.0);
+            let lower = b.is_none() && across == down;
+            host_product(
+                &mut block,
+                a.get(.., down.clone()),
+                other.get(.., across.clone()),
+                lower,
+            );
+            sums.add_block(down.start, across.start, &block, across.len());
+        }
+    }
+}
+
+fn host_product(out: &mut [f64], a: MatRef<'_, f64>, b: MatRef<'_, f64>, lower: bool) {
+    let full = BlockStructure::Rectangular;
+    let part = if lower {
+        BlockStructure::TriangularLower
+    } else {
+        full
+    };
+    let out = MatMut::from_row_major_slice_mut(out, a.ncols(), b.ncols());
+    matmul(
+        out,
+        part,
+        Accum::Replace,
+        a.transpose(),
+        full,
+        b,
+        full,
+        1.0,
+        Par::Seq,
+    );
+}

@@ -1,0 +1,83 @@
+//! How a memory budget is spent. Less memory means more passes over the store, and the same answers.
+
+use bytesize::ByteSize;
+
+use super::rows::Rows;
+use super::statistics::Statistics;
+use crate::error::{Error, Result};
+
+const MIB: usize = 1 << 20;
+/// The default budget is this, and [`DEFAULT_PER_THREAD`] for each thread.
+const DEFAULT: usize = 3584 * MIB;
+const DEFAULT_PER_THREAD: usize = 256 * MIB;
+/// The program, its libraries' buffers, and what the allocator keeps.
+const OVERHEAD: usize = 128 * MIB;
+/// What a worker holds for each value of its batch: the rows in f16 and in f32 or f64, their sums
+/// by word, and blocks of products.
+const WORKER_BYTES_PER_VALUE: usize = 20;
+
+/// How much is done at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    /// Batches.
+    pub workers: usize,
+    /// Folds whose statistics are held. The others are summed again when their turn comes.
+    pub statistics: usize,
+    /// Folds whose F is held, and which are scored in one pass.
+    pub mappings: usize,
+}
+
+impl Plan {
+    /// `held` is what the caller holds throughout, and `outputs` the columns of S. A job that needs
+    /// more than a given budget is refused; one that needs more than the default just takes it.
+    pub fn new(
+        rows: &Rows<'_>,
+        folds: usize,
+        outputs: usize,
+        held: usize,
+        budget: Option<u64>,
+    ) -> Result<Self> {
+        let (width, threads) = (rows.width(), rayon::current_num_threads());
+        let statistics = Statistics::bytes(width, outputs);
+        let mapping = width * outputs * size_of::<f32>();
+        let solver = width * (width + outputs) * size_of::<f64>();
+        let largest = rows
+            .batches()
+            .iter()
+            .map(|batch| batch.tokens.len() * batch.width.max(outputs))
+            .max();
+        let worker = largest.unwrap_or(0) * WORKER_BYTES_PER_VALUE + 16 * MIB;
+        // The total and one fold; one F, the control's with its CᵀS, and one being uploaded.
+        let least =
+            OVERHEAD + held + rows.tail.bytes() + solver + 2 * statistics + 5 * mapping + worker;
+        let mut spare = match budget {
+            None => (DEFAULT + threads * DEFAULT_PER_THREAD)
+                .saturating_sub(least)
+                .max(threads * worker),
+            Some(budget) => usize::try_from(budget)
+                .unwrap_or(usize::MAX)
+                .checked_sub(least)
+                .ok_or_else(|| {
+                    let least = ByteSize::b(least.next_multiple_of(100_000_000) as u64)
+                        .display()
+                        .si();
+                    Error::Unusable(format!(
+                        "this job does not fit in the memory allowed; raise --memory to {least}"
+                    ))
+                })?,
+        };
+        // The first of each is paid for. The others are bought in the order of what they save.
+        let mut buy = |wanted: usize, each: usize, share: usize| {
+            let more = (wanted - 1).min(spare / share / each);
+            spare -= more * each;
+            1 + more
+        };
+        let workers = buy(threads, worker, if budget.is_some() { 2 } else { 1 });
+        let mappings = buy(folds, mapping, 1);
+        Ok(Self {
+            workers,
+            mappings,
+            statistics: buy(folds, statistics, 1),
+        })
+    }
+}
