@@ -48,3 +48,16 @@ impl EncodingArgs {
         self.encoding.unwrap_or_default()
     }
 }
+
+#[derive(clap::Args)]
+pub struct MemoryArgs {
+    /// The most memory to use, such as 2G; less memory means more passes over the store
+    #[arg(long, value_name = "SIZE")]
+    pub memory: Option<bytesize::ByteSize>,
+}
+
+impl MemoryArgs {
+    pub fn get(&self) -> Option<u64> {
+        self.memory.map(|size| size.as_u64())
+    }
+}

@@ -3,6 +3,9 @@
 mod common;
 mod compute;
 mod devices;
+mod evaluate;
+mod results;
+mod sample;
 mod terminal;
 
 use std::process::ExitCode;
@@ -28,6 +31,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Cross-validate word recognition from a store, in each semantic space
+    Evaluate(evaluate::Args),
     /// List the devices that can compute
     Devices(devices::Args),
 }
@@ -42,6 +47,7 @@ fn run(cli: Cli) -> Result<()> {
     })?;
     let terminal = &Terminal::new(cli.quiet);
     match cli.command {
+        Command::Evaluate(args) => evaluate::run(args, terminal),
         Command::Devices(args) => devices::run(args, terminal),
     }
 }

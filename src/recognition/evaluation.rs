@@ -78,6 +78,24 @@ impl WordTally {
 }
 
 impl Tally {
+    /// Counts a token of `word`, given whether the predicted word has its lemma and is a plural.
+    pub(super) fn add(
+        &mut self,
+        word: u32,
+        prediction: &Prediction,
+        lemma_right: bool,
+        plural: bool,
+    ) {
+        self.words[prediction.predicted as usize].predicted += 1;
+        let tally = &mut self.words[word as usize];
+        tally.tokens += 1;
+        tally.matched += u32::from(prediction.predicted == word);
+        tally.confusions[usize::from(!lemma_right)][usize::from(plural)] += 1;
+        for (n, hits) in (1..).zip(&mut tally.top) {
+            *hits += u32::from(prediction.rank <= n);
+        }
+    }
+
     /// How many tokens were scored.
     pub fn tokens(&self) -> u64 {
         self.words.iter().map(|word| u64::from(word.tokens)).sum()

@@ -215,6 +215,25 @@ impl Store {
         constant
     }
 
+    /// About how much memory the tokens take.
+    pub fn bytes(&self) -> usize {
+        // Allocators round each block up, and keep a header beside it.
+        let block = |bytes: usize| {
+            if bytes == 0 {
+                0
+            } else {
+                (bytes + 8).next_multiple_of(16).max(32)
+            }
+        };
+        let token = |token: &Token| {
+            let texts = [&token.id, &token.word].into_iter().chain(&token.cells);
+            texts.map(|text| block(text.len())).sum::<usize>()
+                + block(size_of_val(&token.cells[..]))
+        };
+        let tables = size_of_val(&self.tokens[..]) + size_of_val(&self.places[..]);
+        tables + self.tokens.iter().map(token).sum::<usize>()
+    }
+
     /// The values in a token's row.
     pub fn row_width(&self, token: usize) -> usize {
         self.tokens[token].chunks as usize * self.forms().chunk_width()

@@ -158,3 +158,23 @@ fn bar_panels(panels: Vec<(String, BarGroups)>, x_label: &str) -> Vec<super::Pan
 }
 
 type BarGroups = Vec<(String, Vec<chart::Bar>)>;
+
+/// Adds how the mapping was fitted, to the settings and the methods paragraph.
+pub fn add_settings(
+    report: &mut Report,
+    options: &crate::recognition::Options,
+    adapter: &crate::backend::Adapter,
+) {
+    report.setting("folds", options.folds);
+    report.setting("ridge", options.ridge);
+    report.setting("seed", options.seed);
+    report.setting("computed on", &adapter.name);
+    let penalty = if options.ridge == 0.0 {
+        "least squares (the limit of a vanishing ridge penalty)".into()
+    } else {
+        format!("ridge regression (λ = {})", options.ridge)
+    };
+    report.method(format!(
+        "The mapping was estimated by {penalty}, without intercept or scaling."
+    ));
+}
