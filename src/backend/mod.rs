@@ -2,6 +2,7 @@
 //! once, above it.
 
 pub mod cpu;
+pub mod gpu;
 mod screen;
 mod tile;
 

@@ -1,15 +1,164 @@
 //! `sonolex devices`
 
-use sonolex::Result;
+use serde_json::json;
 use sonolex::backend::Backend;
 use sonolex::backend::cpu::Cpu;
+use sonolex::backend::gpu::check::{Outcome, Record, Trial, cache_folder, try_variant};
+use sonolex::backend::gpu::{self, Found, Task};
+use sonolex::{Error, Result};
 
+use super::compute::self_check;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  sonolex devices\n  sonolex devices --check --device 0")]
+pub struct Args {
+    /// Check and time every variant of every kernel afresh, and remember the fastest right ones
+    #[arg(long)]
+    check: bool,
+    /// Only this GPU, by number or part of its name. Fails if there is none
+    #[arg(long, value_name = "NAME|INDEX")]
+    device: Option<String>,
+    /// Print JSON instead of tables
+    #[arg(long)]
+    json: bool,
+    /// The self-check's child process: try one variant, and print the outcome
+    #[arg(long = "try", hide = true, conflicts_with_all = ["check", "json"])]
+    variant: Option<String>,
+}
 
-pub fn run(_: Args, terminal: &Terminal) -> Result<()> {
-    terminal.print(Cpu::default().adapter().name);
-    Ok(())
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let wish = args.device.as_deref();
+    if let Some(name) = args.variant {
+        let found = gpu::find(wish)?;
+        let variant = found
+            .variants()
+            .into_iter()
+            .find(|one| one.to_string() == name);
+        let variant = variant.ok_or(Error::Usage(format!("the device has no variant {name}")))?;
+        terminal.print(json!(try_variant(&found, variant)));
+        return Ok(());
+    }
+    let adapters = match wish {
+        Some(_) => vec![gpu::find(wish)?],
+        None => gpu::adapters(),
+    };
+    let check = |found| {
+        args.check
+            .then(|| self_check(found, true, terminal))
+            .transpose()
+    };
+    let records = adapters.iter().map(check).collect::<Result<Vec<_>>>()?;
+    let devices = || adapters.iter().zip(&records);
+
+    let cpu = Cpu::default().adapter().name;
+    if args.json {
+        let gpus: Vec<_> = devices()
+            .map(|(found, record)| as_json(found, record))
+            .collect();
+        terminal.print(format!("{:#}", json!({ "cpu": cpu, "gpus": gpus })));
+    } else {
+        terminal.print(cpu);
+        if adapters.is_empty() {
+            terminal.print("No GPU adapter was found. A card needs its Vulkan driver, except on macOS and Windows.");
+        }
+        devices().for_each(|(found, record)| show(found, record.as_ref(), terminal));
+    }
+    // A device without any sound variant fails the command.
+    devices().try_for_each(|(found, record)| {
+        record
+            .iter()
+            .try_for_each(|one| one.options(found).map(drop))
+    })
+}
+
+fn as_json(found: &Found, record: &Option<Record>) -> serde_json::Value {
+    let variants: Vec<_> = found.variants().iter().map(ToString::to_string).collect();
+    let chosen = |record: &Record| {
+        let best = |task: Task| {
+            (
+                task.name().into(),
+                json!(record.best(task).map(|best| best.0)),
+            )
+        };
+        serde_json::Map::from_iter(Task::ALL.map(best))
+    };
+    json!({
+        "index": found.index,
+        "kind": found.kind(),
+        "adapter": found.describe(),
+        "variants": variants,
+        "check": record,
+        "chosen": record.as_ref().map(chosen),
+    })
+}
+
+fn show(found: &Found, record: Option<&Record>, terminal: &Terminal) {
+    let (adapter, variants) = (found.describe(), found.variants());
+    let tensor_cores = variants.iter().any(|variant| variant.is_cooperative());
+    terminal.print(format!(
+        "GPU {}: {} ({}; {}; {} cooperative matrices)",
+        found.index,
+        adapter.name,
+        found.kind(),
+        adapter.driver.unwrap_or_default(),
+        if tensor_cores { "with" } else { "no" },
+    ));
+    let Some(record) = record else { return };
+
+    let threads = rayon::current_num_threads();
+    let cell = |trial: &Trial| match trial.outcome {
+        Outcome::Failed(_) => "failed  ".into(),
+        Outcome::Gflops(rate) => {
+            let chosen = record
+                .best(trial.task)
+                .is_some_and(|best| best.0 == trial.variant);
+            format!("{rate:.1} {}", if chosen { '*' } else { ' ' })
+        }
+    };
+    let row = |trials: &[Trial]| {
+        [
+            vec![trials[0].variant.clone()],
+            trials.iter().map(cell).collect(),
+        ]
+        .concat()
+    };
+    let mut rows: Vec<_> = record.trials.chunks(Task::ALL.len()).map(row).collect();
+    let cpu =
+        (record.cpu_gflops_a_thread.iter()).map(|rate| format!("{:.1}  ", rate * threads as f64));
+    rows.push(std::iter::once("CPU back end".into()).chain(cpu).collect());
+    let names = Task::ALL.map(|task| format!("{}  ", task.name()));
+    let header: Vec<&str> = std::iter::once("GFLOP/s")
+        .chain(names.iter().map(String::as_str))
+        .collect();
+    terminal.print("");
+    terminal.table(&header, &rows);
+    terminal.print("\nEvery variant with a speed gave the CPU's numbers. * marks those chosen.");
+    for Trial {
+        task,
+        variant,
+        outcome,
+    } in &record.trials
+    {
+        if let Outcome::Failed(cause) = outcome {
+            terminal.print(format!(
+                "{variant} is never used. In {}: {cause}.",
+                task.name()
+            ));
+        }
+    }
+    if record.software {
+        terminal.print("These are an emulator's speeds, and say nothing of any GPU.");
+    }
+    terminal.print(match record.objection(threads) {
+        Some(objection) => format!("--backend auto does not take this device: {objection}."),
+        None => format!(
+            "--backend auto can take this device: its kernels have {:.1} times the CPU's speed.",
+            record.speed_up(threads).unwrap_or_default()
+        ),
+    });
+    let file = cache_folder().map(|folder| Record::path(found, &folder));
+    if let Some(file) = file.filter(|file| file.exists()) {
+        terminal.print(format!("Remembered in {}", file.display()));
+    }
 }

@@ -53,6 +53,8 @@ fn run(cli: Cli) -> Result<()> {
 }
 
 pub fn main() -> ExitCode {
+    // SAFETY: no thread has been started.
+    unsafe { compute::skip_display_search() };
     let Err(error) = run(Cli::parse()) else {
         return ExitCode::SUCCESS;
     };

@@ -1,6 +1,8 @@
 //! All integration tests, in one binary so that they link once.
 
 mod analysis;
+mod devices;
+mod kernels;
 mod meanings;
 mod output;
 mod report;

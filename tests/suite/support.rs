@@ -15,6 +15,8 @@ pub fn data(name: &str) -> PathBuf {
 pub fn sonolex(folder: &Path) -> assert_cmd::Command {
     let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_sonolex"));
     command.current_dir(folder);
+    // All tests share one self-check of the GPU, and leave the user's own alone.
+    command.env("SONOLEX_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 

@@ -1,0 +1,128 @@
+//! Finding adapters, and picking one by name or number.
+
+use super::Variant;
+use crate::backend::Adapter;
+use crate::{Error, Result};
+
+/// An adapter that could be opened as a [`Gpu`](super::Gpu).
+#[derive(Clone)]
+pub struct Found {
+    pub(super) adapter: wgpu::Adapter,
+    pub(super) info: wgpu::AdapterInfo,
+    /// Its place in the list of [`adapters`], from 0.
+    pub index: usize,
+}
+
+/// Every adapter, in order of preference: discrete, integrated, others, software. The list is
+/// empty on a machine without a graphics driver.
+pub fn adapters() -> Vec<Found> {
+    use wgpu::DeviceType::{Cpu, DiscreteGpu, IntegratedGpu};
+    let descriptor = wgpu::InstanceDescriptor {
+        // A debug build would otherwise load validation layers, and compile shaders unoptimised.
+        flags: wgpu::InstanceFlags::empty().with_env(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    let instance = wgpu::Instance::new(descriptor);
+    let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+    all.sort_by_cached_key(|adapter| {
+        let info = adapter.get_info();
+        let kind = match info.device_type {
+            DiscreteGpu => 0,
+            IntegratedGpu => 1,
+            Cpu => 3,
+            _ => 2,
+        };
+        // Windows lists a card twice, and only Vulkan reaches its tensor cores.
+        (kind, info.backend == wgpu::Backend::Dx12)
+    });
+    let found = |(index, adapter): (usize, wgpu::Adapter)| Found {
+        info: adapter.get_info(),
+        adapter,
+        index,
+    };
+    all.into_iter().enumerate().map(found).collect()
+}
+
+/// The adapter with this number, or the first with this text in its name, in any case. Without a
+/// wish, the first of all.
+pub fn find(wish: Option<&str>) -> Result<Found> {
+    let all = adapters();
+    if all.is_empty() {
+        return Err(Error::Device(
+            "no GPU adapter was found. Install your card's Vulkan driver (Metal and DirectX 12 \
+             come with the system), or use --backend cpu"
+                .into(),
+        ));
+    }
+    let wish = wish.unwrap_or("0").trim();
+    // A number such as 4090 is more likely part of a name than an index.
+    let numbered = wish.parse().ok().filter(|&index: &usize| index < 100);
+    let fits = |found: &&Found| match numbered {
+        Some(index) => found.index == index,
+        None => (found.info.name.to_lowercase()).contains(&wish.to_lowercase()),
+    };
+    all.iter().find(fits).cloned().ok_or_else(|| {
+        let listed = |found: &Found| format!("\n  {}  {}", found.index, found.info.name);
+        let list: String = all.iter().map(listed).collect();
+        Error::Device(format!(
+            "no GPU adapter matches `{wish}`. Give --device one of these numbers or names:{list}"
+        ))
+    })
+}
+
+impl Found {
+    /// The adapter as results record it.
+    pub fn describe(&self) -> Adapter {
+        let info = &self.info;
+        let driver = format!("{:?} {} {}", info.backend, info.driver, info.driver_info);
+        Adapter {
+            backend: "gpu",
+            name: info.name.clone(),
+            driver: Some(driver.trim().into()),
+            software: self.is_software(),
+        }
+    }
+
+    /// Whether the adapter only emulates a GPU on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// The kind of device, in a word.
+    pub fn kind(&self) -> &'static str {
+        match self.info.device_type {
+            wgpu::DeviceType::DiscreteGpu => "discrete",
+            wgpu::DeviceType::IntegratedGpu => "integrated",
+            wgpu::DeviceType::VirtualGpu => "virtual",
+            wgpu::DeviceType::Cpu => "software",
+            wgpu::DeviceType::Other => "other",
+        }
+    }
+
+    /// The variants that the adapter claims to support, portable ones first.
+    pub fn variants(&self) -> Vec<Variant> {
+        let mut variants = Variant::PORTABLE.to_vec();
+        if self.adapter.features().contains(Variant::FEATURES) {
+            let metal = self.info.backend == wgpu::Backend::Metal;
+            // On Metal wgpu reports a range for all Macs. Those with matrix units have 32 lanes.
+            let lanes = if metal {
+                32
+            } else {
+                self.info.subgroup_max_size
+            };
+            let offered = self.adapter.cooperative_matrix_properties();
+            for side in [8, 16] {
+                let usable = |shape: &wgpu::CooperativeMatrixProperties| {
+                    [shape.m_size, shape.n_size, shape.k_size] == [side; 3]
+                        && shape.ab_type == wgpu::CooperativeScalarType::F16
+                        && shape.cr_type == wgpu::CooperativeScalarType::F32
+                        && !shape.saturating_accumulation
+                };
+                if offered.iter().any(usable) && (8..=64).contains(&lanes) {
+                    variants.extend(Variant::cooperative(side, lanes, metal));
+                }
+            }
+        }
+        variants
+    }
+}

@@ -1,0 +1,8 @@
+//! The self-check. On first use of a device, every variant of every kernel is held to the CPU's
+//! numbers and timed, and the outcome is remembered for that device and driver.
+
+mod record;
+mod trial;
+
+pub use record::{CACHE_VARIABLE, Record, cache_folder};
+pub use trial::{Outcome, Trial, try_in_child, try_variant};

@@ -1,0 +1,124 @@
+//! The kernels that the self-check tries, and the made-up work that it gives them.
+
+use half::f16;
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::{Backend, Shape, Target, Tile, Values, upload_panels};
+use crate::{Result, random};
+
+/// A kernel whose variant is chosen separately.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    /// [`Backend::gram`] and [`Backend::cross`].
+    Gram,
+    /// [`Backend::multiply`].
+    Multiply,
+    /// [`Backend::rank`].
+    Rank,
+}
+
+/// The size of a made-up batch.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub rows: usize,
+    pub width: usize,
+    pub dimensions: usize,
+    pub candidates: usize,
+    /// Whether the rows are f16.
+    pub half: bool,
+}
+
+/// The semantic spaces that stand side by side in F.
+const SPACES: usize = 3;
+
+/// A call that can be repeated, given its number.
+pub(super) struct Workload<'a> {
+    /// The floating-point operations of one call.
+    pub operations: usize,
+    pub call: Box<dyn Fn(usize) -> Result<Tile> + Sync + 'a>,
+}
+
+impl Task {
+    /// Every task, in the order of declaration.
+    pub const ALL: [Self; 3] = [Self::Gram, Self::Multiply, Self::Rank];
+
+    /// The name that users see.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gram => "gram",
+            Self::Multiply => "multiply",
+            Self::Rank => "rank",
+        }
+    }
+
+    /// Calls as an evaluation makes them: an operand changes from call to call only if it does
+    /// there, since tensor cores keep the last one packed.
+    pub(super) fn workload(self, backend: &dyn Backend, size: Size) -> Result<Workload<'_>> {
+        let Size {
+            rows,
+            width,
+            dimensions,
+            candidates,
+            half,
+        } = size;
+        Ok(match self {
+            Self::Gram => {
+                let batch = upload_noise(backend, rows, width + 8, half)?;
+                Workload {
+                    operations: rows * width * width,
+                    call: Box::new(move |call| {
+                        let first = call % 2 * 8;
+                        backend.gram(batch.columns(first..first + width))
+                    }),
+                }
+            }
+            Self::Multiply => {
+                let columns = SPACES * dimensions;
+                let batch = upload_noise(backend, rows, width, half)?;
+                let mapping = upload_panels(backend, &noise(width * columns), columns)?;
+                Workload {
+                    operations: 2 * rows * width * columns,
+                    call: Box::new(move |_| backend.multiply(&batch, &mapping)),
+                }
+            }
+            Self::Rank => {
+                let predicted = upload_noise(backend, rows, SPACES * dimensions, false)?;
+                let words = upload_panels(backend, &noise(candidates * dimensions), dimensions)?;
+                let target = |row| Target {
+                    first: (row * 7 % candidates) as u32,
+                    count: 1,
+                };
+                let targets: Vec<_> = (0..rows).map(target).collect();
+                Workload {
+                    operations: 2 * rows * dimensions * candidates,
+                    call: Box::new(move |call| {
+                        let first = call % SPACES * dimensions;
+                        backend.rank(
+                            predicted.columns(first..first + dimensions),
+                            &words,
+                            &targets,
+                        )
+                    }),
+                }
+            }
+        })
+    }
+}
+
+pub(super) fn noise(count: usize) -> Vec<f32> {
+    let mut generator = random::stream(0, "self-check", count.to_le_bytes());
+    (0..count)
+        .map(|_| generator.random_range(-1.0..1.0))
+        .collect()
+}
+
+fn upload_noise(backend: &dyn Backend, rows: usize, columns: usize, half: bool) -> Result<Tile> {
+    let (values, shape) = (noise(rows * columns), Shape { rows, columns });
+    if !half {
+        return backend.upload(Values::Single(&values), shape);
+    }
+    let values: Vec<f16> = values.into_iter().map(f16::from_f32).collect();
+    backend.upload(Values::Half(&values), shape)
+}

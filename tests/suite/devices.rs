@@ -1,0 +1,277 @@
+//! Failing devices, the self-check, and the `devices` command.
+
+use std::time::Duration;
+
+use sonolex::backend::gpu::check::{CACHE_VARIABLE, Outcome, Record, Trial, try_in_child};
+use sonolex::backend::gpu::{self, Fault, Gpu, Limits, Options, Task, Variant};
+use sonolex::backend::{Backend, Target};
+use sonolex::progress::Silent;
+use sonolex::random::stream;
+use wgpu::naga;
+
+use crate::kernels::{Dense, fetch, open};
+use crate::support::{fails, run, sonolex};
+
+fn rows() -> Dense {
+    Dense::random(&mut stream(1, "devices", ""), 20, 20, false)
+}
+
+#[test]
+fn a_lost_device_and_killed_work_are_errors() {
+    for (fault, words) in [
+        (Fault::Lost, "was lost"),
+        (Fault::Killed, "left work unfinished"),
+    ] {
+        let gpu = open(Variant::PORTABLE[0], Limits::default());
+        let tile = rows().upload(&gpu);
+        assert!(fetch(&gpu, gpu.gram(tile.whole()))[0] > 0.0);
+        gpu.inject(fault);
+        // Twice, as the device is not trusted again.
+        for _ in 0..2 {
+            let result = gpu
+                .gram(tile.whole())
+                .and_then(|gram| gpu.download(vec![gram]));
+            let message = result.unwrap_err().to_string();
+            assert!(
+                message.contains(words) && message.contains("--backend cpu"),
+                "{message}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_run_notices_a_device_that_goes_wrong() {
+    let options = Options {
+        spot_check_every: 3,
+        ..Options::default()
+    };
+    let gpu = Gpu::open(&gpu::find(None).unwrap(), options).unwrap();
+    let tile = rows().upload(&gpu);
+    let search = || {
+        gpu.rank(
+            tile.whole(),
+            std::slice::from_ref(&tile),
+            &[Target { first: 3, count: 1 }; 20],
+        )
+    };
+    // Kept, so that no later call inherits a buffer with the right answer in it.
+    let _before = [search(), search(), search()].map(Result::unwrap);
+    gpu.download(Vec::new()).unwrap();
+    gpu.inject(Fault::Wrong);
+    assert!(
+        search()
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("wrong numbers")
+    );
+}
+
+#[test]
+fn the_self_check_fails_every_kernel_that_is_wrong() {
+    for task in Task::ALL {
+        let gpu = open(Variant::PORTABLE[0], Limits::default());
+        gpu.inject(Fault::Wrong);
+        let outcome = Trial::run(gpu, task).outcome;
+        assert!(
+            matches!(&outcome, Outcome::Failed(why) if why.contains("wrong numbers")),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_trial_that_crashes_fails_its_variant() {
+    let mut program = std::process::Command::new(env!("CARGO_BIN_EXE_sonolex"));
+    let trials = try_in_child(
+        program.arg("--crash"),
+        Variant::PORTABLE[1],
+        Duration::from_secs(600),
+    )
+    .unwrap();
+    assert_eq!(trials.len(), Task::ALL.len());
+    assert!(
+        trials
+            .iter()
+            .all(|trial| matches!(&trial.outcome, Outcome::Failed(why) if why.contains("crashed")))
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_trial_that_hangs_fails_its_variant() {
+    let mut program = std::process::Command::new("sleep");
+    let trials = try_in_child(program.arg("600"), Variant::PORTABLE[1], Duration::ZERO).unwrap();
+    assert!(matches!(&trials[0].outcome, Outcome::Failed(why) if why.contains("hung")));
+}
+
+/// The portable variants at 100, 200 and 300 GFLOP/s, of which the last is wrong in one kernel.
+fn made_up_record() -> Record {
+    let trials = (1..).zip(Variant::PORTABLE).flat_map(|(place, variant)| {
+        Task::ALL.map(|task| Trial {
+            task,
+            variant: variant.to_string(),
+            outcome: match (place, task) {
+                (3, Task::Gram) => Outcome::Failed("wrong".into()),
+                _ => Outcome::Gflops(f64::from(100 * place)),
+            },
+        })
+    });
+    Record {
+        device: "Card".into(),
+        driver: "Driver".into(),
+        software: false,
+        trials: trials.collect(),
+        cpu_gflops_a_thread: vec![50.0; Task::ALL.len()],
+    }
+}
+
+#[test]
+fn the_fastest_right_variant_is_chosen_if_it_beats_the_cpu() {
+    let (found, mut record) = (gpu::find(None).unwrap(), made_up_record());
+    assert_eq!(
+        record.options(&found).unwrap().variants,
+        Task::ALL.map(|_| Variant::PORTABLE[1])
+    );
+    assert_eq!(record.objection(3), None);
+    assert_eq!(
+        record.objection(8).unwrap(),
+        "it has 0.50 of the CPU's speed"
+    );
+    record.software = true;
+    assert!(record.objection(1).unwrap().contains("software"));
+    record
+        .trials
+        .retain(|trial| trial.variant == Variant::PORTABLE[2].to_string());
+    assert!(record.objection(1).unwrap().contains("failed"));
+    assert!(record.options(&found).is_err());
+}
+
+#[test]
+fn a_self_check_is_remembered_until_repeated_or_damaged() {
+    let (found, folder) = (gpu::find(None).unwrap(), tempfile::tempdir().unwrap());
+    let recall = |afresh, device: &str| {
+        let measure = || {
+            Ok(Record {
+                device: device.into(),
+                ..made_up_record()
+            })
+        };
+        Record::recall(&found, folder.path(), afresh, measure, &Silent)
+            .unwrap()
+            .device
+    };
+    assert_eq!([recall(false, "a"), recall(false, "b")], ["a", "a"]);
+    assert_eq!([recall(true, "c"), recall(false, "d")], ["c", "c"]);
+    std::fs::write(Record::path(&found, folder.path()), "{\"dev").unwrap();
+    assert_eq!(recall(false, "e"), "e");
+}
+
+/// Runs `devices --check`, and returns the variants that passed every kernel.
+fn checked_variants() -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = sonolex(folder.path());
+    command
+        .env(CACHE_VARIABLE, folder.path())
+        .args(["devices", "--check", "--device", "0"]);
+    let shown = String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap();
+    let kept = Record::recall(
+        &gpu::find(None).unwrap(),
+        folder.path(),
+        false,
+        || panic!("nothing was kept"),
+        &Silent,
+    );
+    let mut passed = Vec::new();
+    for trial in kept.unwrap().trials {
+        assert!(
+            matches!(trial.outcome, Outcome::Gflops(rate) if rate > 0.0),
+            "{trial:?}"
+        );
+        assert!(
+            shown.contains(&trial.variant) && shown.contains(trial.task.name()),
+            "{shown}"
+        );
+        passed.push(trial.variant);
+    }
+    assert_eq!(shown.matches(" *").count(), Task::ALL.len() + 1, "{shown}");
+    passed.dedup();
+    passed
+}
+
+#[test]
+fn the_self_check_passes_every_variant() {
+    assert!(checked_variants().starts_with(&Variant::PORTABLE.map(|variant| variant.to_string())));
+}
+
+#[test]
+#[ignore = "needs cooperative matrices"]
+fn the_self_check_passes_the_cooperative_variants() {
+    assert!(
+        checked_variants()
+            .iter()
+            .any(|name| name.starts_with("cooperative"))
+    );
+}
+
+#[test]
+fn devices_are_listed_and_picked_by_number_or_name() {
+    let (folder, name) = (
+        tempfile::tempdir().unwrap(),
+        gpu::find(None).unwrap().describe().name,
+    );
+    assert!(run(folder.path(), "devices").contains(&format!("GPU 0: {name}")));
+    let listed: serde_json::Value =
+        serde_json::from_str(&run(folder.path(), "devices --json")).unwrap();
+    assert_eq!(listed["gpus"][0]["adapter"]["name"], name);
+    assert_eq!(gpu::find(Some(&name[1..].to_uppercase())).unwrap().index, 0);
+    for wish in ["99", "abacus"] {
+        let message = fails(folder.path(), &format!("devices --device {wish}"), 1);
+        assert!(
+            message.contains(wish) && message.contains(&name),
+            "{message}"
+        );
+    }
+}
+
+/// No adapter at hand has 16×16 fragments or wide subgroups, so this is all that they get.
+#[test]
+fn shaders_are_valid_for_every_shape_of_fragment_and_subgroup() {
+    let shapes = [
+        (8, 8, false),
+        (8, 32, true),
+        (8, 64, false),
+        (16, 16, false),
+        (16, 32, false),
+        (16, 64, false),
+    ];
+    let cooperative = shapes
+        .into_iter()
+        .flat_map(|(side, lanes, metal)| Variant::cooperative(side, lanes, metal));
+    for variant in cooperative.chain(Variant::PORTABLE) {
+        for (name, source) in gpu::shaders(variant) {
+            let module = naga::front::wgsl::parse_str(&source);
+            let module = module.unwrap_or_else(|error| {
+                panic!("{variant} {name}: {}", error.emit_to_string(&source))
+            });
+            let mut validator =
+                naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
+            let info = validator.validate(&module);
+            info.unwrap_or_else(|error| {
+                panic!("{variant} {name}: {}", error.emit_to_string(&source))
+            });
+            let shared = module
+                .global_variables
+                .iter()
+                .filter(|(_, one)| one.space == naga::AddressSpace::WorkGroup);
+            let bytes: u32 = shared
+                .map(|(_, one)| module.types[one.ty].inner.size(module.to_ctx()))
+                .sum();
+            assert!(
+                bytes <= 32 << 10,
+                "{variant} {name} outgrows Apple's workgroup memory"
+            );
+        }
+    }
+}

@@ -1,0 +1,510 @@
+//! The conformance suite: each kernel of both back ends, and every GPU variant, against naive f64
+//! code on awkward shapes, under tiny limits. A machine without an adapter fails it.
+
+use std::ops::Range;
+
+use half::f16;
+use rand::RngExt;
+use rayon::prelude::*;
+use sonolex::backend::cpu::Cpu;
+use sonolex::backend::gpu::{self, Gpu, Limits, Options, Variant};
+use sonolex::backend::{Backend, Shape, Standing, Target, Tile, Values};
+use sonolex::random::{Generator, stream};
+
+/// The error allowed in a dot product, as a share of the sum of its terms' sizes. f16 arithmetic
+/// would be a hundred times as far off.
+const TOLERANCE: f64 = 2e-6;
+
+const TINY: Limits = Limits {
+    tile: 90_000,
+    groups: 2,
+    depth: 50,
+};
+
+/// Sizes on and beside the edges of vectors, steps, fragments and blocks.
+const EDGES: [usize; 18] = [
+    1, 2, 3, 5, 8, 15, 16, 17, 33, 63, 64, 65, 100, 127, 128, 129, 200, 263,
+];
+
+/// A matrix on the host.
+#[derive(Clone)]
+pub struct Dense {
+    pub shape: Shape,
+    pub values: Vec<f32>,
+    half: bool,
+}
+
+impl Dense {
+    pub fn new(
+        rows: usize,
+        columns: usize,
+        half: bool,
+        mut value: impl FnMut(usize, usize) -> f32,
+    ) -> Self {
+        let round = |value| {
+            if half {
+                f16::from_f32(value).to_f32()
+            } else {
+                value
+            }
+        };
+        let values = (0..rows * columns).map(|at| round(value(at / columns, at % columns)));
+        Self {
+            shape: Shape { rows, columns },
+            values: values.collect(),
+            half,
+        }
+    }
+
+    pub fn random(generator: &mut Generator, rows: usize, columns: usize, half: bool) -> Self {
+        Self::new(rows, columns, half, |_, _| {
+            generator.random_range(-2.0..3.0)
+        })
+    }
+
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.shape.columns..][..self.shape.columns]
+    }
+
+    fn column(&self, column: usize) -> Vec<f32> {
+        self.values[column..]
+            .iter()
+            .step_by(self.shape.columns)
+            .copied()
+            .collect()
+    }
+
+    pub fn upload(&self, backend: &dyn Backend) -> Tile {
+        let halves: Vec<f16> = self
+            .values
+            .iter()
+            .map(|&value| f16::from_f32(value))
+            .collect();
+        let values = if self.half {
+            Values::Half(&halves)
+        } else {
+            Values::Single(&self.values)
+        };
+        backend.upload(values, self.shape).unwrap()
+    }
+
+    fn panels(&self, backend: &dyn Backend, rows: usize) -> Vec<Tile> {
+        let columns = self.shape.columns;
+        let upload = |panel: &[f32]| {
+            let shape = Shape {
+                rows: panel.len() / columns,
+                columns,
+            };
+            backend.upload(Values::Single(panel), shape).unwrap()
+        };
+        self.values.chunks(rows * columns).map(upload).collect()
+    }
+
+    /// With NaN in all other columns, which no kernel may let through.
+    fn only(mut self, columns: &Range<usize>) -> Self {
+        let width = self.shape.columns;
+        let others = self
+            .values
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| !columns.contains(&(at % width)));
+        others.for_each(|(_, value)| *value = f32::NAN);
+        self
+    }
+}
+
+pub fn edge(generator: &mut Generator) -> usize {
+    EDGES[generator.random_range(..EDGES.len())]
+}
+
+/// Some columns, and a random matrix that has them among others.
+fn window(
+    generator: &mut Generator,
+    rows: usize,
+    count: usize,
+    half: bool,
+) -> (Dense, Range<usize>) {
+    let first = [0, 0, 8, 4, 3, 13][generator.random_range(..6usize)];
+    let (columns, width) = (
+        first..first + count,
+        first + count + generator.random_range(..6usize),
+    );
+    (
+        Dense::random(generator, rows, width, half).only(&columns),
+        columns,
+    )
+}
+
+/// The dot product, as far as both vectors reach, and the error allowed in it.
+fn dot(a: &[f32], b: &[f32]) -> (f64, f64) {
+    let terms = || a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b));
+    (
+        terms().sum(),
+        TOLERANCE * terms().map(f64::abs).sum::<f64>(),
+    )
+}
+
+#[track_caller]
+fn assert_close(got: f32, (exact, slack): (f64, f64), what: impl std::fmt::Debug) {
+    assert!(
+        (f64::from(got) - exact).abs() <= slack,
+        "{what:?}: {got} is not {exact} ± {slack}"
+    );
+}
+
+pub fn fetch(backend: &dyn Backend, tile: sonolex::Result<Tile>) -> Vec<f32> {
+    backend.download(vec![tile.unwrap()]).unwrap().remove(0)
+}
+
+fn copies(backend: &dyn Backend, generator: &mut Generator) {
+    let random = |case| {
+        let (rows, columns) = (edge(generator), edge(generator));
+        Dense::random(generator, rows, columns, case % 2 == 0)
+    };
+    let matrices: Vec<Dense> = (0..12).map(random).collect();
+    let tiles = matrices
+        .iter()
+        .map(|matrix| matrix.upload(backend))
+        .collect();
+    let back = backend.download(tiles).unwrap();
+    assert!(matrices.iter().map(|matrix| &matrix.values).eq(&back));
+}
+
+fn gram_and_cross(backend: &dyn Backend, generator: &mut Generator) {
+    for case in 0..16 {
+        let (rows, m, n) = (edge(generator), edge(generator), edge(generator));
+        let (a, in_a) = window(generator, rows, m, case % 4 < 3);
+        let (b, in_b) = window(generator, rows, n, case % 4 < 2);
+        let (left, right) = (a.upload(backend), b.upload(backend));
+        let gram = fetch(backend, backend.gram(left.columns(in_a.clone())));
+        let cross = fetch(
+            backend,
+            backend.cross(left.columns(in_a.clone()), right.columns(in_b.clone())),
+        );
+        assert_eq!((gram.len(), cross.len()), (m * m, m * n));
+        let a: Vec<_> = in_a.map(|column| a.column(column)).collect();
+        let b: Vec<_> = in_b.map(|column| b.column(column)).collect();
+        for i in 0..m {
+            (0..=i).for_each(|j| {
+                assert_close(gram[i * m + j], dot(&a[i], &a[j]), ("gram", rows, m, i, j))
+            });
+            (0..n).for_each(|j| {
+                assert_close(
+                    cross[i * n + j],
+                    dot(&a[i], &b[j]),
+                    ("cross", rows, m, n, i, j),
+                )
+            });
+        }
+    }
+}
+
+fn assert_product(backend: &dyn Backend, a: &Dense, b: &Dense, panel_rows: usize) {
+    let product = fetch(
+        backend,
+        backend.multiply(&a.upload(backend), &b.panels(backend, panel_rows)),
+    );
+    assert_eq!(product.len(), a.shape.rows * b.shape.columns);
+    for j in 0..b.shape.columns {
+        let column = b.column(j);
+        for i in 0..a.shape.rows {
+            let what = ("multiply", a.shape, b.shape, panel_rows, i, j);
+            assert_close(
+                product[i * b.shape.columns + j],
+                dot(a.row(i), &column),
+                what,
+            );
+        }
+    }
+}
+
+fn multiply(backend: &dyn Backend, generator: &mut Generator) {
+    for case in 0..16 {
+        let (rows, depth, columns) = (edge(generator), edge(generator), edge(generator));
+        let a = Dense::random(generator, rows, depth, case % 4 < 3);
+        let mut b = Dense::random(generator, depth + case % 3 * 11, columns, false);
+        // Rows of B beyond A's width play no part.
+        b.values[depth * columns..].fill(f32::NAN);
+        assert_product(backend, &a, &b, [300, 48, 37][case % 5 % 3]);
+    }
+}
+
+/// F is far outside f16's range at a small ridge, or with vectors in odd units.
+fn multiply_at_any_scale(backend: &dyn Backend, generator: &mut Generator) {
+    let a = Dense::random(generator, 20, 70, true);
+    let scale = |row: usize, column: usize| 10f32.powi(column as i32 - 25 + (row % 4) as i32);
+    let mut b = Dense::new(70, 50, false, |row, column| {
+        scale(row, column) * generator.random_range(-1.0..1.0)
+    });
+    b.values
+        .iter_mut()
+        .step_by(50)
+        .for_each(|value| *value = 0.0);
+    assert_product(backend, &a, &b, 70);
+}
+
+fn standings(
+    backend: &dyn Backend,
+    predicted: &Dense,
+    columns: Range<usize>,
+    panels: &[Tile],
+    targets: &[Target],
+) -> Vec<Standing> {
+    let tile = predicted.upload(backend);
+    let values = fetch(
+        backend,
+        backend.rank(tile.columns(columns), panels, targets),
+    );
+    bytemuck::cast_slice(&values).to_vec()
+}
+
+/// With `exact` inputs no rounding happens, so ties are real and must fall as defined.
+fn assert_standing(got: Standing, row: &[f32], candidates: &Dense, target: Target, exact: bool) {
+    let what = (got, target, candidates.shape);
+    let score = |index: usize| {
+        let (score, slack) = dot(row, candidates.row(index));
+        (score, if exact { 0.0 } else { slack })
+    };
+    let length = dot(row, row).0.sqrt();
+    assert_close(got.length, (length, TOLERANCE * length), what);
+    let own = score(target.first as usize);
+    assert_close(got.own, own, what);
+    let alike = target.first as usize..(target.first + target.count) as usize;
+    let rivals = (0..candidates.shape.rows).filter(|index| !alike.contains(index));
+    let rivals: Vec<_> = rivals.map(|index| (index, score(index))).collect();
+    let ahead = |side: f64| {
+        rivals
+            .iter()
+            .filter(|(_, rival)| rival.0 + side * (rival.1 + own.1) >= own.0)
+            .count()
+    };
+    assert!(
+        (ahead(-1.0)..=ahead(1.0)).contains(&(got.ahead as usize)),
+        "{what:?}"
+    );
+    let Some(&(first, best)) = rivals
+        .iter()
+        .reduce(|a, b| if b.1.0 > a.1.0 { b } else { a })
+    else {
+        return assert_eq!((got.rival_score, got.rival), (f32::MIN, 0.0));
+    };
+    let chosen = score(got.rival as usize);
+    assert_close(got.rival_score, chosen, what);
+    assert!(!alike.contains(&(got.rival as usize)), "{what:?}");
+    assert!(
+        got.rival as usize == first || chosen.0 + chosen.1 + best.1 > best.0,
+        "{what:?}"
+    );
+}
+
+fn rank(backend: &dyn Backend, generator: &mut Generator) {
+    for case in 0..24 {
+        let (rows, depth) = (edge(generator), edge(generator));
+        let words = if case == 0 {
+            1
+        } else {
+            edge(generator) * (1 + case % 3)
+        };
+        let (mut predicted, columns) = window(generator, rows, depth, false);
+        let mut candidates = Dense::random(generator, words, depth, false);
+        let exact = case % 2 == 1;
+        if exact {
+            let all = predicted.values.iter_mut().chain(&mut candidates.values);
+            all.for_each(|value| *value = (*value / 2.0).round());
+        }
+        // The first prediction is zero, and the next two are tiny and huge.
+        for (row, scale) in predicted.values.chunks_mut(predicted.shape.columns).zip([
+            0.0,
+            2f32.powi(-70),
+            2f32.powi(55),
+        ]) {
+            row.iter_mut().for_each(|value| *value *= scale);
+        }
+        let target = |_| {
+            let first = generator.random_range(..words as u32);
+            Target {
+                first,
+                count: generator.random_range(1..=(words as u32 - first).min(4)),
+            }
+        };
+        let targets: Vec<Target> = (0..rows).map(target).collect();
+        let panels = candidates.panels(backend, [300, 131, 29][case % 5 % 3]);
+        let standings = standings(backend, &predicted, columns.clone(), &panels, &targets);
+        assert_eq!(standings.len(), rows);
+        for (row, (standing, target)) in standings.into_iter().zip(targets).enumerate() {
+            assert_standing(
+                standing,
+                &predicted.row(row)[columns.clone()],
+                &candidates,
+                target,
+                exact,
+            );
+        }
+    }
+}
+
+/// More candidates in one panel than the GPU searches between two merges.
+fn rank_among_many(backend: &dyn Backend, generator: &mut Generator) {
+    let (predicted, candidates) = (
+        Dense::random(generator, 3, 4, false),
+        Dense::random(generator, 17_000, 4, false),
+    );
+    let targets = [0, 9_000, 16_999].map(|first| Target { first, count: 1 });
+    let standings = standings(
+        backend,
+        &predicted,
+        0..4,
+        &candidates.panels(backend, 17_000),
+        &targets,
+    );
+    (0..3).for_each(|row| {
+        assert_standing(
+            standings[row],
+            predicted.row(row),
+            &candidates,
+            targets[row],
+            false,
+        )
+    });
+}
+
+/// As an evaluation calls them: threads share F and the candidates, and wait only once.
+fn chains_on_many_threads(backend: &dyn Backend, generator: &mut Generator) {
+    let (mapping, words) = (
+        Dense::random(generator, 48, 24, false),
+        Dense::random(generator, 70, 12, false),
+    );
+    let (mapping_panels, word_panels) = (mapping.panels(backend, 48), words.panels(backend, 70));
+    let batches: Vec<_> = (0..32)
+        .map(|batch| Dense::random(generator, 9 + batch % 3, 16 * (1 + batch % 3), true))
+        .collect();
+    let run = |batch: &Dense| {
+        let targets = vec![Target { first: 5, count: 1 }; batch.shape.rows];
+        let predicted = backend
+            .multiply(&batch.upload(backend), &mapping_panels)
+            .unwrap();
+        let standings = backend
+            .rank(predicted.columns(12..24), &word_panels, &targets)
+            .unwrap();
+        let both = backend.download(vec![predicted, standings]).unwrap();
+        for (row, &standing) in bytemuck::cast_slice::<f32, Standing>(&both[1])
+            .iter()
+            .enumerate()
+        {
+            let predicted = &both[0][row * 24..][..24];
+            (0..24).for_each(|j| {
+                assert_close(
+                    predicted[j],
+                    dot(batch.row(row), &mapping.column(j)),
+                    (row, j),
+                )
+            });
+            assert_standing(standing, &predicted[12..], &words, targets[row], false);
+        }
+    };
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(8)
+        .build()
+        .unwrap();
+    pool.install(|| batches.par_iter().for_each(run));
+}
+
+fn conforms(backend: &dyn Backend) {
+    let checks = [
+        copies,
+        gram_and_cross,
+        multiply,
+        multiply_at_any_scale,
+        rank,
+        rank_among_many,
+        chains_on_many_threads,
+    ];
+    for (index, check) in (0u8..).zip(checks) {
+        check(backend, &mut stream(1, "kernels", [index]));
+    }
+}
+
+/// The first adapter, running one variant.
+pub fn open(variant: Variant, limits: Limits) -> Gpu {
+    Gpu::open(
+        &gpu::find(None).unwrap(),
+        Options {
+            limits,
+            ..Options::with_variant(variant)
+        },
+    )
+    .unwrap()
+}
+
+#[test]
+fn the_cpu_conforms() {
+    conforms(&Cpu::with_tile_limit(TINY.tile));
+}
+
+#[test]
+fn every_portable_variant_conforms() {
+    for variant in Variant::PORTABLE {
+        println!("{variant}");
+        conforms(&open(variant, TINY));
+    }
+}
+
+#[test]
+#[ignore = "needs cooperative matrices"]
+fn every_cooperative_variant_conforms() {
+    let mut variants = gpu::find(None).unwrap().variants();
+    variants.retain(|variant| variant.is_cooperative());
+    assert!(
+        !variants.is_empty(),
+        "the adapter has no cooperative matrices"
+    );
+    for variant in variants {
+        println!("{variant}");
+        conforms(&open(variant, TINY));
+    }
+}
+
+/// Sums of small whole numbers are exact, so a loop that ended early would show.
+#[test]
+fn sums_longer_than_the_loop_cap_of_lavapipe_are_whole() {
+    let depth = 70_001;
+    let value = |row: usize, column: usize| ((row + column) % 5) as f32;
+    let (wide, tall) = (
+        Dense::new(2, depth, true, value),
+        Dense::new(depth, 2, false, value),
+    );
+    for variant in gpu::find(None).unwrap().variants() {
+        let gpu = &open(variant, Limits::default());
+        let tile = tall.upload(gpu);
+        let cross = fetch(gpu, gpu.cross(tile.whole(), tile.whole()));
+        let product = fetch(gpu, gpu.multiply(&wide.upload(gpu), &[tile]));
+        let exact =
+            [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(i, j)| dot(wide.row(i), wide.row(j)).0 as f32);
+        assert_eq!(
+            (&cross[..], &product[..]),
+            (&exact[..], &exact[..]),
+            "{variant}"
+        );
+
+        let search = |depth| {
+            let rows = Dense::new(2, depth, false, value);
+            let (tile, targets) = (rows.upload(gpu), [Target { first: 0, count: 1 }; 2]);
+            (
+                gpu.rank(tile.whole(), &rows.panels(gpu, 2), &targets),
+                rows,
+                targets[0],
+            )
+        };
+        let (deepest, rows, target) = search(16_384);
+        let standing = bytemuck::cast_slice(&fetch(gpu, deepest))[1];
+        assert_standing(standing, rows.row(1), &rows, target, true);
+        assert!(
+            search(16_385)
+                .0
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("at most 16384 values")
+        );
+    }
+}
