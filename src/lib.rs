@@ -17,5 +17,6 @@ pub mod sample;
 pub mod store;
 pub mod table;
 pub mod text;
+pub mod voicing;
 
 pub use error::{Error, Result};

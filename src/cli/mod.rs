@@ -7,6 +7,7 @@ mod evaluate;
 mod results;
 mod sample;
 mod terminal;
+mod voicing;
 
 use std::process::ExitCode;
 
@@ -33,6 +34,8 @@ struct Cli {
 enum Command {
     /// Cross-validate word recognition from a store, in each semantic space
     Evaluate(evaluate::Args),
+    /// Model English plural voicing with a phonotactic RNN
+    Voicing(voicing::Args),
     /// List the devices that can compute
     Devices(devices::Args),
 }
@@ -48,6 +51,7 @@ fn run(cli: Cli) -> Result<()> {
     let terminal = &Terminal::new(cli.quiet);
     match cli.command {
         Command::Evaluate(args) => evaluate::run(args, terminal),
+        Command::Voicing(args) => voicing::run(args, terminal),
         Command::Devices(args) => devices::run(args, terminal),
     }
 }

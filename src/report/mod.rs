@@ -11,6 +11,7 @@ pub mod recognition;
 pub mod sample;
 mod section;
 mod table;
+pub mod voicing;
 
 use std::io::{self, Write};
 
