@@ -29,7 +29,9 @@ impl Pass {
         for (index, word) in words.iter().enumerate() {
             for (step, &target) in word[1..].iter().enumerate() {
                 let logits = &mut errors[batch.column(index, step) * symbols..][..symbols];
-                log_probabilities[index] += f64::from(softmax_error(logits, target.into()));
+                let own = logits[usize::from(target)];
+                log_probabilities[index] += f64::from(own - vectors::softmax(logits));
+                logits[usize::from(target)] -= 1.0;
             }
         }
         Self {
@@ -80,26 +82,13 @@ impl Pass {
     }
 }
 
-/// Turns logits into probabilities less the one-hot target, and returns the target's log-probability.
-fn softmax_error(logits: &mut [f32], target: usize) -> f32 {
-    let top = logits.iter().copied().fold(f32::MIN, f32::max);
-    let own = logits[target] - top;
-    logits.iter_mut().for_each(|x| *x = (*x - top).exp());
-    let total: f32 = logits.iter().sum();
-    logits.iter_mut().for_each(|x| *x /= total);
-    logits[target] -= 1.0;
-    own - total.ln()
-}
-
 fn accumulate(gradient: &mut [f32], linear: &Linear, input: &[f32], deltas: &[f32]) {
     let (input, transposed) = (
         columns(input, linear.inputs()),
         columns(deltas, linear.outputs()).transpose(),
     );
     add_product(&mut gradient[linear.weight.clone()], input, transposed);
-    for column in deltas.chunks_exact(linear.outputs()) {
-        vectors::add(&mut gradient[linear.bias.clone()], column);
-    }
+    vectors::add(&mut gradient[linear.bias.clone()], deltas);
 }
 
 fn input_gradient(rnn: &Rnn, linear: &Linear, deltas: &[f32]) -> Aligned {

@@ -11,7 +11,7 @@ use super::dictionary::Dictionary;
 use super::language::{log_probabilities, loss_and_gradient, perplexity, targets};
 use super::model::Model;
 use super::rnn::{Rnn, Sizes};
-use super::segments::{Inventory, pad};
+use super::segments::{Inventory, Transcription, pad};
 use crate::progress::Progress;
 use crate::random::{DEFAULT_SEED, key, stream};
 use crate::{Error, Result};
@@ -80,7 +80,7 @@ impl Words {
     /// Prepares `dictionary` for pretraining.
     pub fn new(dictionary: &Dictionary, options: &Options) -> Result<Self> {
         let inventory = dictionary.inventory(options.stress)?;
-        let sound = |(_, word): (_, &super::segments::Transcription)| {
+        let sound = |(_, word): (_, &Transcription)| {
             key(options.seed, "voicing held out", word.spelled(false))
         };
         let sounds: Vec<u64> = dictionary.pronunciations().map(sound).collect();
@@ -148,11 +148,14 @@ pub fn pretrain(
     let mut held_out_perplexity = Vec::new();
     for _ in 0..training.epochs {
         batches.shuffle(random);
-        for batch in &batches {
-            let (_, gradient) = loss_and_gradient(&rnn, batch);
-            adam.step(&mut rnn.weights, &gradient);
-            progress.advance(1);
-        }
+        // Inside the pool, a batch's shards start without waking a thread.
+        rayon::scope(|_| {
+            for batch in &batches {
+                let (_, gradient) = loss_and_gradient(&rnn, batch);
+                adam.step(&mut rnn.weights, &gradient);
+                progress.advance(1);
+            }
+        });
         let log_probability = log_probabilities(&rnn, &words.held_out).iter().sum();
         let reached = perplexity(log_probability, targets(&words.held_out));
         if !reached.is_finite() {

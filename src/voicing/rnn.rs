@@ -98,9 +98,7 @@ impl Linear {
     }
 
     fn add_bias(&self, out: &mut [f32], weights: &[f32]) {
-        for column in out.chunks_exact_mut(self.outputs()) {
-            vectors::add(column, &weights[self.bias.clone()]);
-        }
+        vectors::add(out, &weights[self.bias.clone()]);
     }
 }
 

@@ -9,3 +9,4 @@ mod report;
 mod support;
 mod table;
 mod vectors;
+mod voicing;
