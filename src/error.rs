@@ -50,6 +50,17 @@ impl Error {
         }
     }
 
+    /// Fails if any of `flags` was given, as none has an effect `with` this kind of input.
+    pub fn refuse_idle<'a>(
+        flags: impl IntoIterator<Item = (&'a str, bool)>,
+        with: &str,
+    ) -> Result<()> {
+        match flags.into_iter().find(|&(_, given)| given) {
+            Some((flag, _)) => Err(Self::Usage(format!("{flag} has no effect with {with}"))),
+            None => Ok(()),
+        }
+    }
+
     /// A problem on one line of a file.
     pub fn at_line(path: impl AsRef<Path>, line: u64, problem: impl Into<String>) -> Self {
         Self::Input {

@@ -4,7 +4,9 @@
 //! The library never prints. Long calls report to a [`progress::Progress`].
 
 pub mod backend;
+pub mod corpus;
 pub mod error;
+pub mod extraction;
 pub mod forms;
 pub mod mapping;
 pub mod meanings;

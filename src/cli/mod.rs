@@ -4,6 +4,9 @@ mod common;
 mod compute;
 mod devices;
 mod evaluate;
+mod export;
+mod extract;
+mod import;
 mod results;
 mod sample;
 mod terminal;
@@ -36,6 +39,12 @@ enum Command {
     Evaluate(evaluate::Args),
     /// Model English plural voicing with a phonotactic RNN
     Voicing(voicing::Args),
+    /// Turn recordings into a store of C-FBSF features
+    Extract(extract::Args),
+    /// Write a store as NumPy and CSV files
+    Export(export::Args),
+    /// Make a store from an export
+    Import(import::Args),
     /// List the devices that can compute
     Devices(devices::Args),
 }
@@ -52,6 +61,9 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command {
         Command::Evaluate(args) => evaluate::run(args, terminal),
         Command::Voicing(args) => voicing::run(args, terminal),
+        Command::Extract(args) => extract::run(args, terminal),
+        Command::Export(args) => export::run(args, terminal),
+        Command::Import(args) => import::run(args, terminal),
         Command::Devices(args) => devices::run(args, terminal),
     }
 }

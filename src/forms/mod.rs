@@ -1,5 +1,7 @@
 //! From tokens to rows of the form matrix C.
 
+pub mod cfbsf;
+
 use serde::{Deserialize, Serialize};
 
 /// How 20 of a chunk's frames are chosen.
@@ -40,6 +42,6 @@ impl Default for Forms {
 impl Forms {
     /// The values in one chunk.
     pub fn chunk_width(&self) -> usize {
-        651
+        cfbsf::CHUNK
     }
 }

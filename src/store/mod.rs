@@ -1,14 +1,23 @@
 //! Ragged f16 rows on disk, with their tokens and the settings that made them.
 //! `docs/store.md` describes the format.
 
+mod export;
+mod import;
 mod manifest;
+mod npy;
 mod reader;
+mod shards;
 mod writer;
 
 use serde::{Deserialize, Serialize};
 
+pub use export::export;
+pub(crate) use import::carried_columns;
+pub use import::import;
 pub use manifest::ConstantColumn;
+pub(crate) use manifest::checksum;
 pub use reader::{Store, is_store};
+pub use shards::Shard;
 pub use writer::StoreWriter;
 
 use crate::Result;
@@ -28,6 +37,15 @@ pub struct Token {
     pub chunks: u32,
     /// Its cell in each of the store's columns, such as `file`, `start`, `speaker` or `phones`.
     pub cells: Vec<String>,
+}
+
+impl Token {
+    /// Writes its row of `tokens.csv`.
+    fn write(&self, table: &mut csv::Writer<impl std::io::Write>) -> csv::Result<()> {
+        let chunks = self.chunks.to_string();
+        let leading = [&self.id, &self.word, &chunks];
+        table.write_record(leading.into_iter().chain(&self.cells))
+    }
 }
 
 /// A token that was not used, and why.

@@ -43,8 +43,18 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens stores that were made with the same settings and share no token.
+    /// Opens stores that were made with the same settings and share no token. Of a corpus that
+    /// was extracted in shards, all must be there.
     pub fn open(folders: &[impl AsRef<Path>]) -> Result<Self> {
+        let manifests = folders.iter().map(|folder| Manifest::read(folder.as_ref()));
+        let manifests = manifests.collect::<Result<Vec<_>>>()?;
+        let stores = folders.iter().zip(&manifests);
+        super::shards::check(stores.map(|(folder, m)| (folder.as_ref(), &m.inputs)))?;
+        Self::open_parts(folders)
+    }
+
+    /// Like [`Store::open`], but shards may be missing.
+    pub fn open_parts(folders: &[impl AsRef<Path>]) -> Result<Self> {
         if folders.is_empty() {
             return Err(Error::Usage("name at least one store".into()));
         }

@@ -65,13 +65,7 @@ impl StoreWriter {
         let bytes = bytemuck::cast_slice(row);
         self.row_checksums.push(xxh3_64(bytes));
         self.rows.write_all(bytes).writing(self.output.folder())?;
-        let chunks = token.chunks.to_string();
-        let record = [&token.id, &token.word, &chunks]
-            .into_iter()
-            .chain(&token.cells);
-        self.tokens
-            .write_record(record)
-            .writing(self.output.folder())
+        token.write(&mut self.tokens).writing(self.output.folder())
     }
 
     /// Completes the store. `inputs` records what it was made from.

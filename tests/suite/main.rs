@@ -1,11 +1,17 @@
 //! All integration tests, in one binary so that they link once.
 
+mod alignments;
 mod analysis;
+mod audio;
+mod cfbsf;
 mod devices;
+mod exchange;
+mod extract;
 mod kernels;
 mod meanings;
 mod output;
 mod report;
+mod sounds;
 mod support;
 mod table;
 mod vectors;

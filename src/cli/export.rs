@@ -1,0 +1,31 @@
+//! `sonolex export`
+
+use std::path::PathBuf;
+
+use sonolex::Result;
+use sonolex::report::format::counted;
+use sonolex::store::{self, Store};
+
+use super::common::OutArgs;
+use super::terminal::Terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sonolex export store --dense --out features")]
+pub struct Args {
+    /// The store, or several to export as one
+    #[arg(required = true, value_name = "STORE")]
+    stores: Vec<PathBuf>,
+    #[command(flatten)]
+    out: OutArgs,
+    /// Also write C.npy, with a row for each token, padded with zeros to the longest
+    #[arg(long)]
+    dense: bool,
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let store = Store::open_parts(&args.stores)?;
+    store::export(&store, args.dense, args.out.claim()?, terminal)?;
+    let tokens = counted(store.tokens().len(), "token");
+    terminal.print(format!("{}: {tokens}", args.out.out.display()));
+    Ok(())
+}

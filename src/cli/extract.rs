@@ -1,0 +1,140 @@
+//! `sonolex extract`
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sonolex::corpus::{self, ChannelRule};
+use sonolex::extraction::{self, DEFAULT_MAX_SECONDS, Options};
+use sonolex::forms::Sampling;
+use sonolex::report::format::counted;
+use sonolex::store::Shard;
+use sonolex::text::Encoding;
+use sonolex::{Error, Result};
+
+use super::common::{EncodingArgs, OutArgs, SeedArgs};
+use super::terminal::Terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  sonolex extract tokens.csv --out store\n  \
+                        sonolex extract recordings --alignments aligned --out store")]
+pub struct Args {
+    /// A table with the columns file and word (optionally start, end, channel, token, speaker,
+    /// phones), or a folder of recordings with TextGrid, Gentle or CTM alignments
+    corpus: PathBuf,
+    #[command(flatten)]
+    out: OutArgs,
+    #[command(flatten)]
+    reading: CorpusArgs,
+    /// Use the paper's settings: random sampling
+    #[arg(long)]
+    as_published: bool,
+    /// Extract only the Ith of N parts of the recordings, counting from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    seed: SeedArgs,
+    #[command(flatten)]
+    encoding: EncodingArgs,
+}
+
+/// How a corpus is read and turned into rows.
+#[derive(clap::Args)]
+pub struct CorpusArgs {
+    /// The folder with the alignments, if they are not beside the recordings
+    #[arg(long, value_name = "DIR")]
+    alignments: Option<PathBuf>,
+    /// The name or number of the TextGrids' word tier; repeat it for several speakers
+    /// [default: words, word, ORT-MAU, ORT or "SPEAKER - words"]
+    #[arg(long, value_name = "NAME")]
+    tier: Vec<String>,
+    /// The channel to use, counting from 1: N for all tokens, SPEAKER=N (repeated), by-tier for
+    /// speakers in the order of their tiers, or mix
+    #[arg(long, value_name = "WHICH")]
+    channel: Vec<ChannelRule>,
+    /// Leave out recordings in which Gentle aligned a smaller share of the words (paper: 0.97)
+    #[arg(long, value_name = "SHARE", value_parser = between(0.0, 1.0))]
+    min_aligned: Option<f64>,
+    /// How 20 of a chunk's frames are chosen [default: even]
+    #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["even", "random"])
+        .map(|name| if name == "even" { Sampling::Even } else { Sampling::Random }))]
+    sampling: Option<Sampling>,
+    /// Leave out tokens that last longer [default: 3]
+    #[arg(long, value_name = "SECONDS", value_parser = between(0.005, 60.0))]
+    max_seconds: Option<f64>,
+}
+
+fn between(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|n| (least..=most).contains(n));
+        number.ok_or_else(|| format!("give a number from {least} to {most}"))
+    }
+}
+
+impl CorpusArgs {
+    pub fn options(&self, as_published: bool, seed: u64, encoding: Encoding) -> Result<Options> {
+        let sampling = match (self.sampling, as_published) {
+            (Some(Sampling::Even), true) => {
+                let problem = "--as-published means random sampling; drop it or --sampling even";
+                return Err(Error::Usage(problem.into()));
+            }
+            (_, true) => Sampling::Random,
+            (sampling, false) => sampling.unwrap_or_default(),
+        };
+        let mut covered = std::collections::HashSet::new();
+        let is_new = |rule: &ChannelRule| match rule {
+            ChannelRule::Speaker(name, _) => covered.insert(Some(name.clone())),
+            _ => covered.insert(None),
+        };
+        if !self.channel.iter().all(is_new) {
+            return Err(Error::Usage(
+                "--channel is given twice for the same tokens".into(),
+            ));
+        }
+        Ok(Options {
+            corpus: corpus::Options {
+                alignments: self.alignments.clone(),
+                tiers: self.tier.clone(),
+                channels: self.channel.clone(),
+                min_aligned: self.min_aligned,
+                encoding,
+            },
+            sampling,
+            seed,
+            max_seconds: self.max_seconds.unwrap_or(DEFAULT_MAX_SECONDS),
+            shard: None,
+        })
+    }
+
+    /// For a command that was given a store, where nothing is left to extract.
+    pub fn refuse_for_store(&self) -> Result<()> {
+        let given = [
+            ("--alignments", self.alignments.is_some()),
+            ("--tier", !self.tier.is_empty()),
+            ("--channel", !self.channel.is_empty()),
+            ("--min-aligned", self.min_aligned.is_some()),
+            ("--sampling", self.sampling.is_some()),
+            ("--max-seconds", self.max_seconds.is_some()),
+        ];
+        Error::refuse_idle(given, "a store, whose features are already extracted")
+    }
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let mut options =
+        args.reading
+            .options(args.as_published, args.seed.get(), args.encoding.get())?;
+    options.shard = args.shard;
+    if options.sampling == Sampling::Even {
+        Error::refuse_idle([("--seed", args.seed.seed.is_some())], "even sampling")?;
+    }
+    let done = extraction::extract(&args.corpus, &options, args.out.claim()?, terminal)?;
+    terminal.print(format!(
+        "{}: {}, {}, {:.1} minutes of speech; {} left out",
+        args.out.out.display(),
+        counted(done.tokens, "token"),
+        counted(done.chunks as usize, "chunk"),
+        done.seconds / 60.0,
+        done.left_out,
+    ));
+    Ok(())
+}

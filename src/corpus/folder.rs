@@ -1,0 +1,287 @@
+//! A corpus that is a folder of recordings with their alignments.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::labels::{Aligned, is_word};
+use super::listing::{Entry, Kind, Listing, stem};
+use super::{Corpus, Fault, Options, Recording, Segment, ctm, gentle, reason, tiers, token_id};
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::store::{LeftOut, PLACE_COLUMNS};
+
+/// Each is kept if any token has something in it.
+const COLUMNS: [&str; 5] = ["channel", "speaker", "phones", "tier", "folder"];
+
+/// Where a recording's words are.
+enum Source<'a> {
+    File(&'a Entry),
+    Read(Result<Vec<Aligned>>),
+}
+
+/// What one recording gives.
+#[derive(Default)]
+struct Found {
+    segments: Vec<Segment>,
+    left_out: Vec<LeftOut>,
+    pauses: BTreeMap<String, usize>,
+}
+
+pub fn read(
+    root: &Path,
+    beside: &Path,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Corpus> {
+    let recordings = Listing::of(root, |kind| matches!(kind, Kind::Recording(_)))?;
+    let alignments = Listing::of(beside, |kind| matches!(kind, Kind::TextGrid | Kind::Gentle))?;
+    let mut sources = pair(&recordings, &alignments);
+    let used = |kind| {
+        sources
+            .values()
+            .any(|s| matches!(s, Source::File(e) if e.kind == kind))
+    };
+    let (textgrids, gentle) = (used(Kind::TextGrid), used(Kind::Gentle));
+    add_ctm_files(beside, &recordings, options, &mut sources)?;
+    if sources.is_empty() {
+        let table = root.join("tokens.csv");
+        let advice = match table.is_file() {
+            true => format!("for a token table, name the file: {}", table.display()),
+            false => "if they are elsewhere, name that folder with --alignments".into(),
+        };
+        let problem = format!("found no TextGrid, Gentle JSON or CTM alignments; {advice}");
+        return Err(Error::input(beside, problem));
+    } else if !textgrids && !options.tiers.is_empty() {
+        return Err(Error::Usage(
+            "--tier has no effect without TextGrids".into(),
+        ));
+    } else if !gentle && options.min_aligned.is_some() {
+        return Err(Error::Usage(
+            "--min-aligned has no effect without Gentle's JSON".into(),
+        ));
+    }
+    let unaligned = recordings
+        .entries
+        .iter()
+        .filter(|(key, _)| !sources.contains_key(*key));
+    let unaligned = unaligned.map(|(_, entry)| {
+        let fault = Fault::new(
+            reason::NO_ALIGNMENT,
+            "no alignment has this recording's name",
+        );
+        fault.left_out("", "", &entry.file)
+    });
+    let mut corpus = Corpus {
+        root: root.into(),
+        columns: PLACE_COLUMNS
+            .iter()
+            .chain(&COLUMNS)
+            .map(|&name| name.into())
+            .collect(),
+        recordings: Vec::new(),
+        left_out: unaligned.collect(),
+    };
+    let found = sources.into_par_iter().map(|(key, source)| {
+        let entry = recordings.entries.get(&key);
+        (
+            entry,
+            tokens(
+                entry.map_or(&key, |e| &e.file),
+                entry.is_some(),
+                source,
+                options,
+            ),
+        )
+    });
+    let mut pauses = BTreeMap::new();
+    for (entry, found) in found.collect::<Vec<_>>() {
+        corpus.left_out.extend(found.left_out);
+        for (label, count) in found.pauses {
+            *pauses.entry(label).or_insert(0) += count;
+        }
+        corpus.recordings.extend(entry.map(|entry| Recording {
+            file: entry.file.clone(),
+            path: entry.path.clone(),
+            segments: found.segments,
+        }));
+    }
+    note_pauses(pauses, progress);
+    drop_empty_columns(&mut corpus);
+    Ok(corpus)
+}
+
+/// Each alignment under its recording's key: the same path, or else the only file of that name.
+fn pair<'a>(recordings: &Listing, alignments: &'a Listing) -> BTreeMap<String, Source<'a>> {
+    let mut sources = BTreeMap::new();
+    for (key, entry) in &alignments.entries {
+        let same = recordings.entries.contains_key(key).then_some(key.as_str());
+        let partner = same.or_else(|| alignments.only(key).and(recordings.only(key)));
+        // JSON without a recording is most likely something else.
+        if partner.is_some() || entry.kind == Kind::TextGrid {
+            sources.insert(partner.unwrap_or(key).into(), Source::File(entry));
+        }
+    }
+    sources
+}
+
+fn add_ctm_files(
+    folder: &Path,
+    recordings: &Listing,
+    options: &Options,
+    sources: &mut BTreeMap<String, Source>,
+) -> Result<()> {
+    let mut origins = BTreeMap::new();
+    for (own, entry) in &Listing::of(folder, |kind| kind == Kind::Ctm)?.entries {
+        let named = match ctm::words(&entry.path, options) {
+            Ok(named) => named,
+            Err(error) => {
+                sources
+                    .entry(own.clone())
+                    .or_insert(Source::Read(Err(error)));
+                continue;
+            }
+        };
+        let subfolder = own.strip_suffix(stem(own)).unwrap_or_default();
+        for (name, words) in named {
+            let bare = name.rsplit_once('.').map_or(&*name, |parts| parts.0);
+            let find = |name: &str| {
+                let exact = [format!("{subfolder}{name}"), name.into()];
+                let exact = exact
+                    .into_iter()
+                    .find(|key| recordings.entries.contains_key(key));
+                exact.or_else(|| recordings.only(name).map(String::from))
+            };
+            let key = find(&name)
+                .or_else(|| find(bare))
+                .unwrap_or_else(|| name.clone());
+            let first = origins
+                .entry(key.clone())
+                .or_insert_with(|| entry.path.clone());
+            if *first != entry.path {
+                let problem = format!(
+                    "{} also aligns {name}; name the one to use with --alignments",
+                    first.display()
+                );
+                return Err(Error::input(&entry.path, problem));
+            }
+            if let Source::Read(Ok(all)) =
+                sources.entry(key).or_insert(Source::Read(Ok(Vec::new())))
+            {
+                all.extend(words);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn tokens(file: &str, exists: bool, source: Source, options: &Options) -> Found {
+    let words = match source {
+        Source::Read(words) => words,
+        Source::File(entry) if entry.kind == Kind::Gentle => gentle::words(&entry.path, options),
+        Source::File(entry) => tiers::words(&entry.path, options),
+    };
+    let mut found = Found::default();
+    let words = words.unwrap_or_else(|error| {
+        let fault = Fault::new(reason::BAD_ALIGNMENT, error.to_string());
+        found.left_out.push(fault.left_out("", "", file));
+        Vec::new()
+    });
+    let folder = file.rsplit_once('/').map_or("", |parts| parts.0);
+    let mut ids = HashSet::new();
+    for (index, aligned) in words.into_iter().enumerate() {
+        let Aligned {
+            word,
+            start,
+            span,
+            channel,
+            tier,
+            speaker,
+            phones,
+        } = aligned;
+        // A row that is cut short has no word, and is still a fault.
+        let cut_short = span
+            .as_ref()
+            .is_err_and(|f| f.reason == reason::BAD_ALIGNMENT);
+        if !is_word(&word) && !cut_short {
+            *found.pauses.entry(word).or_insert(0) += 1;
+            continue;
+        }
+        let id = match start {
+            Some(_) => token_id(file, channel, &tier, start),
+            None => format!("{file}:word{}", index + 1),
+        };
+        let span = span.and_then(|span| {
+            if !exists {
+                Err(Fault::new(
+                    reason::MISSING,
+                    "no recording has this alignment's name",
+                ))
+            } else if !ids.insert(id.clone()) {
+                Err(Fault::new(
+                    reason::SAME_START,
+                    "an earlier word has the same start",
+                ))
+            } else {
+                Ok(span)
+            }
+        });
+        match span {
+            Err(fault) => found.left_out.push(fault.left_out(&id, &word, file)),
+            Ok(span) => {
+                let [start, end] = span.cells();
+                let cells = [
+                    file.into(),
+                    start,
+                    end,
+                    channel.cell(),
+                    speaker,
+                    phones,
+                    tier,
+                    folder.into(),
+                ];
+                let cells = cells.into();
+                found.segments.push(Segment {
+                    id,
+                    word,
+                    span,
+                    channel,
+                    cells,
+                });
+            }
+        }
+    }
+    found
+}
+
+fn note_pauses(mut pauses: BTreeMap<String, usize>, progress: &dyn Progress) {
+    pauses.remove("");
+    let mut pauses: Vec<_> = pauses.into_iter().collect();
+    pauses.sort_by_key(|pause| std::cmp::Reverse(pause.1));
+    let shown = pauses
+        .iter()
+        .take(8)
+        .map(|(label, count)| format!("{label} ({count})"));
+    let more = (pauses.len() > 8).then(|| format!("and {} more", pauses.len() - 8));
+    let list = shown.chain(more).collect::<Vec<_>>().join(", ");
+    if !list.is_empty() {
+        progress.note(&format!(
+            "these labels are taken as pauses or noise, not words: {list}"
+        ));
+    }
+}
+
+fn drop_empty_columns(corpus: &mut Corpus) {
+    for column in (PLACE_COLUMNS.len()..corpus.columns.len()).rev() {
+        if corpus
+            .segments()
+            .all(|segment| segment.cells[column].is_empty())
+        {
+            corpus.columns.remove(column);
+            for segment in corpus.recordings.iter_mut().flat_map(|r| &mut r.segments) {
+                segment.cells.remove(column);
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What aligners write: words with their times, and labels that are not words.
+
+use super::{Channel, Fault, Span};
+
+const PAUSES: [&str; 7] = ["sp", "sil", "spn", "nsn", "!sil", "h#", "%hesitation"];
+const BRACKETS: [(&str, &str); 5] = [
+    ("<", ">"),
+    ("{", "}"),
+    ("[", "]"),
+    ("((", "))"),
+    ("++", "++"),
+];
+
+/// A word of an alignment.
+pub struct Aligned {
+    pub word: String,
+    /// Its start, where it has one, is part of its id.
+    pub start: Option<f64>,
+    pub span: Result<Span, Fault>,
+    pub channel: Channel,
+    pub tier: String,
+    pub speaker: String,
+    pub phones: String,
+}
+
+impl Aligned {
+    pub fn new(word: &str, times: Result<(f64, f64), Fault>) -> Self {
+        Self {
+            word: word.into(),
+            start: times.as_ref().ok().map(|times| times.0),
+            span: times.and_then(|(start, end)| Span::new(start, Some(end))),
+            channel: Channel::Mix,
+            tier: String::new(),
+            speaker: String::new(),
+            phones: String::new(),
+        }
+    }
+}
+
+/// Whether a label of any tier marks a pause, a noise or unknown speech.
+pub fn is_pause(label: &str) -> bool {
+    let inside = |(open, close): &(&str, &str)| {
+        let inner = label
+            .strip_prefix(open)
+            .and_then(|rest| rest.strip_suffix(close));
+        inner.is_some_and(|inner| !inner.contains(close))
+    };
+    label.is_empty()
+        || PAUSES.iter().any(|pause| pause.eq_ignore_ascii_case(label))
+        || BRACKETS.iter().any(inside)
+}
+
+/// Bare punctuation is no word, though it may be a phone, as in SAMPA.
+pub fn is_word(label: &str) -> bool {
+    !is_pause(label) && !label.chars().all(|c| c.is_ascii_punctuation())
+}

@@ -1,0 +1,234 @@
+//! From recordings and their alignments, or a table of tokens, to the tokens of a corpus.
+
+pub mod audio;
+mod channels;
+mod ctm;
+mod folder;
+mod gentle;
+mod labels;
+mod listing;
+pub mod reason;
+pub mod textgrid;
+mod tiers;
+mod token_table;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::error::{Error, IoContext, Result};
+use crate::progress::Progress;
+use crate::store::LeftOut;
+use crate::text::Encoding;
+pub use channels::{Channel, ChannelRule};
+
+/// No recording is this long, and sample counts up to here cannot overflow.
+const LATEST_SECOND: f64 = 1e8;
+
+/// How a corpus is read.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Where the alignments are, if not beside the recordings.
+    pub alignments: Option<PathBuf>,
+    /// The names or numbers of the word tiers. If there are none, the usual names are sought.
+    pub tiers: Vec<String>,
+    /// Which channel is whose.
+    pub channels: Vec<ChannelRule>,
+    /// The least share of a recording's words that Gentle must have aligned.
+    pub min_aligned: Option<f64>,
+    /// The encoding of tables and alignments.
+    pub encoding: Encoding,
+}
+
+/// Why a token cannot be used.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    /// One of [`reason`].
+    pub reason: &'static str,
+    /// What is particular to this token.
+    pub detail: String,
+}
+
+impl Fault {
+    fn new(reason: &'static str, detail: impl Into<String>) -> Self {
+        let detail = detail.into();
+        Self { reason, detail }
+    }
+
+    /// The row of `left-out.csv` for a token with this fault.
+    pub fn left_out(self, token: &str, word: &str, file: &str) -> LeftOut {
+        LeftOut {
+            token: token.into(),
+            word: word.into(),
+            file: file.into(),
+            reason: self.reason.into(),
+            detail: self.detail,
+        }
+    }
+}
+
+/// A token's place in its recording, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Span {
+    start: f64,
+    /// `None` is the recording's end.
+    end: Option<f64>,
+}
+
+impl Span {
+    /// From `start` to `end`, or else to the end of the recording.
+    pub fn new(start: f64, end: Option<f64>) -> Result<Self, Fault> {
+        let fault = |detail| Err(Fault::new(reason::BAD_SPAN, detail));
+        // Aligners' arithmetic leaves starts such as -1e-17.
+        if !(-1e-5..LATEST_SECOND).contains(&start) {
+            return fault(format!("it starts at {start} s, outside the recording"));
+        }
+        let start = if start > 0.0 { start } else { 0.0 };
+        match end {
+            Some(end) if end <= start || end.is_nan() => fault(format!(
+                "it ends at {end} s, not after its start at {start} s"
+            )),
+            _ => Ok(Self { start, end }),
+        }
+    }
+
+    /// The cells `start` and `end`. An open end is empty.
+    fn cells(self) -> [String; 2] {
+        let end = self.end.map(|end| end.to_string());
+        [self.start.to_string(), end.unwrap_or_default()]
+    }
+}
+
+/// A token that is still to be cut from its recording.
+#[derive(Clone, Debug, Serialize)]
+pub struct Segment {
+    /// Unique in the corpus.
+    pub id: String,
+    /// The label.
+    pub word: String,
+    /// Its times.
+    pub span: Span,
+    /// Where it is heard.
+    pub channel: Channel,
+    /// Its cell in each of the corpus's columns.
+    pub cells: Vec<String>,
+}
+
+/// A sound file and its tokens.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    /// Its path from the corpus's root, with forward slashes.
+    pub file: String,
+    /// Where to open it.
+    pub path: PathBuf,
+    /// In the order of their starts.
+    pub segments: Vec<Segment>,
+}
+
+/// The tokens that a table or a folder describes. No audio has been read yet.
+#[derive(Clone, Debug)]
+pub struct Corpus {
+    /// The folder to which files are relative.
+    pub root: PathBuf,
+    /// The names of the tokens' cells: `file`, `start`, `end`, then any others.
+    pub columns: Vec<String>,
+    /// In the order of their names, whatever the order of rows and files.
+    pub recordings: Vec<Recording>,
+    /// What is already known to be unusable.
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Corpus {
+    /// Reads a token table, a folder of recordings and alignments, or a CTM file.
+    pub fn read(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self> {
+        progress.stage("Reading the corpus", 0);
+        let is_folder = path.metadata().reading(path)?.is_dir();
+        let parent = path.parent().filter(|p| !p.as_os_str().is_empty());
+        let parent = parent.unwrap_or(Path::new("."));
+        let mut corpus = match listing::Kind::of(path) {
+            _ if is_folder => {
+                let alignments = options.alignments.as_deref().unwrap_or(path);
+                folder::read(path, alignments, options, progress)?
+            }
+            Some(listing::Kind::Ctm) if options.alignments.is_none() => {
+                folder::read(parent, path, options, progress)?
+            }
+            Some(_) => {
+                let problem = "a corpus is a token table or a folder; name the folder that \
+                               holds the recordings and their alignments";
+                return Err(Error::input(path, problem));
+            }
+            None => token_table::read(path, parent, options)?,
+        };
+        corpus.recordings.retain(|r| !r.segments.is_empty());
+        corpus.recordings.sort_by(|a, b| a.file.cmp(&b.file));
+        for Recording { segments, .. } in &mut corpus.recordings {
+            segments.sort_by(|a, b| {
+                a.span
+                    .start
+                    .total_cmp(&b.span.start)
+                    .then_with(|| a.id.cmp(&b.id))
+            });
+        }
+        corpus.left_out.sort();
+        corpus.check_speakers(&options.channels)?;
+        Ok(corpus)
+    }
+
+    /// Every token that is still to be cut.
+    pub fn segments(&self) -> impl Iterator<Item = &Segment> {
+        self.recordings
+            .iter()
+            .flat_map(|recording| &recording.segments)
+    }
+
+    /// A misspelt speaker would otherwise pass unnoticed.
+    fn check_speakers(&self, rules: &[ChannelRule]) -> Result<()> {
+        let column = self.columns.iter().position(|name| name == "speaker");
+        for rule in rules {
+            if let ChannelRule::Speaker(name, _) = rule
+                && !self.recordings.is_empty()
+                && !column.is_some_and(|column| self.segments().any(|s| s.cells[column] == *name))
+            {
+                let problem = format!("--channel names the speaker {name:?}, who has no token");
+                return Err(Error::Usage(problem));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A token's id, from all that tells it from the other tokens of its recording.
+fn token_id(file: &str, channel: Channel, tier: &str, start: Option<f64>) -> String {
+    let mut id = String::from(file);
+    if let Channel::Number(number) = channel {
+        id += &format!(":c{number}");
+    }
+    if !tier.is_empty() {
+        id += &format!(":{tier}");
+    }
+    if let Some(start) = start {
+        // To the microsecond, so that 0.3 and 0.30000000000000004 agree; and −0 is 0.
+        id += &format!(":{}", (start * 1e6).round() / 1e6 + 0.0);
+    }
+    id
+}
+
+/// The path of a `file` cell. Cells are in NFC, and names on disk may be in NFD.
+pub fn locate(root: &Path, file: &str) -> PathBuf {
+    let path = root.join(file);
+    if file.is_ascii() || path.exists() {
+        return path;
+    }
+    Path::new(file)
+        .iter()
+        .fold(root.into(), |folder: PathBuf, name| {
+            let decomposed = folder.join(name.to_string_lossy().nfd().collect::<String>());
+            if decomposed.exists() {
+                decomposed
+            } else {
+                folder.join(name)
+            }
+        })
+}

@@ -1,0 +1,173 @@
+//! A corpus that is a table with a row for each token.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::labels::is_word;
+use super::{
+    ChannelRule, Corpus, Fault, Options, Recording, Segment, Span, locate, reason, token_id,
+};
+use crate::error::{Error, Result};
+use crate::store::{PLACE_COLUMNS, carried_columns};
+use crate::table::{Column, Row, Table};
+
+struct Columns {
+    start: Option<Column>,
+    end: Option<Column>,
+    channel: Option<Column>,
+    speaker: Option<Column>,
+    phones: Option<Column>,
+}
+
+pub fn read(path: &Path, root: &Path, options: &Options) -> Result<Corpus> {
+    refuse_idle(options)?;
+    let table = Table::read(path, &["file", "word"], options.encoding)?;
+    let (file, word, token) = (
+        table.column("file")?,
+        table.column("word")?,
+        table.optional("token")?,
+    );
+    let columns = Columns {
+        start: table.optional("start")?,
+        end: table.optional("end")?,
+        channel: table.optional("channel")?,
+        speaker: table.optional("speaker")?,
+        phones: table.optional("phones")?,
+    };
+    let carried = carried_columns(&table, &["file", "word", "token", "start", "end"]);
+    let names = carried.iter().map(|column| column.1.clone());
+    let mut corpus = Corpus {
+        root: root.into(),
+        columns: PLACE_COLUMNS
+            .map(String::from)
+            .into_iter()
+            .chain(names)
+            .collect(),
+        recordings: Vec::new(),
+        left_out: Vec::new(),
+    };
+    let absolute = std::path::absolute(root).unwrap_or_default();
+    let mut files = HashMap::<String, Vec<Row>>::new();
+    for row in table.rows() {
+        files
+            .entry(relative(row.text(file), &absolute))
+            .or_default()
+            .push(row);
+    }
+    // In the order of the table, so that the first error is the one reported.
+    let mut files: Vec<_> = files.into_iter().collect();
+    files.sort_by_key(|(_, rows)| rows[0].line());
+    let mut lines = HashMap::with_capacity(table.rows().len());
+    for (file, rows) in files {
+        let mut segments = Vec::with_capacity(rows.len());
+        for &row in &rows {
+            let channel = columns.channel(row, options)?;
+            let (start, span) = columns.span(row, rows.len() == 1)?;
+            let given = token
+                .map(|token| row.text(token))
+                .filter(|id| !id.is_empty());
+            let id = given.map_or_else(|| token_id(&file, channel, "", start), String::from);
+            let word = row.text(word);
+            let span = match span {
+                _ if file.is_empty() => {
+                    Err(Fault::new(reason::MISSING, "the `file` cell is empty"))
+                }
+                _ if !is_word(word) => Err(Fault::new(
+                    reason::NOT_A_WORD,
+                    "it is empty, a pause or noise",
+                )),
+                span => span,
+            };
+            let span = match span {
+                Ok(span) => span,
+                Err(fault) => {
+                    let fault = Fault::new(fault.reason, row.error(fault.detail).to_string());
+                    corpus.left_out.push(fault.left_out(&id, word, &file));
+                    continue;
+                }
+            };
+            if let Some(line) = lines.insert(id.clone(), row.line()) {
+                let advice = match given.is_none() && start.is_none() {
+                    true => "words that share a file need columns named `start` and `end`",
+                    false => "remove one row, or give each an id of its own in a `token` column",
+                };
+                return Err(row.error(format!("the token {id:?} is also on line {line}; {advice}")));
+            }
+            let mut cells = Vec::with_capacity(corpus.columns.len());
+            cells.push(file.clone());
+            cells.extend(span.cells());
+            cells.extend(carried.iter().map(|&(column, _)| match Some(column) {
+                special if special == columns.channel => channel.cell(),
+                special if special == columns.phones => row.value(column).unwrap_or("").into(),
+                _ => row.text(column).into(),
+            }));
+            if columns.channel.is_none() && !options.channels.is_empty() {
+                cells.push(channel.cell());
+            }
+            let word = word.into();
+            segments.push(Segment {
+                id,
+                word,
+                span,
+                channel,
+                cells,
+            });
+        }
+        let path = locate(root, &file);
+        corpus.recordings.push(Recording {
+            file,
+            path,
+            segments,
+        });
+    }
+    if columns.channel.is_none() && !options.channels.is_empty() {
+        corpus.columns.push("channel".into());
+    }
+    Ok(corpus)
+}
+
+fn refuse_idle(options: &Options) -> Result<()> {
+    let given = [
+        ("--alignments", options.alignments.is_some()),
+        ("--tier", !options.tiers.is_empty()),
+        ("--min-aligned", options.min_aligned.is_some()),
+        (
+            "--channel by-tier",
+            options.channels.contains(&ChannelRule::ByTier),
+        ),
+    ];
+    Error::refuse_idle(given, "a token table")
+}
+
+/// One spelling for a path, so that ids do not depend on the system that wrote the table.
+fn relative(cell: &str, root: &Path) -> String {
+    let inside = Path::new(cell)
+        .strip_prefix(root)
+        .ok()
+        .and_then(Path::to_str);
+    let file = inside.unwrap_or(cell).replace('\\', "/");
+    file.trim_start_matches("./").into()
+}
+
+impl Columns {
+    fn channel(&self, row: Row, options: &Options) -> Result<super::Channel> {
+        if let Some(cell) = self.channel.and_then(|column| row.value(column)) {
+            return cell.parse().map_err(|problem: String| row.error(problem));
+        }
+        let speaker = self.speaker.map_or("", |column| row.text(column));
+        Ok(ChannelRule::apply(&options.channels, speaker, 0).unwrap_or_default())
+    }
+
+    /// The start as given, and the span. A row that is `alone` with its file needs no times.
+    fn span(&self, row: Row, alone: bool) -> Result<(Option<f64>, Result<Span, Fault>)> {
+        let time = |column: Option<Column>| column.map_or(Ok(None), |column| row.number(column));
+        let (start, end) = (time(self.start)?, time(self.end)?);
+        let lacking =
+            self.start.is_some() && start.is_none() || self.end.is_some() && end.is_none();
+        if lacking && !(alone && start.or(end).is_none()) {
+            let fault = Fault::new(reason::BAD_SPAN, "its start or end is missing");
+            return Ok((start, Err(fault)));
+        }
+        Ok((start, Span::new(start.unwrap_or(0.0), end)))
+    }
+}

@@ -1,0 +1,203 @@
+//! Spreads a corpus over the cores, and hands the rows on in the corpus's order.
+//!
+//! A job is a run of tokens that one decoder cuts. Long recordings that can be entered anywhere are
+//! split into many jobs. The others are one job, whose features are still computed on all cores.
+//! Jobs run in waves, and a wave is written while the next is computed.
+
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+
+use half::f16;
+use rayon::prelude::*;
+use tempfile::SpooledTempFile;
+
+use super::Options;
+use crate::corpus::audio::{Audio, Clip};
+use crate::corpus::{Corpus, Fault, Recording, Segment};
+use crate::error::{IoContext, Result};
+use crate::forms::cfbsf;
+use crate::progress::Progress;
+use crate::random;
+use crate::store::{LeftOut, PLACE_COLUMNS, Token};
+
+/// The tokens of a job, where a recording can be split.
+const RUN: usize = 256;
+/// The tokens that are cut while as many others are turned into features.
+const BATCH: usize = 32;
+/// The least that a wave has for each thread, so that few threads idle at its end.
+const WAVE_JOBS: usize = 4;
+const WAVE_TOKENS: usize = 1024;
+/// A job's rows go to disk past this size, so that memory does not grow with a recording's length.
+const ROW_BYTES_IN_MEMORY: usize = 4 << 20;
+
+/// A token with its row and its length in samples, or why it has none.
+pub type Outcome<'a> = Result<(Token, &'a [f16], u64), LeftOut>;
+
+struct Job<'a> {
+    recording: &'a Recording,
+    segments: &'a [Segment],
+}
+
+/// What was found out about a token.
+struct Measured {
+    chunks: usize,
+    samples: u64,
+    end: f64,
+}
+
+struct Done {
+    tokens: Vec<Result<Measured, Fault>>,
+    rows: SpooledTempFile,
+}
+
+/// Calls `take` for every token. `scratch` is a folder for temporary files.
+pub fn run(
+    corpus: &Corpus,
+    options: &Options,
+    scratch: &Path,
+    progress: &dyn Progress,
+    mut take: impl FnMut(Outcome) -> Result<()> + Send,
+) -> Result<()> {
+    let jobs: Vec<Job> = corpus.recordings.par_iter().flat_map_iter(split).collect();
+    let (mut waiting, mut finished) = (&jobs[..], Vec::<(&Job, Done)>::new());
+    while !waiting.is_empty() || !finished.is_empty() {
+        let wave;
+        (wave, waiting) = waiting.split_at(wave_length(waiting));
+        let compute = |job| Ok((job, Job::compute(job, options, scratch, progress)?));
+        let (written, computed): (_, std::io::Result<_>) = rayon::join(
+            || {
+                finished
+                    .drain(..)
+                    .try_for_each(|(job, done)| job.deliver(done, scratch, &mut take))
+            },
+            || wave.par_iter().with_max_len(16).map(compute).collect(),
+        );
+        written?;
+        finished = computed.writing(scratch)?;
+    }
+    Ok(())
+}
+
+fn split(recording: &Recording) -> impl Iterator<Item = Job<'_>> {
+    let tokens = recording.segments.len();
+    let splits = tokens > RUN && Audio::open(&recording.path).is_ok_and(|audio| audio.can_skip());
+    let runs = recording.segments.chunks(if splits { RUN } else { tokens });
+    runs.map(move |segments| Job {
+        recording,
+        segments,
+    })
+}
+
+fn wave_length(jobs: &[Job]) -> usize {
+    let (threads, mut tokens) = (rayon::current_num_threads(), 0);
+    let wanted = |(taken, job): &(usize, &Job)| {
+        let wanted = *taken < WAVE_JOBS * threads || tokens < WAVE_TOKENS * threads;
+        tokens += job.segments.len();
+        wanted
+    };
+    jobs.iter().enumerate().take_while(wanted).count()
+}
+
+impl Job<'_> {
+    fn compute(
+        &self,
+        options: &Options,
+        scratch: &Path,
+        progress: &dyn Progress,
+    ) -> std::io::Result<Done> {
+        let mut audio = Audio::open(&self.recording.path);
+        let mut cut = |segments: &[Segment]| -> Vec<_> {
+            let cut = |segment: &Segment| {
+                let audio = audio.as_mut().map_err(|fault| fault.clone())?;
+                audio.cut(segment.span, segment.channel, options.max_seconds)
+            };
+            segments.iter().map(cut).collect()
+        };
+        let mut done = Done {
+            tokens: Vec::with_capacity(self.segments.len()),
+            rows: SpooledTempFile::new_in(ROW_BYTES_IN_MEMORY, scratch),
+        };
+        let mut batches = self.segments.chunks(BATCH).peekable();
+        let mut clips = cut(batches.peek().copied().unwrap_or_default());
+        while let Some(batch) = batches.next() {
+            let measure = || {
+                let tokens = clips.into_par_iter().zip(batch);
+                tokens
+                    .map(|(clip, segment)| Ok(measure(clip?, segment, options)))
+                    .collect()
+            };
+            let measured: Vec<Result<_, Fault>>;
+            (clips, measured) = match batches.peek() {
+                Some(next) => rayon::join(|| cut(next), measure),
+                None => (Vec::new(), measure()),
+            };
+            for token in measured {
+                if let Ok((_, row)) = &token {
+                    done.rows.write_all(bytemuck::cast_slice(row))?;
+                }
+                done.tokens.push(token.map(|token| token.0));
+            }
+            progress.advance(batch.len() as u64);
+        }
+        done.rows.rewind()?;
+        Ok(done)
+    }
+
+    fn deliver(
+        &self,
+        mut done: Done,
+        scratch: &Path,
+        take: &mut impl FnMut(Outcome) -> Result<()>,
+    ) -> Result<()> {
+        let mut row = Vec::new();
+        for (segment, token) in self.segments.iter().zip(done.tokens) {
+            let Segment {
+                id, word, cells, ..
+            } = segment;
+            let Measured {
+                chunks,
+                samples,
+                end,
+            } = match token {
+                Ok(measured) => measured,
+                Err(fault) => {
+                    take(Err(fault.left_out(id, word, &self.recording.file)))?;
+                    continue;
+                }
+            };
+            row.resize(chunks * cfbsf::CHUNK, f16::ZERO);
+            done.rows
+                .read_exact(bytemuck::cast_slice_mut(&mut row))
+                .reading(scratch)?;
+            let mut token = Token {
+                id: id.clone(),
+                word: word.clone(),
+                chunks: chunks as u32,
+                cells: cells.clone(),
+            };
+            let end_cell = &mut token.cells[PLACE_COLUMNS.len() - 1];
+            if end_cell.is_empty() {
+                *end_cell = end.to_string();
+            }
+            take(Ok((token, &row, samples)))?;
+        }
+        Ok(())
+    }
+}
+
+fn measure(clip: Clip, segment: &Segment, options: &Options) -> (Measured, Vec<f16>) {
+    let (samples, end) = (clip.length(), clip.end());
+    let mut draws = options
+        .random_seed()
+        .map(|seed| random::stream(seed, "frames", &segment.id));
+    let row = cfbsf::features(&clip.into_samples(), draws.as_mut());
+    let chunks = row.len() / cfbsf::CHUNK;
+    (
+        Measured {
+            chunks,
+            samples,
+            end,
+        },
+        row,
+    )
+}

@@ -1,0 +1,256 @@
+//! TextGrids, Gentle's JSON and CTM files, and how a folder pairs them with recordings.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use sonolex::corpus::{Channel, Corpus, Options, textgrid};
+use sonolex::progress::Silent;
+
+use crate::sounds::textgrid as short_form;
+use crate::support::{data, json};
+
+/// Reads a folder of these files. Nothing opens the recordings yet, so they may be empty.
+fn corpus(files: &[(&str, &str)], options: &Options) -> Corpus {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    Corpus::read(folder.path(), options, &Silent).unwrap()
+}
+
+fn cells<'a>(corpus: &'a Corpus, column: &str) -> Vec<&'a str> {
+    let column = corpus
+        .columns
+        .iter()
+        .position(|name| name == column)
+        .unwrap();
+    corpus
+        .segments()
+        .map(|token| token.cells[column].as_str())
+        .collect()
+}
+
+fn words(corpus: &Corpus) -> Vec<&str> {
+    corpus.segments().map(|token| token.word.as_str()).collect()
+}
+
+fn reasons(corpus: &Corpus) -> Vec<&str> {
+    corpus
+        .left_out
+        .iter()
+        .map(|token| token.reason.as_str())
+        .collect()
+}
+
+#[test]
+fn speakers_tiers_give_words_speakers_and_phones() {
+    let grid = short_form(&[
+        (
+            "Ann - words",
+            &[(-0.0, 1.0, "cat"), (1.0, 2.0, "{NS}"), (2.0, 3.0, "<unk>")],
+        ),
+        (
+            "Ann - phones",
+            &[
+                (0.0, 0.3, "k"),
+                (0.3, 0.6, "{"),
+                (0.6, 0.9, "t"),
+                (0.9, 1.0, "sp"),
+            ],
+        ),
+        (
+            "Bo - word",
+            &[
+                (0.0, 0.5, "SIL"),
+                (0.5, 1.0, " <b>&\"=1+1 "),
+                (1.0, 1.0, "uh"),
+            ],
+        ),
+    ]);
+    let read = corpus(
+        &[("a.WAV", ""), ("a.textgrid", &grid), ("._a.wav", "")],
+        &Options::default(),
+    );
+    assert_eq!(words(&read), ["cat", "<b>&\"=1+1"]);
+    assert_eq!(cells(&read, "speaker"), ["Ann", "Bo"]);
+    assert_eq!(cells(&read, "phones"), ["k { t", ""]);
+    assert_eq!(read.recordings[0].segments[0].id, "a.WAV:Ann - words:0");
+    assert_eq!(reasons(&read), ["bad time span"]);
+}
+
+#[test]
+fn unusual_or_repeated_tiers_must_be_named() {
+    for name in ["Mary", "words"] {
+        let grid = short_form(&[(name, &[(0.0, 1.0, "a")]), (name, &[(0.0, 1.0, "b")])]);
+        let read = |tiers: &[&str]| {
+            let tiers = tiers.iter().map(|&tier| tier.into()).collect();
+            corpus(
+                &[("a.wav", ""), ("a.TextGrid", &grid)],
+                &Options {
+                    tiers,
+                    ..Options::default()
+                },
+            )
+        };
+        let detail = &read(&[]).left_out[0].detail;
+        assert!(
+            detail.contains("--tier") && detail.contains(&format!("2 {name:?}")),
+            "{detail}"
+        );
+        assert_eq!(words(&read(&["2"])), ["b"]);
+        assert_eq!(words(&read(&[name])), ["a", "b"]);
+    }
+}
+
+#[test]
+fn files_pair_by_path_or_by_a_unique_name() {
+    let grid = |word| short_form(&[("ORT-MAU", &[(0.0, 1.0, word)])]);
+    let files = [
+        ("x/a.wav", ""),
+        ("x/a.mp3", ""),
+        ("x/a.TextGrid", &grid("one")),
+        ("y/a.flac", ""),
+        ("y/a.TextGrid", &grid("two")),
+        ("wav/b.wav", ""),
+        ("grids/b.TextGrid", &grid("three")),
+        ("c.wav", ""),
+        ("d.TextGrid", &grid("four")),
+        ("settings.json", "{}"),
+    ];
+    let read = corpus(&files, &Options::default());
+    assert_eq!(cells(&read, "file"), ["wav/b.wav", "x/a.wav", "y/a.flac"]);
+    assert_eq!(words(&read), ["three", "one", "two"]);
+    assert_eq!(reasons(&read), ["no alignment", "missing recording"]);
+}
+
+#[test]
+fn a_miscounted_or_misquoted_textgrid_is_refused() {
+    let grid = short_form(&[("words", &[(0.0, 1.0, "a"), (1.0, 2.0, "b")])]);
+    for (from, to, message) in [
+        ("9\n2\n", "9\n1\n", "line 16: there are more"),
+        ("9\n2\n", "9\n99999999999\n", "the file ends"),
+        ("\"a\"", "\"say \"a\"\"", "line 15: a quotation mark"),
+    ] {
+        let error = textgrid::parse(Path::new("a"), &grid.replace(from, to)).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn gentle_lists_unaligned_words_and_filters_recordings() {
+    let aligned = r#"{"words": [{"case": "not-found-in-audio", "word": "a"},
+        {"case": "success", "word": "Cat", "start": 1, "end": 1.5,
+         "phones": [{"phone": "k_B"}, {"phone": "ae_I"}, {"phone": "t_E"}]}]}"#;
+    let read = |min_aligned| {
+        corpus(
+            &[("a.mp4", ""), ("a.json", aligned)],
+            &Options {
+                min_aligned,
+                ..Options::default()
+            },
+        )
+    };
+    assert_eq!(cells(&read(Some(0.5)), "phones"), ["K AE T"]);
+    assert_eq!(reasons(&read(None)), ["not aligned"]);
+    assert_eq!(
+        reasons(&read(Some(0.97))),
+        ["poorly aligned recording", "not aligned"]
+    );
+}
+
+#[test]
+fn ctm_rows_keep_their_channels_and_speakers() {
+    let rows = ";; a comment\n a A 0.1 0.2 one 0.9 lex ann\na.sph B 0.1 0.2 two\n\
+                a A * * <ALT_BEGIN>\na A 1 1 maybe\na A * * <ALT_END>\na A 2 x three\na A 3 1\n";
+    let read = corpus(
+        &[("audio/a.sph", ""), ("all.ctm", rows)],
+        &Options::default(),
+    );
+    assert_eq!(words(&read), ["one", "two"]);
+    assert_eq!(cells(&read, "end"), ["0.3", "0.3"]);
+    assert_eq!(cells(&read, "speaker"), ["ann", ""]);
+    assert_eq!(read.recordings[0].segments[1].channel, Channel::Number(2));
+    assert_eq!(
+        reasons(&read),
+        ["not aligned", "bad time span", "unusable alignment"]
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::support::seeded(512))]
+
+    #[test]
+    fn labels_and_times_come_back_and_damage_is_no_panic(
+        items in prop::collection::vec((-9.0..9.0, 0.0..1e-3, "[a\"\n !=\\[1é]{0,6}"), 0..4),
+        at: prop::sample::Index,
+        junk in "[a\"\n !=\\[1é.-]{0,4}",
+    ) {
+        let items: Vec<(f64, f64, &str)> = items.iter().map(|i| (i.0, i.1, i.2.as_str())).collect();
+        let mut text = short_form(&[("words", &items)]);
+        let tiers = textgrid::parse(Path::new("a"), &text).unwrap();
+        let read: Vec<_> = tiers[0].items.iter().map(|i| (i.start, i.end, i.label.as_str())).collect();
+        prop_assert_eq!(read, items);
+        text.insert_str(text.floor_char_boundary(at.index(text.len())), &junk);
+        if let Err(error) = textgrid::parse(Path::new("a"), &text) {
+            prop_assert!(error.to_string().starts_with('a'));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn textgrid_specimens_read_as_in_praat() {
+    let expected = json(data("formats/expected.json"));
+    let specimens = expected.as_object().unwrap().iter();
+    let specimens: Vec<_> = specimens
+        .filter(|(name, _)| name.ends_with(".TextGrid"))
+        .collect();
+    assert!(specimens.len() > 20);
+    for (name, facts) in specimens {
+        let path = data(&format!("formats/{name}"));
+        let tiers = match textgrid::read(&path, Default::default()).map_err(|e| e.to_string()) {
+            Err(error) if name.contains("binary") && error.contains("binary TextGrid") => continue,
+            Err(error) if name.contains("latin1") && error.contains("--encoding") => {
+                textgrid::read(&path, "latin1".parse().unwrap()).unwrap()
+            }
+            tiers => tiers.unwrap(),
+        };
+        // Praat itself puts a blank interval in a tier that has none.
+        if name.contains("empty") {
+            assert!(tiers.len() == 2 && tiers.iter().all(|tier| tier.items.is_empty()));
+            continue;
+        }
+        let tiers = tiers.iter().map(|tier| {
+            let items = tier.items.iter().map(|item| match tier.points {
+                true => serde_json::json!([item.start, item.label]),
+                false => serde_json::json!([item.start, item.end, item.label]),
+            });
+            let kind = if tier.points { "point" } else { "interval" };
+            serde_json::json!({"name": tier.name, "kind": kind, "items": items.collect::<Vec<_>>()})
+        });
+        assert_eq!(
+            &tiers.collect::<serde_json::Value>(),
+            &facts["tiers"],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn gentle_and_ctm_specimens_are_fully_accounted_for() {
+    let text = |name| std::fs::read_to_string(data(name)).unwrap();
+    let gentle = text("formats/gentle/lazykh_ev.json");
+    let read = corpus(&[("a.wav", ""), ("a.json", &gentle)], &Options::default());
+    assert_eq!((words(&read).len(), read.left_out.len()), (1053, 9));
+    assert_eq!(
+        read.recordings[0].segments[0].cells[1..],
+        ["1.92", "2.5", "W AH N"]
+    );
+    let ctm = text("formats/ctm/sctk_rover.ctm");
+    let read = corpus(&[("file1.wav", ""), ("a.ctm", &ctm)], &Options::default());
+    let pauses = ctm.lines().filter(|row| row.contains(" @ ")).count();
+    assert_eq!(words(&read).len() + read.left_out.len() + pauses, 323);
+}

@@ -1,0 +1,67 @@
+//! Made-up recordings and alignments.
+
+use std::f64::consts::TAU;
+use std::path::Path;
+
+use rand::RngExt;
+
+/// A noisy buzz that swells about five times a second, as syllables do.
+pub fn babble(seed: u64, samples: usize) -> Vec<f32> {
+    let mut draws = sonolex::random::stream(seed, "babble", "");
+    let [pitch, pace] = [
+        draws.random_range(90.0..250.0),
+        draws.random_range(4.0..9.0),
+    ];
+    let sample = |index: usize| {
+        let time = index as f64 / 16_000.0;
+        let buzz = (TAU * pitch * time).sin() + 0.5 * (TAU * 3.0 * pitch * time).sin();
+        let swell = 1.1 + (TAU * pace * time).sin();
+        (0.1 * swell * (buzz + draws.random_range(-0.2..0.2))) as f32
+    };
+    (0..samples).map(sample).collect()
+}
+
+/// Writes a floating-point WAV file, and the folders above it.
+pub fn write_wav(path: impl AsRef<Path>, rate: u32, channels: &[&[f32]]) {
+    let spec = hound::WavSpec {
+        channels: channels.len() as u16,
+        sample_rate: rate,
+        bits_per_sample: 32,
+        sample_format: hound::SampleFormat::Float,
+    };
+    std::fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    let mut writer = hound::WavWriter::create(path, spec).unwrap();
+    for frame in 0..channels[0].len() {
+        channels
+            .iter()
+            .for_each(|channel| writer.write_sample(channel[frame]).unwrap());
+    }
+    writer.finalize().unwrap();
+}
+
+/// A named tier's starts, ends and labels.
+pub type Tier<'a> = (&'a str, &'a [(f64, f64, &'a str)]);
+
+/// A TextGrid in Praat's short form.
+pub fn textgrid(tiers: &[Tier]) -> String {
+    let mut text = format!(
+        "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n0\n9\n<exists>\n{}\n",
+        tiers.len()
+    );
+    for (name, items) in tiers {
+        text += &format!("\"IntervalTier\"\n\"{name}\"\n0\n9\n{}\n", items.len());
+        for (start, end, label) in *items {
+            text += &format!("{start:?}\n{end:e}\n\"{}\"\n", label.replace('"', "\"\""));
+        }
+    }
+    text
+}
+
+/// A token's row in a store.
+pub fn row(store: &sonolex::store::Store, id: &str) -> Vec<half::f16> {
+    let token = store.tokens().iter().position(|token| token.id == id);
+    let token = token.unwrap_or_else(|| panic!("no token {id} in {:?}", store.tokens()));
+    let mut row = vec![half::f16::ZERO; store.row_width(token)];
+    store.read_row(token, &mut row).unwrap();
+    row
+}
