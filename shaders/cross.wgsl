@@ -1,4 +1,5 @@
-// AᵀB, and the lower triangle of AᵀA. The lines of both operands are columns.
+// AᵀB, and the lower triangle of AᵀA. The lines of both operands are columns or, for distances,
+// rows.
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {

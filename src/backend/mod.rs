@@ -3,11 +3,14 @@
 
 pub mod cpu;
 pub mod gpu;
+mod pairs;
 mod screen;
 mod tile;
 
+use half::f16;
 use serde::Serialize;
 
+pub use pairs::{Groups, Tally};
 pub use screen::{Refits, Screen};
 pub use tile::{Columns, Shape, Tile, Values};
 
@@ -107,6 +110,18 @@ pub trait Backend: Send + Sync {
     /// [`Standing`]. The candidates are the rows of f32 panels, numbered through from 0.
     fn rank(&self, predicted: Columns<'_>, candidates: &[Tile], targets: &[Target])
     -> Result<Tile>;
+
+    /// Copies rows to the device as points, which only [`Backend::distances`] takes.
+    fn points(&self, rows: Vec<f16>, shape: Shape) -> Result<Tile>;
+
+    /// The Euclidean distance from each point of A (a row of the result) to each of B, with the
+    /// narrower ones padded with zeros. Its relative error stays within about 10⁻³, however near two points
+    /// are. If A and B are one tile, only the lower triangle, with the diagonal, is defined.
+    fn distances(&self, a: &Tile, b: &Tile) -> Result<Tile>;
+
+    /// Reduces at most 2²³ distances to a [`Tally`] for each group. The back end may work in parts:
+    /// the result's rows are then the groups' tallies of one part after another.
+    fn tally(&self, distances: &Tile, groups: Groups<'_>) -> Result<Tile>;
 }
 
 /// Uploads a matrix with `columns` columns as panels of whole rows, each within the tile limit.

@@ -418,6 +418,9 @@ fn conforms(backend: &dyn Backend) {
         rank,
         rank_among_many,
         chains_on_many_threads,
+        crate::distances::distances,
+        crate::distances::near_points,
+        crate::distances::tallies,
     ];
     for (index, check) in (0u8..).zip(checks) {
         check(backend, &mut stream(1, "kernels", [index]));
@@ -439,6 +442,7 @@ pub fn open(variant: Variant, limits: Limits) -> Gpu {
 #[test]
 fn the_cpu_conforms() {
     conforms(&Cpu::with_tile_limit(TINY.tile));
+    conforms(&Cpu::with_tile_limit(TINY.tile).with_portable_distances());
 }
 
 #[test]

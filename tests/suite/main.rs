@@ -5,6 +5,7 @@ mod analysis;
 mod audio;
 mod cfbsf;
 mod devices;
+mod distances;
 mod exchange;
 mod extract;
 mod kernels;

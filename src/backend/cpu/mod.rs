@@ -1,22 +1,30 @@
 //! The CPU back end, on faer. Each kernel runs on the thread that calls it.
 
 mod cross;
+mod distance;
+#[cfg(target_arch = "x86_64")]
+mod distance_vnni;
 mod multiply;
 mod rank;
 mod screen;
+mod tally;
 
 use faer::{MatMut, MatRef};
+use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 pub use screen::Screening;
 
-use super::{Adapter, Backend, Columns, Refits, Screen, Shape, Target, Tile, Values};
+use super::{
+    Adapter, Backend, Columns, Groups, Refits, Screen, Shape, Tally, Target, Tile, Values,
+};
 use crate::Result;
 
 /// The host's own cores.
 pub struct Cpu {
     tile_limit: usize,
     screening: Screening,
+    portable: bool,
 }
 
 impl Default for Cpu {
@@ -31,12 +39,21 @@ impl Cpu {
         Self {
             tile_limit,
             screening: Screening::default(),
+            portable: false,
         }
     }
 
     /// The same back end, screening as told. The answers do not depend on it.
     pub fn with_screening(self, screening: Screening) -> Self {
         Self { screening, ..self }
+    }
+
+    /// The same back end, finding distances in f32 as it would on any processor.
+    pub fn with_portable_distances(self) -> Self {
+        Self {
+            portable: true,
+            ..self
+        }
     }
 
     /// A new tile, which `fill` is given full of zeros.
@@ -152,6 +169,34 @@ impl Backend for Cpu {
                 candidates,
                 targets,
             );
+        })
+    }
+
+    fn points(&self, rows: Vec<f16>, shape: Shape) -> Result<Tile> {
+        assert!(rows.len() <= self.tile_limit && rows.len() == shape.rows * shape.columns);
+        Ok(Tile::new(
+            shape,
+            distance::Points::new(rows, shape, self.portable),
+        ))
+    }
+
+    fn distances(&self, a: &Tile, b: &Tile) -> Result<Tile> {
+        let shape = Shape {
+            rows: a.shape().rows,
+            columns: b.shape().rows,
+        };
+        self.make(shape, |out| {
+            distance::distances(out, a.storage(), b.storage())
+        })
+    }
+
+    fn tally(&self, distances: &Tile, groups: Groups<'_>) -> Result<Tile> {
+        let shape = Shape {
+            rows: groups.range.len(),
+            columns: Tally::WIDTH,
+        };
+        self.make(shape, |out| {
+            tally::tally(bytemuck::cast_slice_mut(out), values(distances), &groups)
         })
     }
 }

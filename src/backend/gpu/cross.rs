@@ -15,24 +15,34 @@ pub(super) const CROSS: Kernel = Kernel {
     numbers: &["stride", "add", "lower"],
 };
 
-/// With `lower`, blocks wholly above the diagonal are skipped.
 pub(super) fn cross(gpu: &Gpu, a: Columns<'_>, b: Columns<'_>, lower: bool) -> Result<Matrix> {
-    let out = gpu.matrix(a.count, b.count)?;
     let [a, b] = [a, b].map(Operand::columns);
-    assert_eq!(a.window.depth, b.window.depth, "A and B have the same rows");
-    for rows in pieces(a.window.depth, gpu.limits.depth) {
-        let numbers = [out.stride(), (rows.start > 0).into(), lower.into()];
-        let operands = [a, b].map(|operand| operand.depths(rows.clone()));
+    let out = product(gpu, Task::Gram, [a, b], lower)?;
+    if gpu.spot_check_is_due(Task::Gram) {
+        gpu.spot_check_product(Task::Gram, a, &[b], &out, lower)?;
+    }
+    Ok(out)
+}
+
+/// The dot products of A's lines with B's. With `lower`, blocks wholly above the diagonal are skipped.
+pub(super) fn product(
+    gpu: &Gpu,
+    task: Task,
+    [a, b]: [Operand<'_>; 2],
+    lower: bool,
+) -> Result<Matrix> {
+    let out = gpu.matrix(a.window.lines, b.window.lines)?;
+    assert_eq!(a.window.depth, b.window.depth, "A and B have one depth");
+    for depths in pieces(a.window.depth, gpu.limits.depth) {
+        let numbers = [out.stride(), (depths.start > 0).into(), lower.into()];
+        let operands = [a, b].map(|operand| operand.depths(depths.clone()));
         gpu.launch_product(
             &CROSS,
-            gpu.variant(Task::Gram),
+            gpu.variant(task),
             operands,
             &numbers,
             &[&out.buffer],
         )?;
-    }
-    if gpu.spot_check_is_due(Task::Gram) {
-        gpu.spot_check_product(Task::Gram, a, &[b], &out, lower)?;
     }
     Ok(out)
 }

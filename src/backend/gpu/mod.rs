@@ -19,6 +19,7 @@ macro_rules! wgsl {
 mod adapters;
 pub mod check;
 mod cross;
+mod distance;
 mod launch;
 mod matrix;
 mod memory;
@@ -28,18 +29,21 @@ mod queue;
 mod rank;
 mod shader;
 mod spot;
+mod tally;
 mod task;
 mod variant;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use half::f16;
+
 pub use adapters::{Found, adapters, find};
 pub use queue::Fault;
 pub use task::Task;
 pub use variant::Variant;
 
-use super::{Adapter, Backend, Columns, Shape, Target, Tile, Values};
+use super::{Adapter, Backend, Columns, Groups, Shape, Target, Tile, Values};
 use crate::{Error, Result};
 use matrix::Matrix;
 use shader::{Form, Kernel};
@@ -53,6 +57,8 @@ const HELPERS: &[Kernel] = &[
     operand::PACK,
     rank::RANK_OWN,
     rank::RANK_MERGE,
+    distance::DISTANCE,
+    tally::TALLY,
 ];
 
 /// Limits to keep to where they are below the device's own. Tests set tiny ones, so that small
@@ -208,6 +214,18 @@ impl Backend for Gpu {
         targets: &[Target],
     ) -> Result<Tile> {
         rank::rank(self, predicted, candidates, targets).map(Matrix::into_tile)
+    }
+
+    fn points(&self, rows: Vec<f16>, shape: Shape) -> Result<Tile> {
+        Ok(Tile::new(shape, distance::points(self, &rows, shape)?))
+    }
+
+    fn distances(&self, a: &Tile, b: &Tile) -> Result<Tile> {
+        distance::distances(self, a.storage(), b.storage()).map(Matrix::into_tile)
+    }
+
+    fn tally(&self, distances: &Tile, groups: Groups<'_>) -> Result<Tile> {
+        tally::tally(self, Matrix::of(distances), &groups).map(Matrix::into_tile)
     }
 }
 

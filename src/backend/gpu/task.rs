@@ -4,7 +4,7 @@ use half::f16;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, Shape, Target, Tile, Values, upload_panels};
+use crate::backend::{Backend, Groups, Shape, Target, Tile, Values, upload_panels};
 use crate::{Result, random};
 
 /// A kernel whose variant is chosen separately.
@@ -17,6 +17,8 @@ pub enum Task {
     Multiply,
     /// [`Backend::rank`].
     Rank,
+    /// [`Backend::distances`] and [`Backend::tally`].
+    Distance,
 }
 
 /// The size of a made-up batch.
@@ -33,6 +35,10 @@ pub(super) struct Size {
 /// The semantic spaces that stand side by side in F.
 const SPACES: usize = 3;
 
+/// The side of a tile of distances, and the phone distances in it.
+const BLOCK: usize = 1152;
+const GROUPS: u8 = 12;
+
 /// A call that can be repeated, given its number.
 pub(super) struct Workload<'a> {
     /// The floating-point operations of one call.
@@ -42,7 +48,7 @@ pub(super) struct Workload<'a> {
 
 impl Task {
     /// Every task, in the order of declaration.
-    pub const ALL: [Self; 3] = [Self::Gram, Self::Multiply, Self::Rank];
+    pub const ALL: [Self; 4] = [Self::Gram, Self::Multiply, Self::Rank, Self::Distance];
 
     /// The name that users see.
     pub fn name(self) -> &'static str {
@@ -50,6 +56,7 @@ impl Task {
             Self::Gram => "gram",
             Self::Multiply => "multiply",
             Self::Rank => "rank",
+            Self::Distance => "distance",
         }
     }
 
@@ -100,6 +107,31 @@ impl Task {
                             &words,
                             &targets,
                         )
+                    }),
+                }
+            }
+            Self::Distance => {
+                let points = |rows: usize| {
+                    let values = noise(rows * width).into_iter().map(f16::from_f32);
+                    backend.points(
+                        values.collect(),
+                        Shape {
+                            rows,
+                            columns: width,
+                        },
+                    )
+                };
+                let (rows, others) = (rows.min(BLOCK), candidates.min(BLOCK - 1));
+                let (a, b) = (points(rows)?, points(others)?);
+                let labels: Vec<u8> = (0..GROUPS).cycle().take(rows * others).collect();
+                Workload {
+                    operations: 2 * rows * others * width,
+                    call: Box::new(move |_| {
+                        let groups = Groups {
+                            labels: &labels,
+                            range: 0..GROUPS,
+                        };
+                        backend.tally(&backend.distances(&a, &b)?, groups)
                     }),
                 }
             }
