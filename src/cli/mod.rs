@@ -7,8 +7,10 @@ mod evaluate;
 mod export;
 mod extract;
 mod import;
+mod isomorphy;
 mod results;
 mod sample;
+mod shifts;
 mod terminal;
 mod voicing;
 
@@ -37,6 +39,10 @@ struct Cli {
 enum Command {
     /// Cross-validate word recognition from a store, in each semantic space
     Evaluate(evaluate::Args),
+    /// Compare the ways of predicting a plural's vector from its singular's
+    Shifts(shifts::Args),
+    /// Correlate phone and audio distances between words with their semantic distances
+    Isomorphy(isomorphy::Args),
     /// Model English plural voicing with a phonotactic RNN
     Voicing(voicing::Args),
     /// Turn recordings into a store of C-FBSF features
@@ -60,6 +66,8 @@ fn run(cli: Cli) -> Result<()> {
     let terminal = &Terminal::new(cli.quiet);
     match cli.command {
         Command::Evaluate(args) => evaluate::run(args, terminal),
+        Command::Shifts(args) => shifts::run(args, terminal),
+        Command::Isomorphy(args) => isomorphy::run(args, terminal),
         Command::Voicing(args) => voicing::run(args, terminal),
         Command::Extract(args) => extract::run(args, terminal),
         Command::Export(args) => export::run(args, terminal),

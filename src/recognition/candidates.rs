@@ -41,8 +41,7 @@ pub fn side_by_side(meanings: &Meanings) -> Vec<f32> {
 
 impl Candidates {
     pub fn new(backend: &dyn Backend, vectors: &[f32], dimensions: usize) -> Result<Self> {
-        let mut alike = IndexMap::<Vec<u32>, Vec<u32>>::new();
-        for (word, vector) in vectors.chunks_exact(dimensions).enumerate() {
+        let unit = |vector| {
             let centred = centred(vector);
             let length = centred
                 .clone()
@@ -50,8 +49,20 @@ impl Candidates {
                 .sum::<f64>()
                 .sqrt()
                 .max(f64::MIN_POSITIVE);
-            let bits = centred.map(|v| ((v / length) as f32).to_bits()).collect();
-            alike.entry(bits).or_default().push(word as u32);
+            centred.map(move |v| (v / length) as f32)
+        };
+        let units: Vec<f32> = vectors.chunks_exact(dimensions).flat_map(unit).collect();
+        Self::from_units(backend, &units, dimensions)
+    }
+
+    /// Takes vectors of length 1 as they are. Uncentred, they are ranked by cosine.
+    pub fn from_units(backend: &dyn Backend, vectors: &[f32], dimensions: usize) -> Result<Self> {
+        let mut alike = IndexMap::<&[u32], Vec<u32>>::new();
+        for (word, unit) in vectors.chunks_exact(dimensions).enumerate() {
+            alike
+                .entry(bytemuck::cast_slice(unit))
+                .or_default()
+                .push(word as u32);
         }
         let mut target_of = vec![Target { first: 0, count: 0 }; vectors.len() / dimensions];
         let (mut units, mut word_of) = (Vec::with_capacity(vectors.len()), Vec::new());

@@ -1,7 +1,7 @@
 //! Cross-validated recognition: how often a token's predicted vector is nearest to its own word.
 
 pub mod analysis;
-mod candidates;
+pub(crate) mod candidates;
 mod cross_validate;
 mod evaluation;
 mod files;

@@ -7,9 +7,11 @@ pub mod chart;
 pub mod citations;
 mod figure;
 pub mod format;
+pub mod isomorphy;
 pub mod recognition;
 pub mod sample;
 mod section;
+pub mod shifts;
 mod table;
 pub mod voicing;
 

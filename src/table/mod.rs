@@ -17,6 +17,11 @@ const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "Non
 /// How the workbooks of Excel, LibreOffice and Numbers begin.
 const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 
+/// Whether a cell is empty or marks a missing value, as `NA` does.
+pub fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
+}
+
 /// One of a table's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Column(usize);
@@ -184,9 +189,7 @@ impl<'a> Row<'a> {
 
     /// The cell, unless it is empty or marks a missing value, as `NA` does.
     pub fn value(self, column: Column) -> Option<&'a str> {
-        let text = self.text(column);
-        let missing = MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(text));
-        (!missing).then_some(text)
+        Some(self.text(column)).filter(|text| !is_missing(text))
     }
 
     /// The cell's finite number, with a decimal point or comma. `None` is a missing value.

@@ -1,0 +1,135 @@
+//! `sonolex isomorphy`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use sonolex::Result;
+use sonolex::backend::Backend;
+use sonolex::isomorphy::{self, Link, Options};
+use sonolex::report::format::fixed;
+use sonolex::report::{self, Report};
+use sonolex::sample::Sample;
+use sonolex::store::Store;
+
+use super::common::{EncodingArgs, MemoryArgs, OutArgs, SeedArgs};
+use super::compute::ComputeArgs;
+use super::results;
+use super::sample::SampleArgs;
+use super::terminal::Terminal;
+
+/// No folds have to be filled, so one token is enough for a word.
+const MIN_TOKENS: usize = 1;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  sonolex isomorphy store --vectors vectors.bin --lexicon lexicon.csv --out isomorphy",
+    mut_arg("min_tokens", |arg| arg.help("Leave out words with fewer tokens [default: 1]")),
+    mut_arg("as_published", |arg| arg.help("The paper's settings: random frames, and plurals predicted with their own pairs")),
+    mut_arg("memory", |arg| arg.help("The most memory to use, such as 2G; less memory means fewer trials at a time"))
+)]
+pub struct Args {
+    /// Stores that `extract` or `import` made
+    #[arg(required = true, value_name = "STORE")]
+    stores: Vec<PathBuf>,
+    #[command(flatten)]
+    sample: SampleArgs,
+    #[command(flatten)]
+    out: OutArgs,
+    #[command(flatten)]
+    trials: TrialArgs,
+    #[command(flatten)]
+    memory: MemoryArgs,
+    #[command(flatten)]
+    seed: SeedArgs,
+    #[command(flatten)]
+    encoding: EncodingArgs,
+    #[command(flatten)]
+    compute: ComputeArgs,
+}
+
+/// The flags of the isomorphy analysis.
+#[derive(clap::Args)]
+pub struct TrialArgs {
+    /// How often one token of each word is drawn for the audio distances
+    #[arg(long, default_value_t = 1000, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    trials: u32,
+}
+
+impl TrialArgs {
+    pub fn options(&self, seed: u64, memory: Option<u64>) -> Options {
+        Options {
+            trials: self.trials as usize,
+            seed,
+            memory,
+            ..Options::default()
+        }
+    }
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let start = Instant::now();
+    args.sample.refuse_unused(&args.encoding)?;
+    let options = args.trials.options(args.seed.get(), args.memory.get());
+    let output = args.out.claim()?;
+    let backend = args.compute.open(terminal)?;
+    let store = Store::open(&args.stores)?;
+    let sample = args
+        .sample
+        .load(store, MIN_TOKENS, args.encoding.get(), terminal)?;
+    sonolex::recognition::write_sample(&sample, &output)?;
+    let mut report = Report::new("Do words that sound alike mean alike?");
+    report::sample::add(&mut report, &sample);
+    let mut results = args.sample.describe(&sample, MIN_TOKENS);
+    results::merge(
+        &mut results,
+        isomorphy(&sample, &options, &*backend, &mut report, terminal)?,
+    );
+    results::finish(output, results, report, start, terminal)
+}
+
+/// Runs the analysis, adds the report's section and prints the correlations. Returns its part of
+/// `results.json`.
+pub fn isomorphy(
+    sample: &Sample,
+    options: &Options,
+    backend: &dyn Backend,
+    report: &mut Report,
+    terminal: &Terminal,
+) -> Result<Value> {
+    let start = Instant::now();
+    let found = isomorphy::analyse(sample, backend, options, terminal)?;
+    report::isomorphy::add(report, &found);
+    report.setting("seed", options.seed);
+    report.setting("computed on", backend.adapter().name);
+    let row = |(name, link): (&str, &Link)| {
+        let phones = link
+            .phones
+            .map_or([f64::NAN; 2], |phones| [phones.r, phones.mantel_p]);
+        let values = phones
+            .into_iter()
+            .chain([link.audio.mean_r, link.audio.mantel_p]);
+        std::iter::once(name.into())
+            .chain(values.map(|x| fixed(x, 3)))
+            .collect()
+    };
+    let links = found
+        .spaces
+        .iter()
+        .map(|(name, link)| (name.as_str(), link));
+    let rows: Vec<_> = links
+        .chain([("shuffled", &found.details.shuffled)])
+        .map(row)
+        .collect();
+    terminal.table(
+        &["space", "phone r", "Mantel p", "audio r", "Mantel p"],
+        &rows,
+    );
+    let mut part = json!({
+        "settings": options,
+        "adapter": backend.adapter(),
+        "timings": { "isomorphy": start.elapsed().as_secs_f64() },
+    });
+    results::merge(&mut part, json!(found));
+    Ok(part)
+}

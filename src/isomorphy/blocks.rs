@@ -1,0 +1,49 @@
+//! Tokens' rows on the back end, in blocks of nearly one length so that little padding is multiplied.
+
+use std::ops::Range;
+
+use half::f16;
+
+use crate::backend::{Backend, Shape, Tile};
+use crate::error::{Error, Result};
+use crate::store::Store;
+
+/// Blocks grow by this many rows, which the kernels' register tiles divide.
+const GRAIN: usize = 48;
+/// The most rows in a block.
+pub const MOST_ROWS: usize = 24 * GRAIN;
+
+/// Cuts `rows` of the store, which come longest first, into blocks.
+pub fn cut(store: &Store, rows: &[u32], backend: &dyn Backend) -> Result<Vec<Range<usize>>> {
+    let limit = backend.tile_limit();
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while let Some(&first) = rows.get(start) {
+        let width = store.row_width(first as usize);
+        if width > limit {
+            let problem =
+                format!("a row of {width} values is too long for this device; use --backend cpu");
+            return Err(Error::Device(problem));
+        }
+        let alike = rows[start..].partition_point(|&row| store.row_width(row as usize) == width);
+        let most = MOST_ROWS.min(limit.isqrt()).min(limit / width);
+        let end = rows
+            .len()
+            .min(start + alike.next_multiple_of(GRAIN).min(most));
+        blocks.push(start..end);
+        start = end;
+    }
+    Ok(blocks)
+}
+
+/// Reads a block's rows, padded to the first one's length.
+pub fn upload(store: &Store, rows: &[u32], backend: &dyn Backend) -> Result<Tile> {
+    let shape = Shape {
+        rows: rows.len(),
+        columns: store.row_width(rows[0] as usize),
+    };
+    let mut values = vec![f16::ZERO; shape.rows * shape.columns];
+    for (&row, padded) in rows.iter().zip(values.chunks_exact_mut(shape.columns)) {
+        store.read_row(row as usize, &mut padded[..store.row_width(row as usize)])?;
+    }
+    backend.points(values, shape)
+}

@@ -1,0 +1,212 @@
+//! Semantic distances, and the correlation of form distances with them.
+
+use std::collections::HashMap;
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, Par};
+use rayon::prelude::*;
+
+use super::triangle::{Triangle, dot, pairs};
+use crate::meanings::Meanings;
+use crate::random;
+
+/// Distances that vary by less than this share of their mean correlate with nothing.
+const CONSTANT: f64 = 1e-6;
+
+/// The distances between some words in each space, and last in the shuffled control.
+pub struct Semantic {
+    /// 1 − cosine, standardised over the pairs.
+    pub spaces: Vec<Triangle<f32>>,
+    /// The pairs of words that share a lemma.
+    kin: Vec<(usize, usize)>,
+}
+
+/// How one set of form distances correlates with one space's.
+#[derive(Clone, Copy, Debug)]
+pub struct Correlation {
+    /// Pearson's r over all pairs.
+    pub r: f64,
+    /// The same, with the difference in length and a shared lemma partialled out.
+    pub partial_r: f64,
+}
+
+/// What [`Semantic::correlate`] finds. Form distances that do not vary give NaN.
+pub struct Comparison {
+    /// The form distances' mean.
+    pub mean: f64,
+    /// Their standard deviation.
+    pub sd: f64,
+    /// Their correlation with the difference in length.
+    pub length_r: f64,
+    /// Their correlation with each of [`Semantic::spaces`].
+    pub spaces: Vec<Correlation>,
+}
+
+impl Semantic {
+    /// The control gives each word another's vector from the first space.
+    pub fn new(meanings: &Meanings, seed: u64) -> Self {
+        let words = &meanings.words;
+        let mut shuffled: Vec<usize> = (0..words.len()).collect();
+        shuffled
+            .sort_by_cached_key(|&word| random::key(seed, "shuffled meanings", &words[word].word));
+        let control = meanings.select(&shuffled);
+        let spaces = meanings.spaces.iter().chain(&control.spaces[..1]);
+        let mut lemmas = HashMap::<&str, Vec<usize>>::new();
+        let mut kin = Vec::new();
+        for (i, word) in words.iter().enumerate() {
+            let earlier = lemmas.entry(&word.lemma).or_default();
+            kin.extend(earlier.iter().map(|&j| (i, j)));
+            earlier.push(i);
+        }
+        Self {
+            spaces: spaces
+                .map(|space| cosine_distances(&space.vectors, meanings.dimensions))
+                .collect(),
+            kin,
+        }
+    }
+
+    /// Correlates `form` with every space. `lengths` are the words' lengths in chunks or phones.
+    pub fn correlate(&self, form: &Triangle<f32>, lengths: &[f32]) -> Comparison {
+        let (words, count) = (form.items(), pairs(form.items()) as f64);
+        // Rows are summed in f32, which needs the bulk of the mean out of the way.
+        let centre = form.row(words - 1).iter().sum::<f32>() / (words - 1) as f32;
+        let ones = vec![1.0; words];
+        let (mut centred, mut gaps) = (vec![0.0; words], vec![0.0; words]);
+        // d is the form distance, g the gap in length, k a shared lemma and s the semantic distance.
+        let [mut d, mut g, mut dd, mut dg, mut gg] = [0.0; 5];
+        let mut products = vec![[0.0; 2]; self.spaces.len()];
+        for i in 1..words {
+            let (centred, gaps, ones) = (&mut centred[..i], &mut gaps[..i], &ones[..i]);
+            centred
+                .iter_mut()
+                .zip(form.row(i))
+                .for_each(|(out, value)| *out = value - centre);
+            gaps.iter_mut()
+                .zip(lengths)
+                .for_each(|(out, length)| *out = (length - lengths[i]).abs());
+            d += dot(centred, ones);
+            g += dot(gaps, ones);
+            dd += dot(centred, centred);
+            dg += dot(centred, gaps);
+            gg += dot(gaps, gaps);
+            for ([ds, gs], space) in products.iter_mut().zip(&self.spaces) {
+                *ds += dot(centred, space.row(i));
+                *gs += dot(gaps, space.row(i));
+            }
+        }
+        let over_kin = |value: &dyn Fn(usize, usize) -> f32| -> f64 {
+            self.kin.iter().map(|&(i, j)| f64::from(value(i, j))).sum()
+        };
+        let covariance = |xy: f64, x: f64, y: f64| (xy - x * y / count) / count;
+        let k = self.kin.len() as f64;
+        let dk = covariance(over_kin(&|i, j| form.get(i, j) - centre), d, k);
+        let gk = covariance(over_kin(&|i, j| (lengths[i] - lengths[j]).abs()), g, k);
+        let (dg, gg, kk) = (
+            covariance(dg, d, g),
+            covariance(gg, g, g),
+            covariance(k, k, k),
+        );
+        let mean = f64::from(centre) + d / count;
+        let sd = spread(covariance(dd, d, d), mean);
+        let correlation = |(&[ds, gs], space): (&[f64; 2], &Triangle<f32>)| {
+            let (ds, gs, ks) = (
+                ds / count,
+                gs / count,
+                over_kin(&|i, j| space.get(i, j)) / count,
+            );
+            let covariances = [
+                [sd * sd, ds, dg, dk],
+                [ds, 1.0, gs, ks],
+                [dg, gs, gg, gk],
+                [dk, ks, gk, kk],
+            ];
+            Correlation {
+                r: (ds / sd).clamp(-1.0, 1.0),
+                partial_r: partial(covariances),
+            }
+        };
+        Comparison {
+            mean,
+            sd,
+            length_r: dg / (sd * spread(gg, g / count)),
+            spaces: products.iter().zip(&self.spaces).map(correlation).collect(),
+        }
+    }
+}
+
+/// The standard deviation, or NaN if it is only rounding error.
+fn spread(variance: f64, mean: f64) -> f64 {
+    if variance.sqrt() > CONSTANT * mean {
+        variance.sqrt()
+    } else {
+        f64::NAN
+    }
+}
+
+/// The correlation of the first two variables, with the others regressed out of both.
+fn partial(mut covariances: [[f64; 4]; 4]) -> f64 {
+    let floors: [f64; 4] = std::array::from_fn(|i| CONSTANT * covariances[i][i]);
+    for out in (2..4).rev() {
+        let pivot = covariances[out];
+        if pivot[out] > floors[out] {
+            for (row, weight) in covariances.iter_mut().zip(pivot) {
+                row.iter_mut()
+                    .zip(pivot)
+                    .for_each(|(value, other)| *value -= weight * other / pivot[out]);
+            }
+        }
+    }
+    let [[xx, xy, ..], [_, yy, ..], ..] = covariances;
+    if xx > floors[0] && yy > floors[1] {
+        (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0)
+    } else {
+        f64::NAN
+    }
+}
+
+fn cosine_distances(vectors: &[f32], dimensions: usize) -> Triangle<f32> {
+    const BLOCK: usize = 128;
+    let words = vectors.len() / dimensions;
+    let mut units = Mat::from_fn(dimensions, words, |i, word| {
+        f64::from(vectors[word * dimensions + i])
+    });
+    for mut column in units.col_iter_mut() {
+        column /= column.norm_l2();
+    }
+    let mut distances = Triangle::new(words);
+    let fill = |(block, rows): (usize, &mut [&mut [f32]])| {
+        let (first, mut sums) = (block * BLOCK, [0.0; 2]);
+        let mut cosines = Mat::zeros(first + rows.len(), rows.len());
+        let (before, these) = (
+            units.subcols(0, cosines.nrows()),
+            units.subcols(first, rows.len()),
+        );
+        matmul(
+            &mut cosines,
+            Accum::Replace,
+            before.transpose(),
+            these,
+            1.0,
+            Par::Seq,
+        );
+        for (row, cosines) in rows.iter_mut().zip(cosines.col_iter()) {
+            for (distance, cosine) in row.iter_mut().zip(cosines.iter()) {
+                *distance = (1.0 - cosine) as f32;
+                sums = [
+                    sums[0] + f64::from(*distance),
+                    sums[1] + f64::from(*distance).powi(2),
+                ];
+            }
+        }
+        sums
+    };
+    let mut rows = distances.rows_mut();
+    let sums: Vec<[f64; 2]> = rows.par_chunks_mut(BLOCK).enumerate().map(fill).collect();
+    let moment = |k: usize| sums.iter().map(|sums| sums[k]).sum::<f64>() / pairs(words) as f64;
+    let (mean, sd) = (moment(0), spread(moment(1) - moment(0).powi(2), 1.0));
+    for distance in rows.into_iter().flatten() {
+        *distance = ((f64::from(*distance) - mean) / sd) as f32;
+    }
+    distances
+}

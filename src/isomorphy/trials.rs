@@ -1,0 +1,121 @@
+//! The trials: one token a word, and the audio distances of all pairs.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::semantic::{Comparison, Semantic};
+use super::triangle::Triangle;
+use super::{Options, blocks};
+use crate::backend::Backend;
+use crate::progress::Progress;
+use crate::sample::{Sample, Spoken};
+use crate::{Result, random};
+
+/// Runs the trials on `workers` threads. Returns each trial's correlations, and the mean of the
+/// trials' standardised distances.
+pub fn run(
+    sample: &Sample,
+    semantic: &Semantic,
+    backend: &dyn Backend,
+    options: &Options,
+    workers: usize,
+    progress: &dyn Progress,
+) -> Result<(Vec<Comparison>, Triangle<f32>)> {
+    let by_word: Vec<&[Spoken]> = sample.tokens.chunk_by(|a, b| a.word == b.word).collect();
+    let words = by_word.len();
+    let mut sums = Triangle::<f64>::new(words);
+    let shared: Vec<_> = sums.rows_mut().into_iter().map(Mutex::new).collect();
+    let next = AtomicUsize::new(0);
+    let work = |_| {
+        let (mut distances, mut done) = (Triangle::new(words), Vec::new());
+        loop {
+            let trial = next.fetch_add(1, Ordering::Relaxed);
+            if trial >= options.trials {
+                return Ok(done);
+            }
+            let drawn = draw(sample, &by_word, options.seed, trial);
+            let chunks = |token: &Spoken| sample.store.tokens()[token.row as usize].chunks as f32;
+            let lengths: Vec<f32> = drawn.iter().map(chunks).collect();
+            measure(sample, drawn, backend, &mut distances)
+                .inspect_err(|_| next.store(options.trials, Ordering::Relaxed))?;
+            let comparison = semantic.correlate(&distances, &lengths);
+            let (mean, scale) = (comparison.mean as f32, comparison.sd.recip() as f32);
+            for (i, row) in shared.iter().enumerate().filter(|_| scale.is_finite()) {
+                let mut row = row.lock().unwrap_or_else(PoisonError::into_inner);
+                for (sum, distance) in row.iter_mut().zip(distances.row(i)) {
+                    *sum += f64::from((distance - mean) * scale);
+                }
+            }
+            done.push((trial, comparison));
+            progress.advance(1);
+        }
+    };
+    progress.stage("Audio distance trials", options.trials as u64);
+    let done = (0..workers)
+        .into_par_iter()
+        .map(work)
+        .collect::<Result<Vec<_>>>()?;
+    drop(shared);
+    let mut done: Vec<_> = done.into_iter().flatten().collect();
+    done.sort_by_key(|&(trial, _)| trial);
+    let valid = done
+        .iter()
+        .filter(|(_, trial)| trial.sd.is_finite())
+        .count() as f64;
+    let mean = Triangle::from_rows(words, |i, row: &mut [f32]| {
+        row.iter_mut()
+            .zip(sums.row(i))
+            .for_each(|(mean, sum)| *mean = (sum / valid) as f32);
+    });
+    Ok((done.into_iter().map(|(_, trial)| trial).collect(), mean))
+}
+
+/// One token of each word. A word's draws do not depend on which other words there are.
+fn draw(sample: &Sample, by_word: &[&[Spoken]], seed: u64, trial: usize) -> Vec<Spoken> {
+    let seed = random::key(seed, "trial", (trial as u64).to_le_bytes());
+    let pick = |tokens: &&[Spoken]| {
+        let word = &sample.meanings.words[tokens[0].word as usize].word;
+        tokens[(random::key(seed, "token", word) % tokens.len() as u64) as usize]
+    };
+    by_word.iter().map(pick).collect()
+}
+
+fn measure(
+    sample: &Sample,
+    mut drawn: Vec<Spoken>,
+    backend: &dyn Backend,
+    out: &mut Triangle<f32>,
+) -> Result<()> {
+    let store = &sample.store;
+    // The sort is stable, so a block's words ascend and its distances land near each other.
+    drawn.sort_by_cached_key(|token| Reverse(store.row_width(token.row as usize)));
+    let (rows, words): (Vec<u32>, Vec<usize>) = drawn
+        .iter()
+        .map(|token| (token.row, token.word as usize))
+        .unzip();
+    let blocks = blocks::cut(store, &rows, backend)?;
+    let mut points = Vec::new();
+    for block in &blocks {
+        points.push(blocks::upload(store, &rows[block.clone()], backend)?);
+        let last = &points[points.len() - 1];
+        let tiles = points
+            .iter()
+            .map(|earlier| backend.distances(last, earlier));
+        for (tile, earlier) in backend
+            .download(tiles.collect::<Result<_>>()?)?
+            .iter()
+            .zip(&blocks)
+        {
+            for (a, row) in block.clone().zip(tile.chunks_exact(earlier.len())) {
+                for (&other, &distance) in words[earlier.start..earlier.end.min(a)].iter().zip(row)
+                {
+                    out.set(words[a], other, distance);
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,313 @@
+//! Form distance against semantic distance: Table 3 and Figure 9.
+
+use kuva::prelude::{Layout, LinePlot, Plot, ScatterPlot};
+use kuva::render::layout::TickFormat;
+
+use super::chart::{self, space_label};
+use super::format::{count, counted, fixed, list, p_value};
+use super::{Cell, Figure, Panel, Report, Section, Table, citations};
+use crate::isomorphy::{
+    ALPHA, AtPhoneDistance, Details, Isomorphy, Link, MIN_WORDS, QUANTILES, TokenPairs,
+};
+
+const TITLE: &str = "Isomorphy of form and meaning";
+const MANTEL: &str = "Mantel, N. (1967). The detection of disease clustering and a generalized \
+    regression approach. Cancer Research, 27(2), 209–220.";
+
+/// Adds the section for a study with too few words.
+pub fn add_missing(report: &mut Report) {
+    let mut section = Section::new(TITLE);
+    section.supply(format!(
+        "To correlate distances of form and meaning, supply tokens of at least {MIN_WORDS} words."
+    ));
+    report.add(section);
+}
+
+/// Adds the findings, the section, the settings and the methods' sentences.
+pub fn add(report: &mut Report, results: &Isomorphy) {
+    let details = &results.details;
+    let audio = |link: &Link| Some([link.audio.mean_r, link.audio.mantel_p, link.audio.partial_r]);
+    let phones = |link: &Link| {
+        link.phones
+            .map(|phones| [phones.r, phones.mantel_p, phones.partial_r])
+    };
+    let findings = [
+        finding(results, "phone", phones),
+        finding(results, "audio", audio),
+    ];
+    findings
+        .into_iter()
+        .flatten()
+        .for_each(|text| report.finding(text));
+
+    let mut section = Section::new(TITLE);
+    section.text(format!(
+        "Do words that sound alike also mean alike? For every pair of words, the distance between \
+         their forms is set against their semantic distance, 1 − cosine. Phone distance counts the \
+         edits from one's phones to the other's. Audio distance is the Euclidean distance between \
+         one token of each, drawn anew in each of {}.",
+        counted(details.options.trials, "trial")
+    ));
+    about_phones(&mut section, details);
+    section.table(correlations(results));
+    if let Some(pairs) = &details.token_pairs {
+        section.figure(by_phone_distance(pairs, details));
+    }
+    report.add(section);
+
+    report.setting("isomorphy trials", details.options.trials);
+    report.setting("Mantel permutations", details.options.permutations);
+    let by_phones = match details.shuffled.phones {
+        Some(_) => ", and with the Damerau–Levenshtein distance between their phones",
+        None => "",
+    };
+    report.method(format!(
+        "Following Monaghan et al. (2014), the cosine distances between words were correlated with \
+         the Euclidean distances between their zero-padded form vectors, in {} of one random token \
+         a word{by_phones}. Significance was assessed by a one-sided Mantel test (Mantel, 1967) \
+         with {} of the words, for form vectors on the mean of the trials' standardised distances.",
+        counted(details.options.trials, "trial"),
+        counted(details.options.permutations, "permutation")
+    ));
+    report.cite(citations::SYSTEMATICITY);
+    report.cite(MANTEL);
+}
+
+/// `figures` gives r, Mantel's p and the partial r.
+fn finding(
+    results: &Isomorphy,
+    form: &str,
+    figures: fn(&Link) -> Option<[f64; 3]>,
+) -> Option<String> {
+    let spaces = results
+        .spaces
+        .iter()
+        .map(|(name, link)| Some((space_label(name), figures(link)?)));
+    let spaces: Vec<_> = spaces
+        .flatten()
+        .filter(|(_, [r, p, _])| r.is_finite() && p.is_finite())
+        .collect();
+    let linked: Vec<_> = spaces
+        .iter()
+        .filter(|(_, [_, p, _])| *p < ALPHA)
+        .map(|space| space.0)
+        .collect();
+    let claim = match linked.len() {
+        _ if spaces.is_empty() => return None,
+        0 => format!("No link was found between {form} distance and semantic distance"),
+        all if all == spaces.len() => {
+            format!("Words that are closer in {form} distance are also closer in meaning")
+        }
+        _ => format!(
+            "Words that are closer in {form} distance are also closer in meaning, but only for {}",
+            list(&linked, 3)
+        ),
+    };
+    let each = spaces
+        .iter()
+        .map(|(name, [r, p, _])| format!("{} for {name} (Mantel {})", fixed(*r, 3), p_value(*p)));
+    let mut text = format!("{claim}: r is {}.", list(&each.collect::<Vec<_>>(), 3));
+    if !linked.is_empty() {
+        let partial: Vec<_> = spaces
+            .iter()
+            .map(|(_, [.., partial])| fixed(*partial, 3))
+            .collect();
+        text += &format!(
+            " With length and shared lemmas partialled out, it is {}.",
+            list(&partial, 3)
+        );
+    }
+    Some(text)
+}
+
+fn about_phones(section: &mut Section, details: &Details) {
+    if details.shuffled.phones.is_none() {
+        return section.supply(format!(
+            "Phone distance needs the phones of at least {MIN_WORDS} words. Give the lexicon or the \
+             token table a column `phones`, separated by spaces, or the TextGrids a phone tier."
+        ));
+    }
+    section.text(format!(
+        "{} of the {} have phones. {} have their own, and {} take the lexicon's. A word's phones \
+         are those that are commonest among its tokens.",
+        count(details.words_with_phones),
+        counted(details.words, "word"),
+        counted(details.tokens_with_own_phones, "token"),
+        count(details.tokens_with_phones - details.tokens_with_own_phones)
+    ));
+    if !details.unshared_phones.is_empty() {
+        section.warning(format!(
+            "The lexicon uses phones that no token's own transcription has ({}). If the two are in \
+             different alphabets, or only one marks stress, phone distances between them are too \
+             large; write both alike.",
+            list(&details.unshared_phones, 6)
+        ));
+    }
+}
+
+fn correlations(results: &Isomorphy) -> Table {
+    let details = &results.details;
+    let names = results.spaces.keys().map(|name| space_label(name));
+    let columns = ["form", "statistic"]
+        .into_iter()
+        .chain(names)
+        .chain(["shuffled"]);
+    let mut table = Table::new(
+        "isomorphy",
+        "Table 3. Form distance against semantic distance",
+        columns,
+    );
+    let links: Vec<&Link> = results.spaces.values().chain([&details.shuffled]).collect();
+    let mut row = |form: &str, statistic: &str, cell: fn(&Link) -> Option<Cell>| {
+        if let Some(cells) = links
+            .iter()
+            .map(|link| cell(link))
+            .collect::<Option<Vec<_>>>()
+        {
+            table.row([form.into(), statistic.into()].into_iter().chain(cells));
+        }
+    };
+    row("phones", "r", |link| Some(Cell::fixed(link.phones?.r, 3)));
+    row("phones", "Mantel p", |link| {
+        Some(Cell::p(link.phones?.mantel_p))
+    });
+    row("phones", "published p", |link| {
+        Some(Cell::p(link.phones?.published_p))
+    });
+    row("phones", "partial r", |link| {
+        Some(Cell::fixed(link.phones?.partial_r, 3))
+    });
+    row("audio", "mean r", |link| {
+        Some(Cell::fixed(link.audio.mean_r, 3))
+    });
+    row("audio", "SD", |link| Some(Cell::fixed(link.audio.sd, 3)));
+    row("audio", "N", |link| {
+        Some(link.audio.significant_trials.into())
+    });
+    row("audio", "Mantel p", |link| {
+        Some(Cell::p(link.audio.mantel_p))
+    });
+    row("audio", "partial r", |link| {
+        Some(Cell::fixed(link.audio.partial_r, 3))
+    });
+    let length = match details.chunk_count_r {
+        r if r.is_finite() => format!(
+            " Audio distance correlates {} with the difference in chunks.",
+            fixed(r, 2)
+        ),
+        _ => String::new(),
+    };
+    table
+        .caption(format!(
+            "Pearson correlations over all pairs of words. In the shuffled control each word has \
+             another's gold vector. N counts the trials, of {}, that the published test finds \
+             significant. The partial r is without the difference in length (in phones or chunks) \
+             and without whether two words share a lemma.{length} A dash means that a distance \
+             does not vary.",
+            count(details.options.trials)
+        ))
+        .reading(
+            "Go by Mantel's p. The published p and N take the pairs for independent, although each \
+             word is in many, and so are often significant for shuffled meanings too.",
+        )
+        .paper(
+            "For word2vec (gold), CCA, FRACSS and shuffled vectors, phone r was 0.041, 0.061, 0.038 \
+             and 0.004. Mean audio r was 0.015, 0.019, 0.007 and 0.003, with N = 1,000, 1,000, 908 \
+             and 744.",
+        )
+}
+
+fn by_phone_distance(pairs: &TokenPairs, details: &Details) -> Figure {
+    let columns = ["phone distance", "pairs", "mean", "SD"].map(String::from);
+    let columns = columns
+        .into_iter()
+        .chain(QUANTILES.map(|share| format!("{}%", 100.0 * share)));
+    let mut numbers = Table::new("audio-by-phone-distance", "", columns);
+    for group in &pairs.groups {
+        let values = [group.mean, group.sd]
+            .into_iter()
+            .chain(group.quantiles)
+            .map(|x| Cell::fixed(x, 1));
+        numbers.row(
+            [group.phone_distance.into(), (group.pairs as usize).into()]
+                .into_iter()
+                .chain(values),
+        );
+    }
+    let last = pairs
+        .groups
+        .last()
+        .map_or(0.0, |group| group.phone_distance as f64);
+    let top = pairs
+        .groups
+        .iter()
+        .flat_map(|group| [group.quantiles[4], group.mean])
+        .fold(1e-3, f64::max);
+    let fill = chart::tint(chart::CATEGORIES[0], 0.35);
+    let panel = Panel::wide(|width| {
+        let step = (last * 30.0 / width).floor() + 1.0;
+        let layout = chart::styled(Layout::new((-0.6, last + 0.6), (0.0, 1.05 * top)))
+            .with_x_label("phone distance (edits)")
+            .with_y_label("audio distance")
+            .with_x_axis_min(-0.6)
+            .with_x_axis_max(last + 0.6)
+            .with_y_axis_min(0.0)
+            .with_x_tick_step(step)
+            .with_x_tick_format(TickFormat::Integer)
+            .with_width(width)
+            .with_height(320.0);
+        let thickness = (0.5 * width / (last + 1.2)).min(40.0);
+        let mut plots: Vec<Plot> = pairs
+            .groups
+            .iter()
+            .flat_map(|group| box_of(group, thickness, &fill))
+            .collect();
+        let means = pairs
+            .groups
+            .iter()
+            .map(|group| (group.phone_distance as f64, group.mean));
+        plots.push(
+            ScatterPlot::new()
+                .with_data(means)
+                .with_color(chart::CATEGORIES[5])
+                .with_size(3.0)
+                .into(),
+        );
+        Panel::new(plots, layout)
+    });
+    let sampled = match pairs.tokens < details.tokens_with_phones {
+        true => ", drawn from each word in proportion",
+        false => "",
+    };
+    Figure::new("audio-by-phone-distance", "Figure 9. Audio distance by phone distance", vec![panel])
+        .legend([("middle half of the pairs", fill.as_str()), ("median, and 5th to 95th percentile", chart::INK), ("mean", chart::CATEGORIES[5])])
+        .numbers(numbers)
+        .caption(format!(
+            "All {} of {}{sampled}. The two distances correlate with r = {}.",
+            counted(pairs.pairs as usize, "pair"),
+            counted(pairs.tokens, "token"),
+            fixed(pairs.r, 2)
+        ))
+        .reading(
+            "Boxes that rise to the right mean that tokens with more different phones also sound more \
+             different. At 0 are tokens with the same phones. The boxes at the far right rest on few words.",
+        )
+        .paper("Over 1.8 billion pairs of 60,206 tokens, r was 0.3, with a huge spread at each phone distance.")
+}
+
+/// kuva's box plot needs every value, so this one is drawn from its quantiles with lines.
+fn box_of(group: &AtPhoneDistance, thickness: f64, fill: &str) -> [Plot; 3] {
+    let (x, [low, first, median, third, high]) = (group.phone_distance as f64, group.quantiles);
+    let line = |points: [(f64, f64); 2], colour: &str, width| {
+        LinePlot::new()
+            .with_data(points)
+            .with_color(colour)
+            .with_stroke_width(width)
+            .into()
+    };
+    [
+        line([(x, low), (x, high)], chart::INK, 1.0),
+        line([(x, first), (x, third)], fill, thickness),
+        line([(x - 0.3, median), (x + 0.3, median)], chart::INK, 2.0),
+    ]
+}
