@@ -125,10 +125,16 @@ pub fn isomorphy(
         &["space", "phone r", "Mantel p", "audio r", "Mantel p"],
         &rows,
     );
+    let effort = found.details.effort;
     let mut part = json!({
         "settings": options,
         "adapter": backend.adapter(),
-        "timings": { "isomorphy": start.elapsed().as_secs_f64() },
+        "timings": {
+            "isomorphy": start.elapsed().as_secs_f64(),
+            "isomorphy_trials": effort.trials.seconds,
+            "isomorphy_mantel": effort.mantel_seconds,
+            "isomorphy_token_pairs": effort.token_pairs.seconds,
+        },
     });
     results::merge(&mut part, json!(found));
     Ok(part)

@@ -10,6 +10,7 @@ mod trials;
 pub mod triangle;
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use bytesize::ByteSize;
 use indexmap::IndexMap;
@@ -24,6 +25,7 @@ use crate::sample::Sample;
 use phones::Pronunciations;
 use semantic::{Comparison, Semantic};
 use significance::{mantel, pearson_p};
+use trials::Trials;
 use triangle::{Triangle, pairs};
 
 /// The level below which a p-value is significant.
@@ -100,6 +102,26 @@ pub struct Link {
     pub audio: Audio,
 }
 
+/// A stage that computes audio distances.
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    /// Its time, with reading the rows and reducing the distances.
+    pub seconds: f64,
+    /// The floating-point operations of its dot products, without any padding.
+    pub operations: f64,
+}
+
+/// Where the time went.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The trials.
+    pub trials: Stage,
+    /// Both Mantel tests, and the words' phone distances.
+    pub mantel_seconds: f64,
+    /// The pairs of tokens.
+    pub token_pairs: Stage,
+}
+
 /// All that is found beside the spaces' correlations.
 #[derive(Clone, Debug, Serialize)]
 pub struct Details {
@@ -122,6 +144,9 @@ pub struct Details {
     pub shuffled: Link,
     /// Audio distance by phone distance. Absent if fewer than three tokens have phones.
     pub token_pairs: Option<TokenPairs>,
+    /// The time that it took.
+    #[serde(skip)]
+    pub effort: Effort,
 }
 
 /// The results. A correlation is NaN, and null in JSON, if one of its distances does not vary.
@@ -153,8 +178,20 @@ pub fn analyse(
     let chosen = token_pairs::choose(sample, &pronunciations, options);
     let workers = workers(sample, &chosen, options)?;
 
+    let mut clock = Instant::now();
+    let mut lap = |operations| Stage {
+        seconds: std::mem::replace(&mut clock, Instant::now())
+            .elapsed()
+            .as_secs_f64(),
+        operations,
+    };
     let semantic = Semantic::new(&sample.meanings, options.seed);
-    let (trials, mean) = trials::run(sample, &semantic, backend, options, workers, progress)?;
+    let Trials {
+        each: trials,
+        mean,
+        operations,
+    } = trials::run(sample, &semantic, backend, options, workers, progress)?;
+    let of_trials = lap(operations);
     let audio_p = mantel(
         &mean,
         &semantic.spaces,
@@ -169,8 +206,15 @@ pub fn analyse(
         let semantic = Semantic::new(&sample.meanings.select(&with_phones), options.seed);
         by_phones(&pronunciations, &commonest, &semantic, options, progress)
     });
+    let mantel_seconds = lap(0.0).seconds;
     let compare = || token_pairs::compare(sample, &pronunciations, &chosen, backend, progress);
     let token_pairs = (chosen.len() >= MIN_WORDS).then(compare).transpose()?;
+    let rows: Vec<u32> = chosen.iter().map(|&(row, _)| row).collect();
+    let effort = Effort {
+        trials: of_trials,
+        mantel_seconds,
+        token_pairs: lap(blocks::operations(&sample.store, &rows)),
+    };
 
     let link = |space: usize| Link {
         phones: phones.as_ref().map(|phones| phones[space]),
@@ -191,6 +235,7 @@ pub fn analyse(
             chunk_count_r: mean_and_sd(trials.iter().map(|trial| trial.length_r)).0,
             shuffled: link(sample.meanings.spaces.len()),
             token_pairs,
+            effort,
         },
     })
 }

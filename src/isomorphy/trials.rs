@@ -14,8 +14,17 @@ use crate::progress::Progress;
 use crate::sample::{Sample, Spoken};
 use crate::{Result, random};
 
-/// Runs the trials on `workers` threads. Returns each trial's correlations, and the mean of the
-/// trials' standardised distances.
+/// What the trials found.
+pub struct Trials {
+    /// Each trial's correlations.
+    pub each: Vec<Comparison>,
+    /// The mean of their standardised distances.
+    pub mean: Triangle<f32>,
+    /// The floating-point operations of their dot products.
+    pub operations: f64,
+}
+
+/// Runs the trials on `workers` threads.
 pub fn run(
     sample: &Sample,
     semantic: &Semantic,
@@ -23,7 +32,7 @@ pub fn run(
     options: &Options,
     workers: usize,
     progress: &dyn Progress,
-) -> Result<(Vec<Comparison>, Triangle<f32>)> {
+) -> Result<Trials> {
     let by_word: Vec<&[Spoken]> = sample.tokens.chunk_by(|a, b| a.word == b.word).collect();
     let words = by_word.len();
     let mut sums = Triangle::<f64>::new(words);
@@ -39,7 +48,7 @@ pub fn run(
             let drawn = draw(sample, &by_word, options.seed, trial);
             let chunks = |token: &Spoken| sample.store.tokens()[token.row as usize].chunks as f32;
             let lengths: Vec<f32> = drawn.iter().map(chunks).collect();
-            measure(sample, drawn, backend, &mut distances)
+            let operations = measure(sample, drawn, backend, &mut distances)
                 .inspect_err(|_| next.store(options.trials, Ordering::Relaxed))?;
             let comparison = semantic.correlate(&distances, &lengths);
             let (mean, scale) = (comparison.mean as f32, comparison.sd.recip() as f32);
@@ -49,7 +58,7 @@ pub fn run(
                     *sum += f64::from((distance - mean) * scale);
                 }
             }
-            done.push((trial, comparison));
+            done.push((trial, comparison, operations));
             progress.advance(1);
         }
     };
@@ -60,17 +69,21 @@ pub fn run(
         .collect::<Result<Vec<_>>>()?;
     drop(shared);
     let mut done: Vec<_> = done.into_iter().flatten().collect();
-    done.sort_by_key(|&(trial, _)| trial);
+    done.sort_by_key(|&(trial, ..)| trial);
     let valid = done
         .iter()
-        .filter(|(_, trial)| trial.sd.is_finite())
+        .filter(|(_, trial, _)| trial.sd.is_finite())
         .count() as f64;
     let mean = Triangle::from_rows(words, |i, row: &mut [f32]| {
         row.iter_mut()
             .zip(sums.row(i))
             .for_each(|(mean, sum)| *mean = (sum / valid) as f32);
     });
-    Ok((done.into_iter().map(|(_, trial)| trial).collect(), mean))
+    Ok(Trials {
+        mean,
+        operations: done.iter().map(|(.., operations)| operations).sum(),
+        each: done.into_iter().map(|(_, trial, _)| trial).collect(),
+    })
 }
 
 /// One token of each word. A word's draws do not depend on which other words there are.
@@ -83,12 +96,13 @@ fn draw(sample: &Sample, by_word: &[&[Spoken]], seed: u64, trial: usize) -> Vec<
     by_word.iter().map(pick).collect()
 }
 
+/// Fills `out` with the tokens' distances, and returns the operations that took.
 fn measure(
     sample: &Sample,
     mut drawn: Vec<Spoken>,
     backend: &dyn Backend,
     out: &mut Triangle<f32>,
-) -> Result<()> {
+) -> Result<f64> {
     let store = &sample.store;
     // The sort is stable, so a block's words ascend and its distances land near each other.
     drawn.sort_by_cached_key(|token| Reverse(store.row_width(token.row as usize)));
@@ -117,5 +131,5 @@ fn measure(
             }
         }
     }
-    Ok(())
+    Ok(blocks::operations(store, &rows))
 }
