@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::arpabet::is_arpabet;
 use super::segments::{Inventory, Transcription};
 use crate::error::{Error, IoContext, Result};
 
@@ -36,6 +37,7 @@ impl Dictionary {
         let bytes = std::fs::read(path).reading(path)?;
         // CMUdict 0.7b spells a word in Latin-1. Bad bytes in a pronunciation are still refused.
         let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        let has_tabs = text.lines().any(|line| line.trim().contains('\t'));
         let mut entries: BTreeMap<String, Vec<Transcription>> = BTreeMap::new();
         for (line, text) in (1..).zip(text.split(['\n', '\r'])) {
             let text = text
@@ -45,9 +47,8 @@ impl Dictionary {
             if text.is_empty() || text.starts_with(";;;") || text.starts_with("# ") {
                 continue;
             }
-            let Some((word, sounds)) = text.split_once('\t').or_else(|| text.split_once(' '))
-            else {
-                let problem = "expected a word, then a tab or spaces, then its pronunciation in IPA or ARPAbet";
+            let Some((word, sounds)) = split_entry(text, has_tabs) else {
+                let problem = "expected only a word and its pronunciation: IPA after a tab, or ARPAbet after spaces";
                 return Err(Error::at_line(path, line, problem));
             };
             let is_header = |name: &&str| sounds.trim().eq_ignore_ascii_case(name);
@@ -133,6 +134,16 @@ impl Dictionary {
             })
         };
         spellings.iter().filter_map(noun).collect()
+    }
+}
+
+/// A line's word and pronunciation. Neither a title nor a third column may pass for IPA.
+fn split_entry(line: &str, file_has_tabs: bool) -> Option<(&str, &str)> {
+    match line.split_once('\t') {
+        Some(entry) => Some(entry).filter(|(_, sounds)| !sounds.trim().contains('\t')),
+        None => line
+            .split_once(' ')
+            .filter(|(_, sounds)| !file_has_tabs || is_arpabet(sounds.trim())),
     }
 }
 

@@ -189,7 +189,7 @@ impl<'a> Source<'a> {
         if !(1..=options.runs).contains(&all.len()) {
             let (name, models, runs) = (network.name(), all.len(), options.runs);
             return Err(Error::Usage(format!(
-                "the {name} conditions have {models} models for {runs} runs; each needs the other"
+                "the {name} conditions have {models} pretrained models and {runs} runs; give them a model, and at least a run for each model"
             )));
         }
         Ok(Self::Pretrained(all))

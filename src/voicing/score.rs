@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// Words whose features are in memory together.
 const WORDS_AT_ONCE: usize = 1024;
+/// What may head a list of transcriptions, besides `IPA`.
+const HEADERS: [&str; 3] = ["word", "words", "item"];
 
 /// A word to score.
 #[derive(Clone, Debug)]
@@ -66,8 +68,10 @@ impl Words {
             let lines = (1..)
                 .zip(text.lines().map(str::trim))
                 .filter(|(_, text)| !text.is_empty());
+            let mut lines = lines.peekable();
+            lines.next_if(|(_, text)| HEADERS.iter().any(|name| text.eq_ignore_ascii_case(name)));
             let listed = |(line, text): (u64, &str)| {
-                if text.contains(['\t', ',']) {
+                if has_columns(text) {
                     let problem = "a list has one transcription a line; give a table a header with the column `IPA`";
                     return Err(Error::at_line(path, line, problem));
                 }
@@ -86,6 +90,13 @@ impl Words {
             all,
         })
     }
+}
+
+/// Whether a line is more than one transcription, in which spaces separate only single phones.
+fn has_columns(line: &str) -> bool {
+    let is_word =
+        |piece| Transcription::parse(piece).is_ok_and(|word| word.segments(false).count() > 2);
+    line.contains(['\t', ',']) || (line.contains(' ') && line.split(' ').any(is_word))
 }
 
 /// What a model makes of a word.

@@ -14,13 +14,14 @@ use sonolex::voicing::experiments::{self, Options};
 use sonolex::voicing::items::{Items, Kind};
 use sonolex::voicing::model::Model;
 use sonolex::voicing::ratings::Ratings;
-use sonolex::voicing::results::Results;
+use sonolex::voicing::results::{Outcome, Results};
 use sonolex::voicing::rnn::Sizes;
 use sonolex::voicing::{paper, pretrain};
 use sonolex::{Error, Result};
 
 use super::{LARGEST_BATCH, MOST_EPOCHS, SizeArgs, rate, up_to};
 use crate::cli::common::{EncodingArgs, OutArgs, SeedArgs};
+use crate::cli::results::finish;
 use crate::cli::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -111,6 +112,7 @@ impl Levels {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let start = Instant::now();
     let pretrains = !args.model.is_empty() || args.pretrain != PretrainArgs::default();
     if pretrains && matches!(args.pretraining, Levels::Off) {
         return Err(Error::Usage(
@@ -142,13 +144,13 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         terminal.note(&note);
     }
 
-    let start = Instant::now();
+    let prepared = Instant::now();
     for one in &pending {
         models.push(pretrain::pretrain(&dictionary, one, terminal)?);
     }
-    let pretraining_seconds = start.elapsed().as_secs_f64();
+    let pretraining_seconds = prepared.elapsed().as_secs_f64();
     let results = experiments::run(&items, &models, &options, terminal)?;
-    let runs_seconds = start.elapsed().as_secs_f64() - pretraining_seconds;
+    let runs_seconds = prepared.elapsed().as_secs_f64() - pretraining_seconds;
 
     // Given models are kept too, as --force may be replacing the folder that they came from.
     for (stress, name) in [(false, "language-model"), (true, "language-model-stress")] {
@@ -165,7 +167,6 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     settings["as_published"] = args.as_published.into();
     let count = |kind| items.of(kind).len();
     let summary = json!({
-        "version": env!("CARGO_PKG_VERSION"),
         "inputs": {
             "ratings": args.ratings.to_string_lossy(),
             "wugs": args.wugs.to_string_lossy(),
@@ -181,9 +182,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         "pretraining": models.iter().map(|model| &model.pretraining).collect::<Vec<_>>(),
         "conditions": results.conditions,
         "tukey": results.tukey,
-        "timings": { "pretraining_seconds": pretraining_seconds, "runs_seconds": runs_seconds },
+        "timings": { "pretraining": pretraining_seconds, "runs": runs_seconds },
     });
-    output.json("results.json", &summary)?;
     let mut page = Report::new("Plural voicing");
     for (name, path) in [
         ("Ratings", &args.ratings),
@@ -193,14 +193,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         page.setting(name, path.display());
     }
     report::voicing::add(&mut page, &items, &models, &options, &results);
-    page.write(&output)?;
-    output.finish()?;
     print(&results, args.as_published, terminal);
-    terminal.print(format!(
-        "Report: {}",
-        args.out.out.join("report.html").display()
-    ));
-    Ok(())
+    finish(output, summary, page, start, terminal)
 }
 
 impl Args {
@@ -309,7 +303,7 @@ fn print(results: &Results, as_published: bool, terminal: &Terminal) {
     } else {
         &["gain, 95% interval", "best on test", "paper"]
     });
-    let row = |outcome: &sonolex::voicing::results::Outcome| {
+    let row = |outcome: &Outcome| {
         let mut row = vec![
             outcome.condition.name(),
             fixed(outcome.rmse, 3),

@@ -5,7 +5,7 @@ mod tables;
 
 use super::format::{count, counted, fixed, list};
 use super::{Cell, Report, Section, Table};
-use crate::voicing::design::{Condition, Experiment, Network};
+use crate::voicing::design::{Condition, Experiment};
 use crate::voicing::experiments::Options;
 use crate::voicing::items::{Items, Kind};
 use crate::voicing::model::Model;
@@ -187,16 +187,6 @@ fn settings(report: &mut Report, items: &Items, options: &Options) {
             count(RESAMPLES)
         )
     });
-}
-
-/// A network as prose names it.
-fn prose(network: Network) -> &'static str {
-    match (network.pretraining, network.stress) {
-        (false, false) => "neither pretraining nor stress",
-        (false, true) => "stress",
-        (true, false) => "pretraining",
-        (true, true) => "pretraining and stress",
-    }
 }
 
 fn two(x: f64) -> String {

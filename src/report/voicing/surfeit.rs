@@ -1,6 +1,6 @@
 //! The surfeit effect: ratings by prosodic shape, for real nouns beside wugs.
 
-use super::{prose, two};
+use super::two;
 use crate::report::chart::{self, Bar, CATEGORIES, GREY};
 use crate::report::{Cell, Figure, Panel, Report, Section, Table};
 use crate::voicing::design::{Experiment, Network};
@@ -12,11 +12,11 @@ use crate::voicing::results::{Outcome, Results, ShapeMeans};
 pub fn add(report: &mut Report, results: &Results) {
     let mut section = Section::new("The surfeit effect");
     section.text("In the English lexicon, monosyllables voice their plurals more than longer nouns do. Becker, Nevins and Levine found that speakers do not extend this to wugs, where monosyllables voice no more than iambs. A model that merely follows the lexicon should extend it.");
-    let shown: Vec<Vec<&Outcome>> = [Kind::Noun, Kind::Wug]
-        .into_iter()
-        .filter_map(|kind| first_with_shapes(results, kind))
-        .collect();
-    if shown.len() < 2 {
+    let panels = [(Kind::Noun, false), (Kind::Wug, false), (Kind::Wug, true)]
+        .map(|(kind, wugs_in_training)| first_with_shapes(results, kind, wugs_in_training));
+    let complete = panels[0].is_some() && panels[1].is_some();
+    let shown: Vec<Vec<&Outcome>> = panels.into_iter().flatten().collect();
+    if !complete {
         section.supply("To see real nouns beside wugs, give both tables a shape column (mono, iamb, trochee) or a shape_group column (P, _P, P_), and run an experiment on each, such as 1a and 2.");
     }
     if !shown.is_empty() {
@@ -29,7 +29,7 @@ pub fn add(report: &mut Report, results: &Results) {
         networks.dedup();
         let models = networks
             .into_iter()
-            .map(|network| (format!("model, {}", network.name()), colour(network)));
+            .map(|network| (model(network), colour(network)));
         let figure = Figure::new(
             "surfeit-effect",
             "Voicing ratings by shape",
@@ -58,8 +58,14 @@ pub fn add(report: &mut Report, results: &Results) {
 }
 
 /// The conditions of the first experiment that tests words of this kind, if they have shapes.
-fn first_with_shapes(results: &Results, kind: Kind) -> Option<Vec<&Outcome>> {
-    let fits = |one: &&Outcome| !one.shapes.is_empty() && !one.condition.wugs_in_training;
+fn first_with_shapes(
+    results: &Results,
+    kind: Kind,
+    wugs_in_training: bool,
+) -> Option<Vec<&Outcome>> {
+    let fits = |one: &&Outcome| {
+        !one.shapes.is_empty() && one.condition.wugs_in_training == wugs_in_training
+    };
     let experiments = Experiment::ALL
         .into_iter()
         .filter(|experiment| experiment.tests() == kind);
@@ -68,18 +74,22 @@ fn first_with_shapes(results: &Results, kind: Kind) -> Option<Vec<&Outcome>> {
         .find(|outcomes| !outcomes.is_empty())
 }
 
+fn model(network: Network) -> String {
+    format!("{} model", network.name())
+}
+
 fn colour(network: Network) -> &'static str {
     CATEGORIES[[[4, 0], [3, 1]][usize::from(network.pretraining)][usize::from(network.stress)]]
 }
 
 fn words(outcome: &Outcome) -> String {
     let experiment = outcome.condition.experiment;
-    let kind = if experiment.tests() == Kind::Noun {
-        "Real nouns"
-    } else {
-        "Wugs"
+    let kind = match experiment.tests() {
+        Kind::Noun => "Real nouns",
+        _ if outcome.condition.wugs_in_training => "Wugs, after training on wugs",
+        _ => "Wugs",
     };
-    format!("{kind} (experiment {})", experiment.name())
+    format!("{kind} ({})", experiment.name())
 }
 
 fn of(outcome: &Outcome, shape: Shape) -> Option<&ShapeMeans> {
@@ -189,7 +199,7 @@ fn contrasts(shown: &[Vec<&Outcome>]) -> Table {
         );
         let models = outcomes.iter().map(|one| {
             (
-                format!("model with {}", prose(one.condition.network)),
+                model(one.condition.network),
                 profile(one, |means| means.model),
             )
         });

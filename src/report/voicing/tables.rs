@@ -1,9 +1,9 @@
 //! The paper's Tables 1 to 7, and the pretrained models.
 
-use super::{prose, two};
+use super::two;
 use crate::report::format::{count, counted};
 use crate::report::{Cell, Report, Section, Table};
-use crate::voicing::design::Experiment;
+use crate::voicing::design::{Experiment, Network};
 use crate::voicing::model::Model;
 use crate::voicing::paper;
 use crate::voicing::results::{BASELINE, Outcome, Results};
@@ -78,6 +78,16 @@ fn finding(title: &str, outcomes: &[&Outcome]) -> String {
         );
     }
     text
+}
+
+/// A network as prose names it.
+fn prose(network: Network) -> &'static str {
+    match (network.pretraining, network.stress) {
+        (false, false) => "neither pretraining nor stress",
+        (false, true) => "stress",
+        (true, false) => "pretraining",
+        (true, true) => "pretraining and stress",
+    }
 }
 
 fn yes_no(value: bool) -> Cell {
@@ -248,7 +258,7 @@ pub fn pretraining(report: &mut Report, models: &[Model], results: &Results) {
                     .chain([published(paper::rmse(one.condition))]),
             );
         }
-        section.table(table.caption("The models take turns among a condition's runs, in the order of the table above.").paper("One pretraining with stress and one without."));
+        section.table(table.caption("The models take turns among a condition's runs, in the order of the table above, so their splits differ too.").paper("One pretraining with stress and one without."));
     }
     report.add(section);
 }

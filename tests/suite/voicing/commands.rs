@@ -159,7 +159,7 @@ fn score_prefers_the_languages_own_words_and_names_unknown_segments() {
         "voicing pretrain --dictionary dictionary.tsv --layers 1 --batch-size 8 --out model",
     );
     assert!(printed.contains("held-out perplexity"), "{printed}");
-    fs::write(here.join("words.txt"), "ˈbif\nB IY1 F\n\nfbi\n").unwrap();
+    fs::write(here.join("words.txt"), "word\nˈbif\nB IY1 F\n\nf b i\n").unwrap();
     let logs = numbers(&scored(here, "model words.txt", "log_probability"));
     assert!(
         logs[0] == logs[1] && logs[0] > -6.0 && logs[2] < -12.0,
@@ -172,6 +172,8 @@ fn score_prefers_the_languages_own_words_and_names_unknown_segments() {
     );
     assert_eq!(scored(here, "model words.txt", "rating"), ["", "", ""]);
 
+    fs::write(here.join("words.txt"), "bif bif\n").unwrap();
+    assert!(fails(here, "voicing score model words.txt", 1).contains("one transcription a line"));
     fs::write(here.join("words.csv"), "word,IPA\nbeef,bif\nloch,lɑx\n").unwrap();
     let error = fails(here, "voicing score model words.csv", 1);
     assert!(

@@ -94,8 +94,10 @@ fn both_distributions_of_cmudict_read_like_ipa() {
         assert_eq!(sounds, ["ˈhæʃ", "deɪˈdʒɑ", "ˈɹuf", "ˈɹʊf"]);
         assert_eq!(words[2], words[3]);
     }
-    let error = from_file("A  AH0\nB\n", Dictionary::read).unwrap_err();
-    assert!(error.contains("line 2"), "{error}");
+    for bad in ["A  AH0\nB\n", "A\tə\nmy words\n", "A\tə\nB\tbi\tnoun\n"] {
+        let error = from_file(bad, Dictionary::read).unwrap_err();
+        assert!(error.contains("line 2: expected only a word"), "{error}");
+    }
 }
 
 #[test]
