@@ -8,6 +8,7 @@ mod export;
 mod extract;
 mod import;
 mod isomorphy;
+mod lexicon;
 mod results;
 mod sample;
 mod shifts;
@@ -51,6 +52,8 @@ enum Command {
     Export(export::Args),
     /// Make a store from an export
     Import(import::Args),
+    /// Build an English lexicon of singular-plural pairs from WordNet
+    Lexicon(lexicon::Args),
     /// List the devices that can compute
     Devices(devices::Args),
 }
@@ -72,6 +75,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Extract(args) => extract::run(args, terminal),
         Command::Export(args) => export::run(args, terminal),
         Command::Import(args) => import::run(args, terminal),
+        Command::Lexicon(args) => lexicon::run(args, terminal),
         Command::Devices(args) => devices::run(args, terminal),
     }
 }

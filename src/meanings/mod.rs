@@ -1,6 +1,7 @@
 //! From a vectors file and a lexicon to semantic spaces.
 
 pub mod cca;
+pub mod english;
 mod fracss;
 pub mod lexicon;
 mod load;

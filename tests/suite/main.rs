@@ -10,6 +10,7 @@ mod exchange;
 mod extract;
 mod isomorphy;
 mod kernels;
+mod lexicon;
 mod meanings;
 mod output;
 mod report;

@@ -1,0 +1,107 @@
+//! `sonolex lexicon`, on a small made-up WordNet.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{fails, rows, run};
+
+const COMMAND: &str = "lexicon --wordnet . --vectors v.txt --out l.csv";
+
+/// Each noun as written, its lexicographer file, and its hypernym's place in this list.
+const NOUNS: [(&str, u8, usize); 19] = [
+    ("entity", 3, 99),
+    ("animal", 5, 0),
+    ("feline", 5, 1),
+    ("cat", 5, 2),
+    ("lynx", 5, 2),
+    ("pony", 5, 1),
+    ("mouse", 5, 1),
+    ("sheep", 5, 1),
+    ("wolf", 5, 1),
+    ("Roman", 18, 0),
+    ("fireman", 18, 0),
+    ("human", 18, 0),
+    ("hero", 18, 0),
+    ("forum", 14, 0),
+    ("axe", 6, 0),
+    ("ax", 6, 0),
+    ("ice_cream", 13, 0),
+    ("cookie", 13, 0),
+    ("cooky", 13, 0),
+];
+const VECTORS: &str = "cat cats lynx lynxes pony ponies mouse mouses sheep sheeps wolf wolves wolfs \
+    roman romans fireman firemans human humans hero heroes heros forum forums fora axe ax axes \
+    ice_cream ice_creams cookie cooky cookies animal felines";
+
+fn sources(folder: &Path) {
+    let (mut data, mut index) = (String::from("  1 A licence\n"), String::new());
+    for (offset, (word, file, above)) in NOUNS.into_iter().enumerate() {
+        data += &format!("{offset:08} {file:02} n 01 {word} 0 001 @ {above:08} n 0000 | a gloss\n");
+        index += &format!("{} n 1 1 @ 1 0 {offset:08}  \n", word.to_lowercase());
+    }
+    let vectors: String = VECTORS
+        .split(' ')
+        .map(|word| format!("{word} 0.5 1.5\n"))
+        .collect();
+    let dictionary = ";;; a comment\nCAT  K AE1 T\nCAT(1)  K AA1 T\ncats K AE1 T S # a note\n";
+    for (name, text) in [
+        ("data.noun", &*data),
+        ("index.noun", &index),
+        (
+            "noun.exc",
+            "mice mouse\nwolves wolf\nfora forum\nheroes hero\n",
+        ),
+        ("v.txt", &vectors),
+        ("cmu.dict", dictionary),
+    ] {
+        fs::write(folder.join(name), text).unwrap();
+    }
+}
+
+fn plurals(folder: &Path, column: &str) -> Vec<String> {
+    let rows = rows(folder.join("l.csv")).into_iter();
+    rows.filter(|row| row["number"] == "pl")
+        .map(|row| row[column].clone())
+        .collect()
+}
+
+#[test]
+fn only_regular_pairs_with_vectors_are_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    sources(folder);
+    run(folder, &format!("{COMMAND} --dictionary cmu.dict"));
+    let kept = "axes cats cookies forums heroes humans lynxes ponies";
+    assert_eq!(plurals(folder, "word").join(" "), kept);
+    assert_eq!(plurals(folder, "lemma")[2], "cookie");
+    let text = fs::read_to_string(folder.join("l.csv")).unwrap();
+    assert!(
+        text.contains(
+            "\ncat,cat,sg,noun.animal,K AE T,cat.n.01\ncats,cat,pl,noun.animal,K AE T S,"
+        )
+    );
+    run(
+        folder,
+        &format!("{COMMAND} --classes fine --class-size 2 --force"),
+    );
+    let classes = plurals(folder, "class");
+    let (feline, person) = ("noun.animal/feline.n.01", "noun.person/entity.n.01");
+    assert_eq!(classes[4..], [person, person, feline, "noun.animal"]);
+}
+
+#[test]
+fn bad_sources_and_the_users_own_files_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    assert!(fails(folder, COMMAND, 1).contains("has no index.noun"));
+    sources(folder);
+    assert!(fails(folder, &format!("{COMMAND} --class-size 5"), 2).contains("--classes fine"));
+    assert!(fails(folder, &format!("{COMMAND} --dictionary noun.exc"), 1).contains("phones"));
+    run(folder, COMMAND);
+    assert!(fails(folder, COMMAND, 1).contains("--force"));
+    fs::write(folder.join("l.csv"), "word,lemma,number,class,phones\n").unwrap();
+    assert!(fails(folder, &format!("{COMMAND} --force"), 1).contains("did not write"));
+    fs::remove_file(folder.join("l.csv")).unwrap();
+    fs::write(folder.join("index.noun"), "cat n 9 0 1\n").unwrap();
+    assert!(fails(folder, COMMAND, 1).contains("index.noun, line 1"));
+}
