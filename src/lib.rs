@@ -8,6 +8,7 @@ pub mod corpus;
 pub mod error;
 pub mod extraction;
 pub mod forms;
+pub mod inspection;
 pub mod isomorphy;
 pub mod mapping;
 pub mod meanings;

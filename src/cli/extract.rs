@@ -59,7 +59,7 @@ pub struct CorpusArgs {
         .map(|name| if name == "even" { Sampling::Even } else { Sampling::Random }))]
     sampling: Option<Sampling>,
     /// Leave out tokens that last longer [default: 3]
-    #[arg(long, value_name = "SECONDS", value_parser = between(0.005, 60.0))]
+    #[arg(long, value_name = "SECONDS", value_parser = between(0.005, corpus::LONGEST_TOKEN))]
     max_seconds: Option<f64>,
 }
 

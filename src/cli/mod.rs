@@ -7,6 +7,7 @@ mod evaluate;
 mod export;
 mod extract;
 mod import;
+mod inspect;
 mod isomorphy;
 mod lexicon;
 mod results;
@@ -48,6 +49,8 @@ enum Command {
     Voicing(voicing::Args),
     /// Turn recordings into a store of C-FBSF features
     Extract(extract::Args),
+    /// Summarise a store, or look at one of its tokens
+    Inspect(inspect::Args),
     /// Write a store as NumPy and CSV files
     Export(export::Args),
     /// Make a store from an export
@@ -73,6 +76,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Isomorphy(args) => isomorphy::run(args, terminal),
         Command::Voicing(args) => voicing::run(args, terminal),
         Command::Extract(args) => extract::run(args, terminal),
+        Command::Inspect(args) => inspect::run(args, terminal),
         Command::Export(args) => export::run(args, terminal),
         Command::Import(args) => import::run(args, terminal),
         Command::Lexicon(args) => lexicon::run(args, terminal),

@@ -23,6 +23,8 @@ use crate::store::LeftOut;
 use crate::text::Encoding;
 pub use channels::{Channel, ChannelRule};
 
+/// The most seconds that a token may be allowed.
+pub const LONGEST_TOKEN: f64 = 60.0;
 /// No recording is this long, and sample counts up to here cannot overflow.
 const LATEST_SECOND: f64 = 1e8;
 

@@ -17,7 +17,6 @@ use crate::corpus::{Corpus, Fault, Recording, Segment};
 use crate::error::{IoContext, Result};
 use crate::forms::cfbsf;
 use crate::progress::Progress;
-use crate::random;
 use crate::store::{LeftOut, PLACE_COLUMNS, Token};
 
 /// The tokens of a job, where a recording can be split.
@@ -187,10 +186,7 @@ impl Job<'_> {
 
 fn measure(clip: Clip, segment: &Segment, options: &Options) -> (Measured, Vec<f16>) {
     let (samples, end) = (clip.length(), clip.end());
-    let mut draws = options
-        .random_seed()
-        .map(|seed| random::stream(seed, "frames", &segment.id));
-    let row = cfbsf::features(&clip.into_samples(), draws.as_mut());
+    let row = cfbsf::token_features(&clip.into_samples(), &segment.id, options.random_seed());
     let chunks = row.len() / cfbsf::CHUNK;
     (
         Measured {

@@ -5,9 +5,11 @@
 
 pub mod chart;
 pub mod citations;
+pub mod contents;
 mod figure;
 pub mod format;
 pub mod isomorphy;
+pub mod portrait;
 pub mod recognition;
 pub mod sample;
 mod section;

@@ -71,7 +71,8 @@ pub fn left_out(report: &mut Report, tokens: &[LeftOut]) {
     report.used().table(table.caption(caption));
 }
 
-fn forms(report: &mut Report, forms: &Forms) {
+/// Says how the rows were made.
+pub fn forms(report: &mut Report, forms: &Forms) {
     match forms {
         Forms::Cfbsf { sampling, .. } => {
             let frames = match sampling {

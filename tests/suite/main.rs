@@ -8,6 +8,7 @@ mod devices;
 mod distances;
 mod exchange;
 mod extract;
+mod inspect;
 mod isomorphy;
 mod kernels;
 mod lexicon;

@@ -15,7 +15,7 @@ use half::vec::HalfFloatVecExt;
 pub use envelope::{cuts, envelope};
 pub use mel::{Spectrogram, band_edges, log_mel};
 
-use crate::random::Generator;
+use crate::random::{self, Generator};
 
 /// Samples a second.
 pub const RATE: u32 = 16_000;
@@ -44,4 +44,10 @@ pub fn features(samples: &[f32], mut draws: Option<&mut Generator>) -> Vec<f16> 
         summary::append(log_mel(chunk), draws.as_deref_mut(), &mut row);
     }
     Vec::from_f32_slice(&row)
+}
+
+/// The [`features`] of the token `id`, whose frames are drawn if there is a `seed`.
+pub fn token_features(samples: &[f32], id: &str, seed: Option<u64>) -> Vec<f16> {
+    let mut draws = seed.map(|seed| random::stream(seed, "frames", id));
+    features(samples, draws.as_mut())
 }

@@ -1,0 +1,136 @@
+//! `sonolex inspect`
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use serde_json::json;
+use sonolex::Result;
+use sonolex::corpus::audio::wav_bytes;
+use sonolex::inspection::{self, Contents, Portrait};
+use sonolex::output::Output;
+use sonolex::progress::Progress;
+use sonolex::report::format::{count, list};
+use sonolex::report::{self, Report};
+use sonolex::store::{LeftOut, Store};
+
+use super::results;
+use super::terminal::Terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  sonolex inspect store\n  \
+                        sonolex inspect store --token apple.wav --out apple")]
+pub struct Args {
+    /// The store, or several to see as one
+    #[arg(required = true, value_name = "STORE")]
+    stores: Vec<PathBuf>,
+    /// Look at this token: its nearest tokens, and with --out its features and its sound
+    #[arg(long, value_name = "ID")]
+    token: Option<String>,
+    /// Also write a report to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace a finished earlier result
+    #[arg(long, requires = "out")]
+    force: bool,
+    /// The folder of the corpus, if it has moved since it was extracted
+    #[arg(long, value_name = "DIR", requires_all = ["token", "out"])]
+    recordings: Option<PathBuf>,
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let start = Instant::now();
+    let output = args
+        .out
+        .map(|out| Output::create(out, args.force))
+        .transpose()?;
+    let store = Store::open_parts(&args.stores)?;
+    let token = args
+        .token
+        .map(|id| inspection::find(&store, &id))
+        .transpose()?;
+    let portrait = token.map(|token| Portrait::of(&store, token, args.recordings.as_deref()));
+    let (portrait, contents) = (portrait.transpose()?, Contents::of(&store));
+    match &portrait {
+        Some(portrait) => print_nearest(portrait, terminal),
+        None => print_contents(&store, &contents, terminal),
+    }
+    let Some(output) = output else {
+        return Ok(());
+    };
+    let mut report = Report::new("What the store holds");
+    report::sample::left_out(&mut report, store.left_out());
+    report::sample::forms(&mut report, store.forms());
+    LeftOut::write(store.left_out(), &output)?;
+    if let Some(portrait) = &portrait {
+        report::portrait::add(&mut report, portrait);
+        match &portrait.sound {
+            Ok(sound) => output.write("clip.wav", |file| {
+                file.write_all(&wav_bytes(&sound.samples))
+            })?,
+            Err(why) => terminal.note(&format!("no clip is written, as {why}; see --recordings")),
+        }
+    }
+    report::contents::add(&mut report, &contents);
+    let counts = json!({ "tokens": contents.tokens, "words": contents.words.len() });
+    let results = json!({ "settings": store.forms(), "counts": counts, "store": contents, "token": portrait });
+    results::finish(output, results, report, start, terminal)
+}
+
+fn print_contents(store: &Store, contents: &Contents, terminal: &Terminal) {
+    let line = |name: &str, value: String| terminal.print(format!("{name:<10}{value}"));
+    let commonest = |counts: &IndexMap<String, usize>| {
+        let all: Vec<_> = counts
+            .iter()
+            .map(|(name, &n)| format!("{name} ({})", count(n)))
+            .collect();
+        format!("{}: {}", count(all.len()), list(&all, 6))
+    };
+    line("tokens", count(contents.tokens));
+    line("words", commonest(&contents.words));
+    if !contents.speakers.is_empty() {
+        line("speakers", commonest(&contents.speakers));
+    }
+    if let Some(seconds) = &contents.durations {
+        line(
+            "durations",
+            format!(
+                "{:.2} to {:.2} s, median {:.2} s, {:.1} minutes in all",
+                seconds.shortest,
+                seconds.longest,
+                seconds.median,
+                seconds.total / 60.0
+            ),
+        );
+    }
+    let chunks = contents
+        .chunks
+        .iter()
+        .map(|(chunks, &n)| format!("{chunks} ({})", count(n)));
+    line("chunks", chunks.collect::<Vec<_>>().join(", "));
+    line(
+        "left out",
+        match store.left_out() {
+            [] => "none".into(),
+            tokens => LeftOut::summary(tokens),
+        },
+    );
+    line("columns", store.columns().join(", "));
+    line("forms", json!(store.forms()).to_string());
+}
+
+fn print_nearest(portrait: &Portrait, terminal: &Terminal) {
+    terminal.print(format!(
+        "The nearest tokens to {} ({}):",
+        portrait.token, portrait.word
+    ));
+    let rows = portrait.nearest.iter().map(|other| {
+        let numbers = [other.chunks.to_string(), format!("{:.1}", other.distance)];
+        [[other.token.clone(), other.word.clone()], numbers].concat()
+    });
+    terminal.table(
+        &["token", "word", "chunks", "distance"],
+        &rows.collect::<Vec<_>>(),
+    );
+}
