@@ -14,12 +14,10 @@ const TITLE: &str = "Isomorphy of form and meaning";
 const MANTEL: &str = "Mantel, N. (1967). The detection of disease clustering and a generalized \
     regression approach. Cancer Research, 27(2), 209–220.";
 
-/// Adds the section for a study with too few words.
-pub fn add_missing(report: &mut Report) {
+/// Adds the section for a study whose inputs do not allow the analysis, for the reason `why`.
+pub fn add_missing(report: &mut Report, why: &str) {
     let mut section = Section::new(TITLE);
-    section.supply(format!(
-        "To correlate distances of form and meaning, supply tokens of at least {MIN_WORDS} words."
-    ));
+    section.supply(format!("Table 3 and Figure 9 could not be made: {why}."));
     report.add(section);
 }
 
