@@ -1,6 +1,8 @@
 //! Accuracy and F1: Figures 4 to 6 and Table 2.
 
-use kuva::prelude::{BoxPlot, Plot};
+use std::sync::Arc;
+
+use kuva::prelude::{BoxPlot, Plot, TickFormat};
 
 use super::{Recognition, bar_panels, over_folds, percent_bar, scores, set_label, top_1};
 use crate::recognition::Tally;
@@ -148,11 +150,17 @@ fn boxes(
         }
         let plot = plot.with_group_colors(results.space_legend().map(|(_, colour)| colour));
         let plots: Vec<Plot> = vec![plot.with_overlay_size(2.5).into()];
-        let margin = (0.08 * (high - low)).max(0.001);
+        // At least a percentage point is shown, so that one token's fate does not look large.
+        let low = low.min(high - 0.01).max(0.0);
+        let high = high.max(low + 0.01);
+        let margin = 0.05 * (high - low);
+        // kuva's own labels stop at three decimals, too few for a zoomed axis.
+        let exact = |tick: f64| ((tick * 1e5).round() / 1e5 + 0.0).to_string();
         let layout = chart::layout(&plots, "space", &format!("{measure}{unit}"))
             .with_title(format!("{} tokens", set_label(set)))
-            .with_y_axis_min(scale * (low - margin).max(0.0))
-            .with_y_axis_max(scale * (high + margin).min(1.0));
+            .with_y_axis_min(scale * (low - margin))
+            .with_y_axis_max(scale * (high + margin))
+            .with_y_tick_format(TickFormat::Custom(Arc::new(exact)));
         panels.push(Panel::new(plots, layout));
     }
     (panels, numbers)

@@ -21,10 +21,7 @@ pub fn add(report: &mut Report, results: Recognition) {
             let of = |measure| differences.iter().filter(move |d| d.measure == measure);
             let mut on_words = of(Measure::Accuracy).map(|d| verdict(d, "recognising words"));
             report.finding(on_words.next().unwrap_or_default());
-            let against_gold = on_words.collect::<Vec<_>>().join(" ");
-            report.finding(format!(
-                "The gold space has the plurals' real vectors. {against_gold}"
-            ));
+            report.finding(on_words.collect::<Vec<_>>().join(" "));
             let on_number = of(Measure::NumberMatch).next().map(|d| verdict(d, "this"));
             report.finding(format!("{number} {}", on_number.unwrap_or_default()));
         }
@@ -39,9 +36,14 @@ fn accuracy(results: Recognition) -> String {
     let spaces = results.spaces();
     let shares = spaces.iter().map(|space| {
         let share = percent(over_folds(space, Set::Test, top_1).mean);
+        let vectors = match space.name.as_str() {
+            "cca" => "plurals predicted from their class",
+            "fracss" => "plurals predicted by one linear map",
+            _ => "the real vectors",
+        };
         match spaces.len() {
             1 => share,
-            _ => format!("{share} in the {} space", space_label(&space.name)),
+            _ => format!("{share} with {vectors} ({})", space_label(&space.name)),
         }
     });
     let baseline = &results.analysis.baseline;

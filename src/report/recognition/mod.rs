@@ -5,6 +5,9 @@ mod comparison;
 mod errors;
 mod findings;
 mod groups;
+mod settings;
+
+pub use settings::add_settings;
 
 use super::{Report, Section, chart};
 use crate::meanings::Word;
@@ -13,6 +16,8 @@ use crate::recognition::{Evaluation, SpaceOutcome, TOP, Tally};
 
 /// With fewer spoken plurals than this, a bootstrap over lemmas is too rough to rest a claim on.
 const FEW_PLURALS: usize = 10;
+/// A permuted control that scores more than this on its training tokens has memorised them.
+const MEMORISED: f64 = 0.9;
 
 const SUPPLY_LEXICON: &str = "Table 1, Figures 7 and 8 and the comparison of CCA with FRACSS need \
     to know which words are plurals. Give --lexicon a table with the columns word, lemma, number \
@@ -41,6 +46,19 @@ pub fn add(report: &mut Report, results: Recognition) {
     }
 
     let mut section = Section::new("Recognition");
+    section.text(
+        "A linear mapping learns to turn each training token's form into its word's vector. A \
+         token counts as recognised if the vector predicted for it correlates better with its own \
+         word's than with any other word's. Each token is held out for testing in one fold.",
+    );
+    let permuted = results.spaces()[0].control.train.as_ref().map(top_1);
+    if let Some(share) = permuted.filter(|&share| share > MEMORISED) {
+        section.warning(format!(
+            "With so few tokens the mapping can learn them by heart: even with permuted labels it \
+             gets {} of its training tokens right. Go by the test tokens alone.",
+            super::format::percent(share)
+        ));
+    }
     if results.sets().len() == 1 {
         section.supply("Training tokens were not scored. Run without --test-only to see them too.");
     }
@@ -158,23 +176,3 @@ fn bar_panels(panels: Vec<(String, BarGroups)>, x_label: &str) -> Vec<super::Pan
 }
 
 type BarGroups = Vec<(String, Vec<chart::Bar>)>;
-
-/// Adds how the mapping was fitted, to the settings and the methods paragraph.
-pub fn add_settings(
-    report: &mut Report,
-    options: &crate::recognition::Options,
-    adapter: &crate::backend::Adapter,
-) {
-    report.setting("folds", options.folds);
-    report.setting("ridge", options.ridge);
-    report.setting("seed", options.seed);
-    report.setting("computed on", &adapter.name);
-    let penalty = if options.ridge == 0.0 {
-        "least squares (the limit of a vanishing ridge penalty)".into()
-    } else {
-        format!("ridge regression (λ = {})", options.ridge)
-    };
-    report.method(format!(
-        "The mapping was estimated by {penalty}, without intercept or scaling."
-    ));
-}
