@@ -2,6 +2,7 @@
 
 mod common;
 mod compute;
+mod demo;
 mod devices;
 mod evaluate;
 mod export;
@@ -13,6 +14,7 @@ mod lexicon;
 mod results;
 mod sample;
 mod shifts;
+mod study;
 mod terminal;
 mod voicing;
 
@@ -39,6 +41,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a whole study on a small built-in corpus
+    Demo(demo::Args),
+    /// Run every analysis on a corpus, and write one report
+    Study(study::Args),
     /// Cross-validate word recognition from a store, in each semantic space
     Evaluate(evaluate::Args),
     /// Compare the ways of predicting a plural's vector from its singular's
@@ -71,6 +77,8 @@ fn run(cli: Cli) -> Result<()> {
     })?;
     let terminal = &Terminal::new(cli.quiet);
     match cli.command {
+        Command::Demo(args) => demo::run(args, terminal),
+        Command::Study(args) => study::run(args, terminal),
         Command::Evaluate(args) => evaluate::run(args, terminal),
         Command::Shifts(args) => shifts::run(args, terminal),
         Command::Isomorphy(args) => isomorphy::run(args, terminal),

@@ -17,6 +17,7 @@ mod output;
 mod report;
 mod shifts;
 mod sounds;
+mod study;
 mod support;
 mod table;
 mod vectors;

@@ -1,0 +1,130 @@
+//! `sonolex study`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+use sonolex::error::IoContext;
+use sonolex::meanings::lexicon::Lexicon;
+use sonolex::output::Output;
+use sonolex::progress::Progress;
+use sonolex::report::{self, Report};
+use sonolex::shifts::MIN_PAIRS;
+use sonolex::store::{self, Store};
+use sonolex::{Error, Result, extraction};
+
+use super::common::{EncodingArgs, OutArgs, SeedArgs};
+use super::compute::ComputeArgs;
+use super::evaluate::{FitArgs, evaluate};
+use super::extract::CorpusArgs;
+use super::isomorphy::{TrialArgs, isomorphy};
+use super::results;
+use super::sample::SampleArgs;
+use super::shifts::shifts;
+use super::terminal::Terminal;
+
+#[derive(clap::Parser)]
+#[command(after_help = "Examples:\n  \
+    sonolex study recordings --vectors vectors.bin --lexicon lexicon.csv --out results\n  \
+    sonolex study results/store --vectors other-vectors.bin --folds 5 --out other-results")]
+pub struct Args {
+    /// A table of tokens, a folder of recordings with alignments, or a store
+    #[arg(value_name = "CORPUS|STORE")]
+    input: PathBuf,
+    #[command(flatten)]
+    pub sample: SampleArgs,
+    #[command(flatten)]
+    out: OutArgs,
+    #[command(flatten)]
+    pub seed: SeedArgs,
+    #[command(flatten)]
+    encoding: EncodingArgs,
+    #[command(flatten)]
+    pub compute: ComputeArgs,
+    #[command(flatten, next_help_heading = "Reading a corpus")]
+    corpus: CorpusArgs,
+    #[command(flatten, next_help_heading = "Analyses")]
+    fit: FitArgs,
+    #[command(flatten)]
+    trials: TrialArgs,
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let report = Report::new("From sound to meaning");
+    study(&args, || args.out.claim(), report, terminal)
+}
+
+/// Runs every analysis that the inputs allow. `claim` is called once the flags are known to be good.
+pub fn study(
+    args: &Args,
+    claim: impl FnOnce() -> Result<Output>,
+    mut report: Report,
+    terminal: &Terminal,
+) -> Result<()> {
+    let start = Instant::now();
+    let (seed, encoding) = (args.seed.get(), args.encoding.get());
+    let options = args.fit.options(args.sample.as_published, seed);
+    let extraction = if store::is_store(&args.input) {
+        args.corpus.refuse_for_store()?;
+        args.sample.refuse_unused(&args.encoding)?;
+        None
+    } else {
+        Some(
+            args.corpus
+                .options(args.sample.as_published, seed, encoding)?,
+        )
+    };
+    let backend = &*args.compute.open(terminal)?;
+    let output = claim()?;
+    let store = match extraction {
+        None => Store::open(&[&args.input])?,
+        Some(extraction) => {
+            check_meanings(args)?;
+            let folder = output.folder().join("store");
+            extraction::extract_or_reuse(&args.input, &extraction, &folder, terminal)?
+        }
+    };
+    let mut results = json!({ "timings": { "extract": start.elapsed().as_secs_f64() } });
+    let sample = args.sample.load(store, options.folds, encoding, terminal)?;
+    results::merge(&mut results, args.sample.describe(&sample, options.folds));
+    report::sample::add(&mut report, &sample);
+    let part = evaluate(&sample, &options, backend, &output, &mut report, terminal)?;
+    results::merge(&mut results, part);
+
+    terminal.print("");
+    let trials = args.trials.options(seed, options.memory);
+    match isomorphy(&sample, &trials, backend, &mut report, terminal) {
+        Ok(part) => results::merge(&mut results, part),
+        // Too few words, or too many for the memory, must not cost the user the results above.
+        Err(Error::Unusable(why)) => {
+            terminal.note(&why);
+            report::isomorphy::add_missing(&mut report, &why);
+        }
+        Err(error) => return Err(error),
+    }
+
+    match sample.meanings.plurals.as_deref() {
+        Some(plurals) if plurals.pairs.len() >= MIN_PAIRS => {
+            terminal.print("");
+            let part = shifts(plurals, seed, backend, &output, &mut report, terminal)?;
+            results::merge(&mut results, part);
+        }
+        _ => report::shifts::add_missing(&mut report),
+    }
+    results::finish(output, results, report, start, terminal)
+}
+
+/// Extraction may take an hour, so a mistyped name or a faulty lexicon should not wait for it.
+fn check_meanings(args: &Args) -> Result<()> {
+    let SampleArgs {
+        vectors, lexicon, ..
+    } = &args.sample;
+    vectors.metadata().reading(vectors)?;
+    // A pipe can be read only once.
+    if let Some(path) = lexicon
+        && path.metadata().reading(path)?.is_file()
+    {
+        Lexicon::read(path, args.encoding.get())?;
+    }
+    Ok(())
+}
