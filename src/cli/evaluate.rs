@@ -122,6 +122,7 @@ pub fn evaluate(
         || Analysis::new(words, &sample.tokens, &evaluation, options.seed),
     );
     written?;
+    report::recognition::add_settings(report, options, &backend.adapter());
     report::recognition::add(
         report,
         Recognition {
@@ -130,7 +131,6 @@ pub fn evaluate(
             analysis: &analysis,
         },
     );
-    report::recognition::add_settings(report, options, &backend.adapter());
     let spaces: IndexMap<_, _> = evaluation
         .spaces
         .iter()

@@ -23,10 +23,11 @@ pub fn merge(results: &mut Value, part: Value) {
 pub fn finish(
     output: Output,
     mut results: Value,
-    report: Report,
+    mut report: Report,
     start: Instant,
     terminal: &Terminal,
 ) -> Result<()> {
+    name_inputs(&mut report, &results["settings"]);
     report.write(&output)?;
     let versions = json!({ "sonolex": env!("CARGO_PKG_VERSION") });
     merge(
@@ -38,4 +39,17 @@ pub fn finish(
     output.finish()?;
     terminal.print(format!("\nReport: {}", page.display()));
     Ok(())
+}
+
+/// A report that has been passed on must still say which files it came from.
+fn name_inputs(report: &mut Report, settings: &Value) {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+    for name in ["min_tokens", "as_published", "stores", "vectors", "lexicon"] {
+        let shown = match &settings[name] {
+            Value::Null => continue,
+            Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+            value => plain(value),
+        };
+        report.setting(name.replace('_', " "), shown);
+    }
 }
