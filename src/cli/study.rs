@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use sonolex::error::IoContext;
+use sonolex::inspection::Portrait;
 use sonolex::meanings::lexicon::Lexicon;
 use sonolex::output::Output;
 use sonolex::progress::Progress;
@@ -88,6 +89,11 @@ pub fn study(
     let sample = args.sample.load(store, options.folds, encoding, terminal)?;
     results::merge(&mut results, args.sample.describe(&sample, options.folds));
     report::sample::add(&mut report, &sample);
+    let rows = sample.tokens.iter().map(|token| token.row as usize);
+    let portrait = Portrait::typical(&sample.store, rows, seed)?;
+    report::portrait::add(&mut report, &portrait);
+    results::merge(&mut results, json!({ "token": portrait }));
+
     let part = evaluate(&sample, &options, backend, &output, &mut report, terminal)?;
     results::merge(&mut results, part);
 

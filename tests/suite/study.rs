@@ -1,7 +1,7 @@
 //! `study` and `demo`, through the binary.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::report::page;
 use crate::sounds::{babble, write_wav};
@@ -43,7 +43,7 @@ fn corpus(words: usize) -> tempfile::TempDir {
     dir
 }
 
-fn files(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
+fn files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path())
