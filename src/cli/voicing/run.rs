@@ -143,6 +143,10 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     for note in report::voicing::notes(&items, &options, &conditions) {
         terminal.note(&note);
     }
+    let mut given = models.iter().filter_map(|model| model.pretraining.as_ref());
+    if args.as_published && given.any(|one| !one.options.learn_padding) {
+        terminal.note("a --model was pretrained without --as-published, so unlike the paper's it has not learned the padding");
+    }
 
     let prepared = Instant::now();
     for one in &pending {
