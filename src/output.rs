@@ -223,6 +223,47 @@ impl Drop for Output {
     }
 }
 
+/// For an `--out` that is one file: fails unless `path` can be written and is new, or `force` is
+/// set and `is_ours` takes it for an earlier `what`.
+pub fn check_file(
+    path: &Path,
+    force: bool,
+    what: &str,
+    is_ours: impl Fn(&Path) -> bool,
+) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
+        if !is_ours(path) {
+            let problem =
+                "sonolex did not write this and will not replace it; give --out a new file";
+            return Err(Error::input(path, problem));
+        } else if !force {
+            let problem =
+                format!("is an earlier {what}; add --force to replace it, or choose another --out");
+            return Err(Error::input(path, problem));
+        }
+    }
+    let whole = std::path::absolute(path).writing(path)?;
+    let folder = whole.ancestors().skip(1).find(|folder| folder.exists());
+    tempfile::tempfile_in(folder.unwrap_or(&whole))
+        .map(drop)
+        .writing(path)
+}
+
+/// Writes one file, which appears whole or not at all.
+pub fn write_file(
+    path: &Path,
+    content: impl FnOnce(&mut File) -> std::io::Result<()>,
+) -> Result<()> {
+    let whole = std::path::absolute(path).writing(path)?;
+    create_parent(&whole)?;
+    let folder = whole.parent().unwrap_or(&whole);
+    // Left to itself, tempfile would make a file that only its owner can read.
+    let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+    let mut file = file.writing(path)?;
+    content(file.as_file_mut()).writing(path)?;
+    file.persist(&whole).map(drop).writing(path)
+}
+
 fn create_parent(path: &Path) -> Result<()> {
     let parent = path.parent().unwrap_or(path);
     fs::create_dir_all(parent).tried("create the folder", parent)

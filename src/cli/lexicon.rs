@@ -1,12 +1,12 @@
 //! `sonolex lexicon`
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use sonolex::error::IoContext;
-use sonolex::meanings::english::{self, Built, COLUMNS, Sources};
+use sonolex::meanings::english::{self, COLUMNS, Sources};
+use sonolex::output::{check_file, write_file};
 use sonolex::report::format::{count, counted};
 use sonolex::{Error, Result};
 
@@ -63,7 +63,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         args.dictionary.is_none() && args.encoding.encoding.is_some(),
     )];
     Error::refuse_idle(idle, "no --dictionary")?;
-    check_out(&args.out, args.force)?;
+    check_file(&args.out, args.force, "lexicon", is_lexicon)?;
     let sources = Sources {
         wordnet: &args.wordnet,
         vectors: &args.vectors,
@@ -72,7 +72,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     };
     let class_size = fine.then_some(args.class_size.unwrap_or(DEFAULT_CLASS_SIZE).into());
     let built = english::build(sources, class_size, terminal)?;
-    write(&built, &args.out).writing(&args.out)?;
+    write_file(&args.out, |file| built.write(file))?;
     let excluded = built
         .excluded
         .iter()
@@ -93,30 +93,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     Ok(())
 }
 
-fn check_out(path: &Path, force: bool) -> Result<()> {
-    if path.symlink_metadata().is_err() {
-        return Ok(());
-    }
+fn is_lexicon(path: &Path) -> bool {
     let header = File::open(path)
         .ok()
         .and_then(|file| BufReader::new(file).lines().next()?.ok());
-    let problem = match (header == Some(COLUMNS.join(",")), force) {
-        (true, true) => return Ok(()),
-        (true, false) => {
-            "is an earlier lexicon; add --force to replace it, or choose another --out"
-        }
-        (false, _) => "sonolex did not write this and will not replace it; give --out a new file",
-    };
-    Err(Error::input(path, problem))
-}
-
-/// The file appears whole or not at all.
-fn write(built: &Built, path: &Path) -> std::io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    built.write(&mut file)?;
-    file.persist(path)?;
-    Ok(())
+    header == Some(COLUMNS.join(","))
 }

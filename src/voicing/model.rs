@@ -132,7 +132,7 @@ impl Model {
 
     /// Whether `path` is a model's file, of any format version.
     pub fn is_at(path: &Path) -> bool {
-        std::fs::read(path).is_ok_and(|bytes| description(&bytes).is_some())
+        path.is_file() && std::fs::read(path).is_ok_and(|bytes| description(&bytes).is_some())
     }
 
     fn assemble(description: Description, bytes: &[u8]) -> Option<Self> {

@@ -1,15 +1,16 @@
 //! `sonolex voicing pretrain`
 
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
-use sonolex::error::IoContext;
+use sonolex::Result;
+use sonolex::output::{check_file, write_file};
 use sonolex::report::format::{count, fixed};
 use sonolex::voicing::adam::Training;
 use sonolex::voicing::dictionary::Dictionary;
 use sonolex::voicing::model::Model;
 use sonolex::voicing::pretrain::{Options, pretrain};
 use sonolex::voicing::rnn::Sizes;
-use sonolex::{Error, Result};
 
 use super::{LARGEST_BATCH, MOST_EPOCHS, SizeArgs, rate, up_to};
 use crate::cli::common::SeedArgs;
@@ -63,13 +64,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         seed: args.seed.get(),
     };
     let dictionary = Dictionary::read(&args.dictionary)?;
-    // Tried first, so that a refusal costs the user no time.
-    drop(staging(&args.out, args.force)?);
+    check_file(&args.out, args.force, "model", Model::is_at)?;
     let model = pretrain(&dictionary, &options, terminal)?;
-    let staging = staging(&args.out, args.force)?;
-    let staged = staging.path().join("model");
-    std::fs::write(&staged, model.to_bytes()).writing(&args.out)?;
-    std::fs::rename(&staged, &args.out).writing(&args.out)?;
+    write_file(&args.out, |file| file.write_all(&model.to_bytes()))?;
 
     if let Some(pretraining) = &model.pretraining {
         let epochs = (1..).zip(&pretraining.held_out_perplexity);
@@ -86,24 +83,4 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// A temporary folder beside `out`, if `out` may be written.
-fn staging(out: &Path, force: bool) -> Result<tempfile::TempDir> {
-    if out.symlink_metadata().is_ok() {
-        if !Model::is_at(out) {
-            return Err(Error::input(
-                out,
-                "this exists and is not a voicing model; give --out a new file name",
-            ));
-        } else if !force {
-            return Err(Error::input(
-                out,
-                "holds a finished model; add --force to replace it, or choose another --out",
-            ));
-        }
-    }
-    let folder = out.parent().unwrap_or(out);
-    std::fs::create_dir_all(folder).tried("create the folder", folder)?;
-    tempfile::tempdir_in(folder).writing(out)
 }

@@ -235,7 +235,7 @@ fn pretrain_replaces_only_a_model_and_only_by_force() {
     let folder = toy_files();
     let here = folder.path();
     let line = format!("{PRETRAIN} {SMALL} --out");
-    assert!(fails(here, &format!("{line} nouns.tsv --force"), 1).contains("not a voicing model"));
+    assert!(fails(here, &format!("{line} nouns.tsv --force"), 1).contains("will not replace it"));
     run(here, &format!("{line} new/model"));
     let first = fs::read(here.join("new/model")).unwrap();
     assert!(fails(here, &format!("{line} new/model --seed 2"), 1).contains("--force"));
