@@ -87,6 +87,7 @@ fn as_json(found: &Found, record: &Option<Record>) -> serde_json::Value {
         "index": found.index,
         "kind": found.kind(),
         "adapter": found.describe(),
+        "free_bytes": found.free_bytes(),
         "variants": variants,
         "check": record,
         "chosen": record.as_ref().map(chosen),
@@ -95,14 +96,18 @@ fn as_json(found: &Found, record: &Option<Record>) -> serde_json::Value {
 
 fn show(found: &Found, record: Option<&Record>, terminal: &Terminal) {
     let (adapter, variants) = (found.describe(), found.variants());
+    let free = found
+        .free_bytes()
+        .map(|bytes| format!("; {} free", bytesize::ByteSize(bytes)));
     let tensor_cores = variants.iter().any(|variant| variant.is_cooperative());
     terminal.print(format!(
-        "GPU {}: {} ({}; {}; {} cooperative matrices)",
+        "GPU {}: {} ({}; {}; {} cooperative matrices{})",
         found.index,
         adapter.name,
         found.kind(),
         adapter.driver.unwrap_or_default(),
         if tensor_cores { "with" } else { "no" },
+        free.unwrap_or_default(),
     ));
     let Some(record) = record else { return };
 

@@ -462,6 +462,10 @@ fn every_cooperative_variant_conforms() {
         !variants.is_empty(),
         "the adapter has no cooperative matrices"
     );
+    if variants[0] == Variant::cooperative(8, 8, false)[0] {
+        // lavapipe can also run Apple's shader, and with it the layout for wide subgroups.
+        variants.push(Variant::cooperative(8, 32, true)[1]);
+    }
     for variant in variants {
         println!("{variant}");
         conforms(&open(variant, TINY));

@@ -1,8 +1,11 @@
 //! Finding adapters, and picking one by name or number.
 
-use super::Variant;
+use super::{Variant, budget};
 use crate::backend::Adapter;
 use crate::{Error, Result};
+
+/// The device memory set aside for batches in flight, the mappings and idle buffers.
+const WORKING_BYTES: u64 = 3 << 30;
 
 /// An adapter that could be opened as a [`Gpu`](super::Gpu).
 #[derive(Clone)]
@@ -97,6 +100,20 @@ impl Found {
             wgpu::DeviceType::Cpu => "software",
             wgpu::DeviceType::Other => "other",
         }
+    }
+
+    /// The bytes free on the device now, if its driver tells.
+    pub fn free_bytes(&self) -> Option<u64> {
+        budget::free_bytes(&self.adapter)
+    }
+
+    /// The bytes of rows that may stay on the device between passes. Only a card with memory of its
+    /// own keeps any, as on other devices they would come out of the host's budget.
+    pub fn room_for_rows(&self) -> usize {
+        let discrete = self.info.device_type == wgpu::DeviceType::DiscreteGpu;
+        let free = self.free_bytes().filter(|_| discrete).unwrap_or(0);
+        // A third is left for the rounding of buffers' sizes, and for other programs.
+        usize::try_from(free.saturating_sub(WORKING_BYTES) / 3 * 2).unwrap_or(usize::MAX)
     }
 
     /// The variants that the adapter claims to support, portable ones first.

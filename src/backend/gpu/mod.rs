@@ -17,6 +17,7 @@ macro_rules! wgsl {
 }
 
 mod adapters;
+mod budget;
 pub mod check;
 mod cross;
 mod distance;
@@ -92,6 +93,8 @@ pub struct Options {
     pub limits: Limits,
     /// The CPU checks the first call of each kernel, and then one in this many. 0 means no more.
     pub spot_check_every: usize,
+    /// The bytes of rows that may stay on the device between passes, if not [`Found::room_for_rows`].
+    pub resident_bytes: Option<usize>,
 }
 
 impl Options {
@@ -101,6 +104,7 @@ impl Options {
             variants: [variant; Task::ALL.len()],
             limits: Limits::default(),
             spot_check_every: 512,
+            resident_bytes: None,
         }
     }
 }
@@ -116,6 +120,7 @@ pub struct Gpu {
     adapter: Adapter,
     variants: [Variant; Task::ALL.len()],
     limits: Limits,
+    resident_bytes: usize,
     spot_check_every: usize,
     calls: [AtomicUsize; Task::ALL.len()],
     pipelines: shader::Pipelines,
@@ -128,7 +133,8 @@ impl Gpu {
     pub fn open(found: &Found, options: Options) -> Result<Self> {
         let name = &found.info.name;
         let offered = found.variants();
-        if let Some(absent) = options.variants.iter().find(|one| !offered.contains(one)) {
+        let runs = |wished: &&Variant| offered.iter().any(|&one| wished.runs_beside(one));
+        if let Some(absent) = options.variants.iter().find(|one| !runs(one)) {
             return Err(Error::Device(format!("{name} cannot run {absent} kernels")));
         }
         let limits = found.adapter.limits();
@@ -137,7 +143,8 @@ impl Gpu {
             required_limits: limits.clone(),
             ..Default::default()
         };
-        if options.variants.iter().any(|one| one.is_cooperative()) {
+        let cooperative = options.variants.iter().any(|one| one.is_cooperative());
+        if cooperative {
             descriptor.required_features |= Variant::FEATURES;
             // SAFETY: wgpu does not check the shapes of cooperative matrices. Those of these
             // variants are among the ones that the adapter lists, and operands are padded to them.
@@ -151,6 +158,9 @@ impl Gpu {
         let bindable = limits.max_storage_buffer_binding_size.min(1 << 31);
         let largest = bindable.min(limits.max_buffer_size) as usize / matrix::WORD;
         let wished = options.limits;
+        let room = options
+            .resident_bytes
+            .unwrap_or_else(|| found.room_for_rows());
         Ok(Self {
             adapter: found.describe(),
             variants: options.variants,
@@ -160,6 +170,8 @@ impl Gpu {
                 groups: (wished.groups).min(limits.max_compute_workgroups_per_dimension as usize),
                 depth: wished.depth.min(launch::DEEPEST),
             },
+            // Tensor cores keep a packed copy beside each tile.
+            resident_bytes: room / if cooperative { 2 } else { 1 },
             spot_check_every: options.spot_check_every,
             calls: Default::default(),
             pipelines: Default::default(),
@@ -185,6 +197,10 @@ impl Backend for Gpu {
 
     fn tile_limit(&self) -> usize {
         self.limits.tile
+    }
+
+    fn resident_limit(&self) -> usize {
+        self.resident_bytes
     }
 
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile> {

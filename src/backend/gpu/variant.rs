@@ -60,6 +60,12 @@ impl Variant {
         self.fragments.is_some()
     }
 
+    /// Whether a device that offers `other` can run this too. Spare subgroups only repeat work.
+    pub(super) fn runs_beside(self, other: Self) -> bool {
+        let side = |variant: Self| variant.fragments.map(|fragments| fragments.side);
+        side(self) == side(other) && self.threads >= other.threads
+    }
+
     /// The WGSL that opens a shader of this variant, and defines `sum_block`.
     pub(super) fn source(self) -> String {
         let Some(Fragments { side, metal }) = self.fragments else {
