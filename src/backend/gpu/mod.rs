@@ -91,7 +91,7 @@ pub struct Options {
     pub variants: [Variant; Task::ALL.len()],
     /// Limits below the device's own.
     pub limits: Limits,
-    /// The CPU checks the first call of each kernel, and then one in this many. 0 means no more.
+    /// The CPU checks a few early calls of each kernel, and one in this many. With 0, only the first.
     pub spot_check_every: usize,
     /// The bytes of rows that may stay on the device between passes, if not [`Found::room_for_rows`].
     pub resident_bytes: Option<usize>,
@@ -103,7 +103,8 @@ impl Options {
         Self {
             variants: [variant; Task::ALL.len()],
             limits: Limits::default(),
-            spot_check_every: 512,
+            // A prime, so that the checks do not fall into step with the folds or spaces.
+            spot_check_every: 509,
             resident_bytes: None,
         }
     }

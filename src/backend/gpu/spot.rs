@@ -89,10 +89,11 @@ pub(super) fn sample(count: usize, cost: usize) -> impl Iterator<Item = usize> {
 }
 
 impl Gpu {
-    /// Counts a call. The first of each task is checked, and then one in so many.
+    /// Counts a call. The checks thin out, so that a short run gets several too.
     pub(super) fn spot_check_is_due(&self, task: Task) -> bool {
         let earlier = self.calls[task as usize].fetch_add(1, Ordering::Relaxed);
-        earlier.is_multiple_of(self.spot_check_every)
+        let early = self.spot_check_every > 0 && [1, 3, 9, 27, 81].contains(&earlier);
+        early || earlier.is_multiple_of(self.spot_check_every)
     }
 
     /// The operands and the result of a kernel, which this waits for.

@@ -33,7 +33,7 @@ const AWKWARD: Size = Size {
 };
 
 /// A timing is repeated with more calls until it takes this long.
-const LONG_ENOUGH: Duration = Duration::from_millis(60);
+const LONG_ENOUGH: Duration = Duration::from_millis(30);
 
 /// How one variant of one kernel fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,10 +66,11 @@ impl Trial {
         }
     }
 
-    /// Checks and times a kernel on a device that has just been opened to spot-check every call.
-    pub fn run(mut gpu: Gpu, task: Task) -> Self {
+    /// Checks and times a kernel in the variant that `gpu` was opened with.
+    pub fn run(gpu: &mut Gpu, task: Task) -> Self {
         let variant = gpu.variant(task);
-        let gflops = check(&gpu, task).and_then(|()| {
+        gpu.spot_check_every = 1;
+        let gflops = check(gpu, task).and_then(|()| {
             // The first timed call is checked as well, at full size.
             (gpu.spot_check_every, gpu.calls) = (0, Default::default());
             let size = if gpu.adapter.software {
@@ -77,7 +78,7 @@ impl Trial {
             } else {
                 TYPICAL
             };
-            time(&gpu, task, size, 1)
+            time(gpu, task, size, 1)
         });
         // What went wrong, without the advice to users that follows it.
         let cause = |error: Error| error.to_string().split(". Run").take(1).collect();
@@ -87,14 +88,17 @@ impl Trial {
 
 /// Tries every kernel of a variant in this process, which a faulty driver can bring down.
 pub fn try_variant(found: &Found, variant: Variant) -> Vec<Trial> {
-    let options = Options {
-        spot_check_every: 1,
-        ..Options::with_variant(variant)
-    };
-    // A failure spoils the open device, so each kernel gets its own.
-    let trial = |task| match Gpu::open(found, options) {
-        Ok(gpu) => Trial::run(gpu, task),
-        Err(error) => Trial::new(task, variant, Err(error.to_string())),
+    let open = || Gpu::open(found, Options::with_variant(variant));
+    let mut gpu = open();
+    let trial = |task| {
+        // A failure spoils the open device, and would be blamed on the next kernel too.
+        if gpu.as_ref().is_ok_and(|gpu| gpu.queue.healthy().is_err()) {
+            gpu = open();
+        }
+        match &mut gpu {
+            Ok(gpu) => Trial::run(gpu, task),
+            Err(error) => Trial::new(task, variant, Err(error.to_string())),
+        }
     };
     Task::ALL.map(trial).into()
 }
@@ -189,7 +193,8 @@ fn time(backend: &dyn Backend, task: Task, size: Size, threads: usize) -> Result
     seconds(1)?;
     let mut calls = 1;
     loop {
-        let elapsed = seconds(calls)?;
+        // The better of two, as one stall would be remembered for good.
+        let elapsed = seconds(calls)?.min(seconds(calls)?);
         if elapsed >= LONG_ENOUGH {
             let operations = workload.operations as f64 * (calls * threads) as f64;
             return Ok(operations / elapsed.as_secs_f64() / 1e9);
