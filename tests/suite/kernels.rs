@@ -1,6 +1,8 @@
 //! The conformance suite: each kernel of both back ends, and every GPU variant, against naive f64
 //! code on awkward shapes, under tiny limits. A machine without an adapter fails it.
 
+mod rank;
+
 use std::ops::Range;
 
 use half::f16;
@@ -10,6 +12,8 @@ use sonolex::backend::cpu::Cpu;
 use sonolex::backend::gpu::{self, Gpu, Limits, Options, Variant};
 use sonolex::backend::{Backend, Shape, Standing, Target, Tile, Values};
 use sonolex::random::{Generator, stream};
+
+use rank::{assert_standing, rank, rank_among_many};
 
 /// The error allowed in a dot product, as a share of the sum of its terms' sizes. f16 arithmetic
 /// would be a hundred times as far off.
@@ -241,131 +245,6 @@ fn multiply_at_any_scale(backend: &dyn Backend, generator: &mut Generator) {
         .step_by(50)
         .for_each(|value| *value = 0.0);
     assert_product(backend, &a, &b, 70);
-}
-
-fn standings(
-    backend: &dyn Backend,
-    predicted: &Dense,
-    columns: Range<usize>,
-    panels: &[Tile],
-    targets: &[Target],
-) -> Vec<Standing> {
-    let tile = predicted.upload(backend);
-    let values = fetch(
-        backend,
-        backend.rank(tile.columns(columns), panels, targets),
-    );
-    bytemuck::cast_slice(&values).to_vec()
-}
-
-/// With `exact` inputs no rounding happens, so ties are real and must fall as defined.
-fn assert_standing(got: Standing, row: &[f32], candidates: &Dense, target: Target, exact: bool) {
-    let what = (got, target, candidates.shape);
-    let score = |index: usize| {
-        let (score, slack) = dot(row, candidates.row(index));
-        (score, if exact { 0.0 } else { slack })
-    };
-    let length = dot(row, row).0.sqrt();
-    assert_close(got.length, (length, TOLERANCE * length), what);
-    let own = score(target.first as usize);
-    assert_close(got.own, own, what);
-    let alike = target.first as usize..(target.first + target.count) as usize;
-    let rivals = (0..candidates.shape.rows).filter(|index| !alike.contains(index));
-    let rivals: Vec<_> = rivals.map(|index| (index, score(index))).collect();
-    let ahead = |side: f64| {
-        rivals
-            .iter()
-            .filter(|(_, rival)| rival.0 + side * (rival.1 + own.1) >= own.0)
-            .count()
-    };
-    assert!(
-        (ahead(-1.0)..=ahead(1.0)).contains(&(got.ahead as usize)),
-        "{what:?}"
-    );
-    let Some(&(first, best)) = rivals
-        .iter()
-        .reduce(|a, b| if b.1.0 > a.1.0 { b } else { a })
-    else {
-        return assert_eq!((got.rival_score, got.rival), (f32::MIN, 0.0));
-    };
-    let chosen = score(got.rival as usize);
-    assert_close(got.rival_score, chosen, what);
-    assert!(!alike.contains(&(got.rival as usize)), "{what:?}");
-    assert!(
-        got.rival as usize == first || chosen.0 + chosen.1 + best.1 > best.0,
-        "{what:?}"
-    );
-}
-
-fn rank(backend: &dyn Backend, generator: &mut Generator) {
-    for case in 0..24 {
-        let (rows, depth) = (edge(generator), edge(generator));
-        let words = if case == 0 {
-            1
-        } else {
-            edge(generator) * (1 + case % 3)
-        };
-        let (mut predicted, columns) = window(generator, rows, depth, false);
-        let mut candidates = Dense::random(generator, words, depth, false);
-        let exact = case % 2 == 1;
-        if exact {
-            let all = predicted.values.iter_mut().chain(&mut candidates.values);
-            all.for_each(|value| *value = (*value / 2.0).round());
-        }
-        // The first prediction is zero, and the next two are tiny and huge.
-        for (row, scale) in predicted.values.chunks_mut(predicted.shape.columns).zip([
-            0.0,
-            2f32.powi(-70),
-            2f32.powi(55),
-        ]) {
-            row.iter_mut().for_each(|value| *value *= scale);
-        }
-        let target = |_| {
-            let first = generator.random_range(..words as u32);
-            Target {
-                first,
-                count: generator.random_range(1..=(words as u32 - first).min(4)),
-            }
-        };
-        let targets: Vec<Target> = (0..rows).map(target).collect();
-        let panels = candidates.panels(backend, [300, 131, 29][case % 5 % 3]);
-        let standings = standings(backend, &predicted, columns.clone(), &panels, &targets);
-        assert_eq!(standings.len(), rows);
-        for (row, (standing, target)) in standings.into_iter().zip(targets).enumerate() {
-            assert_standing(
-                standing,
-                &predicted.row(row)[columns.clone()],
-                &candidates,
-                target,
-                exact,
-            );
-        }
-    }
-}
-
-/// More candidates in one panel than the GPU searches between two merges.
-fn rank_among_many(backend: &dyn Backend, generator: &mut Generator) {
-    let (predicted, candidates) = (
-        Dense::random(generator, 3, 4, false),
-        Dense::random(generator, 17_000, 4, false),
-    );
-    let targets = [0, 9_000, 16_999].map(|first| Target { first, count: 1 });
-    let standings = standings(
-        backend,
-        &predicted,
-        0..4,
-        &candidates.panels(backend, 17_000),
-        &targets,
-    );
-    (0..3).for_each(|row| {
-        assert_standing(
-            standings[row],
-            predicted.row(row),
-            &candidates,
-            targets[row],
-            false,
-        )
-    });
 }
 
 /// As an evaluation calls them: threads share F and the candidates, and wait only once.

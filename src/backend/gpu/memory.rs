@@ -12,10 +12,10 @@ use super::{Gpu, lock};
 use crate::{Error, Result};
 
 /// The idle bytes that a pool keeps.
-const IDLE_BYTES: u64 = 512 << 20;
+const IDLE_BYTES: u64 = 256 << 20;
 
 /// The bytes of uploads that may wait for the device before the host waits too.
-const BYTES_IN_FLIGHT: u64 = 512 << 20;
+const BYTES_IN_FLIGHT: u64 = 256 << 20;
 
 /// Idle buffers of one usage, oldest first.
 pub(super) struct Pool {
