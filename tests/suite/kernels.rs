@@ -395,3 +395,24 @@ fn sums_longer_than_the_loop_cap_of_lavapipe_are_whole() {
         );
     }
 }
+
+/// Features have one sign, so nothing cancels. One chain of f32 additions is off by about 10⁻⁶
+/// here, which would send a large corpus's Gram sums to the host.
+#[test]
+fn long_gram_sums_round_little() {
+    let generator = &mut stream(1, "kernels", "long sums");
+    let rows = Dense::new(4096, 16, true, |_, _| generator.random_range(5.0..15.0));
+    let rms_error = |backend: &dyn Backend| {
+        let gram = fetch(backend, backend.gram(rows.upload(backend).whole()));
+        let lower = (0..16).flat_map(|i| (0..=i).map(move |j| (i, j)));
+        let error = |(i, j): (usize, usize)| {
+            f64::from(gram[i * 16 + j]) / dot(&rows.column(i), &rows.column(j)).0 - 1.0
+        };
+        let squares: Vec<f64> = lower.map(|entry| error(entry).powi(2)).collect();
+        (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+    };
+    for variant in gpu::find(None).unwrap().variants() {
+        let error = rms_error(&open(variant, Limits::default()));
+        assert!(error < 1.5e-7, "{variant}: {error:e}");
+    }
+}

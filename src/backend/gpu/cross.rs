@@ -15,6 +15,10 @@ pub(super) const CROSS: Kernel = Kernel {
     numbers: &["stride", "add", "lower"],
 };
 
+/// The most rows in one chain of f32 additions. Rounding grows with a chain's length and the solve
+/// magnifies it, so a Gram matrix is summed in two levels.
+const CHAIN: usize = 256;
+
 pub(super) fn cross(gpu: &Gpu, a: Columns<'_>, b: Columns<'_>, lower: bool) -> Result<Matrix> {
     let [a, b] = [a, b].map(Operand::columns);
     let out = product(gpu, Task::Gram, [a, b], lower)?;
@@ -33,7 +37,12 @@ pub(super) fn product(
 ) -> Result<Matrix> {
     let out = gpu.matrix(a.window.lines, b.window.lines)?;
     assert_eq!(a.window.depth, b.window.depth, "A and B have one depth");
-    for depths in pieces(a.window.depth, gpu.limits.depth) {
+    let chain = if task == Task::Gram {
+        CHAIN
+    } else {
+        usize::MAX
+    };
+    for depths in pieces(a.window.depth, gpu.limits.depth.min(chain)) {
         let numbers = [out.stride(), (depths.start > 0).into(), lower.into()];
         let operands = [a, b].map(|operand| operand.depths(depths.clone()));
         gpu.launch_product(
