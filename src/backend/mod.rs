@@ -5,6 +5,7 @@ pub mod cpu;
 pub mod gpu;
 mod pairs;
 mod screen;
+mod task;
 mod tile;
 
 use half::f16;
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use pairs::{Groups, Tally};
 pub use screen::{Refits, Screen};
+pub use task::Task;
 pub use tile::{Columns, Shape, Tile, Values};
 
 use crate::Result;

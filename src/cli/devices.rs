@@ -1,10 +1,10 @@
 //! `sonolex devices`
 
 use serde_json::json;
-use sonolex::backend::Backend;
 use sonolex::backend::cpu::Cpu;
 use sonolex::backend::gpu::check::{Outcome, Record, Trial, cache_folder, try_variant};
-use sonolex::backend::gpu::{self, Found, Task};
+use sonolex::backend::gpu::{self, Found};
+use sonolex::backend::{Backend, Task};
 use sonolex::{Error, Result};
 
 use super::compute::self_check;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use sonolex::backend::gpu::check::{CACHE_VARIABLE, Outcome, Record, Trial, try_in_child};
-use sonolex::backend::gpu::{self, Fault, Gpu, Limits, Options, Task, Variant};
-use sonolex::backend::{Backend, Target};
+use sonolex::backend::gpu::{self, Fault, Gpu, Limits, Options, Variant};
+use sonolex::backend::{Backend, Target, Task};
 use sonolex::progress::Silent;
 use sonolex::random::stream;
 use wgpu::naga;

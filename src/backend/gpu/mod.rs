@@ -31,7 +31,6 @@ mod rank;
 mod shader;
 mod spot;
 mod tally;
-mod task;
 mod variant;
 
 use std::sync::atomic::AtomicUsize;
@@ -41,10 +40,9 @@ use half::f16;
 
 pub use adapters::{Found, adapters, find};
 pub use queue::Fault;
-pub use task::Task;
 pub use variant::Variant;
 
-use super::{Adapter, Backend, Columns, Groups, Shape, Target, Tile, Values};
+use super::{Adapter, Backend, Columns, Groups, Shape, Target, Task, Tile, Values};
 use crate::{Error, Result};
 use matrix::Matrix;
 use shader::{Form, Kernel};

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::trial::{Outcome, Trial, time_cpu};
-use crate::backend::gpu::{Found, Options, Task, Variant, shaders};
+use super::trial::{Outcome, Trial};
+use crate::backend::Task;
+use crate::backend::cpu::Cpu;
+use crate::backend::gpu::{Found, Options, Variant, shaders};
 use crate::error::IoContext;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -50,7 +52,8 @@ impl Record {
             trials.extend(attempt(variant)?);
             progress.advance(1);
         }
-        let a_thread = |task| Ok(time_cpu(task)? / rayon::current_num_threads() as f64);
+        let a_thread =
+            |task: Task| Ok(task.gflops(&Cpu::default())? / rayon::current_num_threads() as f64);
         Ok(Self {
             device: adapter.name,
             driver: adapter.driver.unwrap_or_default(),

@@ -4,36 +4,12 @@ use std::io::{Read, Seek};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::cpu::Cpu;
-use crate::backend::gpu::task::{Size, noise};
-use crate::backend::gpu::{Found, Gpu, Options, Task, Variant};
-use crate::backend::{Backend, Shape, Values};
+use crate::backend::gpu::{Found, Gpu, Options, Variant};
+use crate::backend::task::{AWKWARD, Size, noise};
+use crate::backend::{Backend, Shape, Task, Values};
 use crate::{Error, Result};
-
-/// An average batch of the paper's corpus.
-const TYPICAL: Size = Size {
-    rows: 2048,
-    width: 2208,
-    dimensions: 300,
-    candidates: 2062,
-    half: true,
-};
-
-/// Crosses the edges of every variant's blocks, and is shallow enough for the spot check's bound to
-/// catch a device that computes with less than f32's precision.
-const AWKWARD: Size = Size {
-    rows: 133,
-    width: 139,
-    dimensions: 45,
-    candidates: 263,
-    half: true,
-};
-
-/// A timing is repeated with more calls until it takes this long.
-const LONG_ENOUGH: Duration = Duration::from_millis(30);
 
 /// How one variant of one kernel fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,12 +49,7 @@ impl Trial {
         let gflops = check(gpu, task).and_then(|()| {
             // The first timed call is checked as well, at full size.
             (gpu.spot_check_every, gpu.calls) = (0, Default::default());
-            let size = if gpu.adapter.software {
-                AWKWARD
-            } else {
-                TYPICAL
-            };
-            time(gpu, task, size, 1)
+            task.gflops(gpu)
         });
         // What went wrong, without the advice to users that follows it.
         let cause = |error: Error| error.to_string().split(". Run").take(1).collect();
@@ -153,16 +124,6 @@ fn run_child(
         .ok_or(format!("the driver crashed ({status})")))
 }
 
-/// The GFLOP/s of the CPU back end on all threads.
-pub(super) fn time_cpu(task: Task) -> Result<f64> {
-    let size = Size {
-        rows: 512,
-        width: 632,
-        ..TYPICAL
-    };
-    time(&Cpu::default(), task, size, rayon::current_num_threads())
-}
-
 /// Spot checks read their inputs back from the device, so the way there and back is checked first.
 fn check(gpu: &Gpu, task: Task) -> Result<()> {
     let shape = Shape {
@@ -179,26 +140,4 @@ fn check(gpu: &Gpu, task: Task) -> Result<()> {
         (workload.call)(1)?;
     }
     Ok(())
-}
-
-fn time(backend: &dyn Backend, task: Task, size: Size, threads: usize) -> Result<f64> {
-    let workload = task.workload(backend, size)?;
-    let seconds = |calls: usize| {
-        let start = Instant::now();
-        let run = |_| (0..calls).try_for_each(|call| (workload.call)(call).map(drop));
-        (0..threads).into_par_iter().try_for_each(run)?;
-        backend.download(Vec::new()).map(|_| start.elapsed())
-    };
-    // The first call compiles, and the short rounds bring the device up to its working clock.
-    seconds(1)?;
-    let mut calls = 1;
-    loop {
-        // The better of two, as one stall would be remembered for good.
-        let elapsed = seconds(calls)?.min(seconds(calls)?);
-        if elapsed >= LONG_ENOUGH {
-            let operations = workload.operations as f64 * (calls * threads) as f64;
-            return Ok(operations / elapsed.as_secs_f64() / 1e9);
-        }
-        calls *= 3;
-    }
 }

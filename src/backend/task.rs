@@ -1,13 +1,16 @@
-//! The kernels that the self-check tries, and the made-up work that it gives them.
+//! Made-up work for each kernel, on which back ends are checked and timed.
+
+use std::time::{Duration, Instant};
 
 use half::f16;
 use rand::RngExt;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, Groups, Shape, Target, Tile, Values, upload_panels};
+use super::{Backend, Groups, Shape, Target, Tile, Values, upload_panels};
 use crate::{Result, random};
 
-/// A kernel whose variant is chosen separately.
+/// A kernel that is timed, and on a GPU given its variant, separately.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
@@ -31,6 +34,30 @@ pub(super) struct Size {
     /// Whether the rows are f16.
     pub half: bool,
 }
+
+/// An average batch of the paper's corpus.
+const TYPICAL: Size = Size {
+    rows: 2048,
+    width: 2208,
+    dimensions: 300,
+    candidates: 2062,
+    half: true,
+};
+
+/// Crosses the edges of every variant's blocks, and is shallow enough for the spot check's bound to
+/// catch a device that computes with less than f32's precision.
+pub(super) const AWKWARD: Size = Size {
+    rows: 133,
+    width: 139,
+    dimensions: 45,
+    candidates: 263,
+    half: true,
+};
+
+/// A timing is repeated with more calls until it takes this long, or has this many. A longer round
+/// could not fit between two of a GPU's spot checks.
+const LONG_ENOUGH: Duration = Duration::from_millis(30);
+const MOST_CALLS: usize = 243;
 
 /// The semantic spaces that stand side by side in F.
 const SPACES: usize = 3;
@@ -57,6 +84,40 @@ impl Task {
             Self::Multiply => "multiply",
             Self::Rank => "rank",
             Self::Distance => "distance",
+        }
+    }
+
+    /// The kernel's GFLOP/s on an average batch of the paper's corpus, with the inputs in place. Each
+    /// thread of the CPU gets a quarter batch, and a software adapter gets a small case.
+    pub fn gflops(self, backend: &dyn Backend) -> Result<f64> {
+        let adapter = backend.adapter();
+        let (size, threads) = match adapter.backend {
+            "cpu" => (
+                Size {
+                    rows: 512,
+                    ..TYPICAL
+                },
+                rayon::current_num_threads(),
+            ),
+            _ if adapter.software => (AWKWARD, 1),
+            _ => (TYPICAL, 1),
+        };
+        let workload = self.workload(backend, size)?;
+        let round = |calls: usize| {
+            let start = Instant::now();
+            let run = |_| (0..calls).try_for_each(|call| (workload.call)(call).map(drop));
+            (0..threads).into_par_iter().try_for_each(run)?;
+            backend.download(Vec::new()).map(|_| start.elapsed())
+        };
+        let mut calls = 1;
+        loop {
+            // The best of three, as a round may compile, stall, or find the device's clock low.
+            let elapsed = round(calls)?.min(round(calls)?).min(round(calls)?);
+            if elapsed >= LONG_ENOUGH || calls >= MOST_CALLS {
+                let operations = workload.operations as f64 * (calls * threads) as f64;
+                return Ok(operations / elapsed.as_secs_f64() / 1e9);
+            }
+            calls *= 3;
         }
     }
 
