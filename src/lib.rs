@@ -19,6 +19,7 @@ pub mod recognition;
 pub mod report;
 pub mod sample;
 pub mod shifts;
+mod simd;
 pub mod store;
 pub mod table;
 pub mod text;

@@ -98,7 +98,7 @@ pub fn on_device(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> 
         .collect();
     let mut probed = vec![0.0; batch.width];
     let mut row = vec![0.0; batch.width];
-    pulp::Arch::new().dispatch(
+    crate::simd::vectorised(
         #[inline(always)]
         || {
             for (index, half) in head.chunks_exact(batch.width).enumerate() {

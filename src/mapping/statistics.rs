@@ -28,7 +28,7 @@ impl Sums {
         block: &[T],
         columns: usize,
     ) {
-        pulp::Arch::new().dispatch(
+        crate::simd::vectorised(
             #[inline(always)]
             || {
                 for (index, values) in block.chunks_exact(columns).enumerate() {

@@ -6,7 +6,7 @@ pub fn tally(out: &mut [Tally], distances: &[f32], groups: &Groups<'_>) {
     // Moments are kept by bin, so that neighbours seldom wait for the same sum. One more group
     // takes what is passed over, which saves a branch.
     let mut cells = vec![[[0.0f64; 4]; Tally::BINS]; out.len() + 1];
-    pulp::Arch::new().dispatch(
+    crate::simd::vectorised(
         #[inline(always)]
         || {
             for (&distance, &label) in distances.iter().zip(groups.labels) {

@@ -10,7 +10,7 @@ const REACH: usize = 500;
 /// The magnitude of the analytic signal, averaged over 50 ms with zeros outside the token.
 pub fn envelope(samples: &[f32]) -> Vec<f64> {
     let mut magnitude = hilbert::transform(samples);
-    pulp::Arch::new().dispatch(
+    crate::simd::vectorised(
         #[inline(always)]
         || {
             for (value, sample) in magnitude.iter_mut().zip(samples) {
@@ -39,7 +39,7 @@ pub fn cuts(envelope: &[f64]) -> Vec<usize> {
     // Numbers that are not negative are ordered as their bits, whose maximum vectorises.
     let envelope: &[i64] = bytemuck::cast_slice(envelope);
     let inner = envelope.get(REACH..(envelope.len() + 1).saturating_sub(REACH));
-    pulp::Arch::new().dispatch(
+    crate::simd::vectorised(
         #[inline(always)]
         || {
             let mut cuts = Vec::new();
