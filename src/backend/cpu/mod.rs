@@ -149,7 +149,13 @@ impl Backend for Cpu {
             rows: a.shape().rows,
             columns: b[0].shape().columns,
         };
-        self.make_matrix(shape, |out| multiply::multiply(out, matrix(a.whole()), b))
+        self.make_matrix(shape, |out| {
+            multiply::multiply(
+                out,
+                matrix(a.whole()),
+                b.iter().map(|panel| matrix(panel.whole())),
+            )
+        })
     }
 
     fn rank(

@@ -3,25 +3,25 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::matrix;
-use crate::backend::Tile;
+/// With no more rows than this, the sums stay in cache between steps along the depth.
+const BLOCK_ROWS: usize = 480;
 
-pub fn multiply(mut out: MatMut<'_, f32>, mut a: MatRef<'_, f32>, b: &[Tile]) {
-    let mut accum = Accum::Replace;
+pub fn multiply<'a>(
+    mut out: MatMut<'_, f32>,
+    a: MatRef<'_, f32>,
+    b: impl IntoIterator<Item = MatRef<'a, f32>>,
+) {
+    let (mut done, mut accum) = (0, Accum::Replace);
     for panel in b {
-        let depth = panel.shape().rows.min(a.ncols());
-        if depth == 0 {
-            break;
+        let depth = panel.nrows().min(a.ncols() - done);
+        for top in (0..a.nrows()).step_by(BLOCK_ROWS).filter(|_| depth > 0) {
+            let rows = top..a.nrows().min(top + BLOCK_ROWS);
+            let (out, a) = (
+                out.as_mut().get_mut(rows.clone(), ..),
+                a.get(rows, done..done + depth),
+            );
+            matmul(out, accum, a, panel.subrows(0, depth), 1.0, Par::Seq);
         }
-        let (now, later) = a.split_at_col(depth);
-        matmul(
-            out.as_mut(),
-            accum,
-            now,
-            matrix(panel.whole()).subrows(0, depth),
-            1.0,
-            Par::Seq,
-        );
-        (a, accum) = (later, Accum::Add);
+        (done, accum) = (done + depth, Accum::Add);
     }
 }

@@ -1,5 +1,7 @@
 //! The correlation search. Scores are made a block at a time and reduced while they are in cache.
 
+use std::ops::Range;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, ColRef, MatMut, MatRef, Par, RowRef};
 
@@ -36,7 +38,7 @@ pub fn rank(
             for start in (0..panel.nrows()).step_by(BLOCK_CANDIDATES) {
                 let count = BLOCK_CANDIDATES.min(panel.nrows() - start);
                 let scores = score(&mut scores, rows, panel.subrows(start, count));
-                pulp::Arch::new().dispatch(
+                crate::simd::vectorised(
                     #[inline(always)]
                     || {
                         for ((standing, target), scores) in
@@ -101,7 +103,10 @@ pub fn reduce(standing: &mut Standing, target: Target, scores: &mut [f32], first
     let local = |index: u32| (index as usize).saturating_sub(first).min(scores.len());
     let own = local(target.first)..local(target.first + target.count);
     scores[own].fill(f32::NEG_INFINITY);
-    standing.ahead += count_from(scores, standing.own) as f32;
+    standing.ahead += scores
+        .iter()
+        .map(|&score| u32::from(score >= standing.own))
+        .sum::<u32>() as f32;
     // Integers have a vector maximum that compilers may reorder.
     let best = f32::from_bits(ordered(
         scores
@@ -110,7 +115,9 @@ pub fn reduce(standing: &mut Standing, target: Target, scores: &mut [f32], first
             .fold(i32::MIN, i32::max),
     ) as u32);
     if best > standing.rival_score {
-        let index = indices_from(scores, best).next().unwrap_or(0);
+        let index = indices_within(scores, best..f32::INFINITY)
+            .next()
+            .unwrap_or(0);
         (standing.rival_score, standing.rival) = (best, (first + index) as f32);
     }
 }
@@ -121,33 +128,27 @@ fn ordered(bits: i32) -> i32 {
     bits ^ ((bits >> 31) & i32::MAX)
 }
 
-/// How many scores are at least `least`.
+/// Where the scores within `band` are, when they are few.
 #[inline(always)]
-pub fn count_from(scores: &[f32], least: f32) -> u32 {
-    scores.iter().map(|&score| u32::from(score >= least)).sum()
-}
-
-/// Where the scores that are at least `least` are, when they are few.
-#[inline(always)]
-pub fn indices_from(scores: &[f32], least: f32) -> IndicesFrom<'_> {
-    IndicesFrom {
+pub fn indices_within(scores: &[f32], band: Range<f32>) -> IndicesWithin<'_> {
+    IndicesWithin {
         scores,
-        least,
+        band,
         next: 0,
         found: 0,
     }
 }
 
-pub struct IndicesFrom<'a> {
+pub struct IndicesWithin<'a> {
     scores: &'a [f32],
-    least: f32,
+    band: Range<f32>,
     /// Where the next group of [`LANES`] scores starts.
     next: usize,
     /// A bit for each score of the last group that is still to be returned.
     found: u32,
 }
 
-impl Iterator for IndicesFrom<'_> {
+impl Iterator for IndicesWithin<'_> {
     type Item = usize;
 
     #[inline(always)]
@@ -156,7 +157,7 @@ impl Iterator for IndicesFrom<'_> {
             let rest = self.scores.get(self.next..)?;
             let bits = |group: &[f32]| {
                 group.iter().enumerate().fold(0, |bits, (lane, &score)| {
-                    bits | u32::from(score >= self.least) << lane
+                    bits | u32::from((score >= self.band.start) & (score < self.band.end)) << lane
                 })
             };
             self.found = match rest.first_chunk::<LANES>() {

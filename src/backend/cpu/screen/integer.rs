@@ -1,15 +1,15 @@
 //! δ = cΔ in 16-bit integers, which AVX-512 VNNI multiplies twice as fast as f32.
 //!
 //! With a typical row m and the lengths D of Δ's rows, δ = mΔ + xY for x = (c − m)D and Y = D⁻¹Δ.
-//! In each slot, x and each column of Y are scaled to length [`LENGTH`] and rounded, so no sum
-//! overflows 32 bits.
+//! In each slot, x is scaled to length at most [`ROW_LENGTH`] and each column of Y to [`LARGEST`],
+//! and both are rounded, so no sum overflows 32 bits.
 //!
-//! **The bound.** Let α be the step of x in a slot, and v the difference of two unit vectors, so
-//! |v| ≤ 2. Taking rounding errors as independent and uniform, those of x add at most
-//! α²|Y|²|v|²/12 to the variance of δ · v (|Y| is the Frobenius norm), and those of Y at most
-//! α²|y|²|v|²/12 for its longest column y. Sums of uniform errors have lighter tails than a normal
-//! distribution, and a gap is trusted only beyond [`DEVIATIONS`] of that worst-case deviation. A
-//! real v meets a small part of |Y|², so the margin in practice is several times wider.
+//! **The bound.** In a slot, let α be the step of x and β the largest step of Y, and let v be the
+//! difference of two unit vectors, so |v| ≤ 2. Taking rounding errors as independent and uniform,
+//! those of x add α²|Yv|²/12 to the variance of δ · v, where |Yv|² ≤ |YᵀY||v|² in the Frobenius
+//! norm, and those of Y add at most β²|x|²|v|²/12. A gap is trusted only beyond [`DEVIATIONS`] of
+//! that deviation. Sums of uniform errors have lighter tails than a normal distribution, and a real
+//! v is far from the worst case, so the margin in practice is some twenty deviations.
 
 use std::arch::x86_64::{
     __m512i, _MM_HINT_T1, _mm_prefetch, _mm512_cvtepi32_ps, _mm512_dpwssd_epi32, _mm512_fmadd_ps,
@@ -21,7 +21,10 @@ use rayon::prelude::*;
 
 use super::{LANES, Mappings, Mover, Moves};
 
-const LENGTH: f32 = 32_000.0;
+/// No rounded value is larger.
+const LARGEST: f32 = 32_000.0;
+/// Times [`LARGEST`], this is just below 2³¹.
+const ROW_LENGTH: f32 = 65_000.0;
 const DEVIATIONS: f32 = 6.0;
 /// The kernel's tile is `ROWS` × `VECTORS` registers, of the 32 that there are.
 const ROWS: usize = 6;
@@ -123,7 +126,8 @@ impl IntegerMover {
             }
             for (slot, x) in x.chunks_exact(self.slot).enumerate() {
                 let place = slot * padded + row;
-                steps[place] = faer::ColRef::from_slice(x).norm_l2() / LENGTH;
+                let sizes = faer::ColRef::from_slice(x);
+                steps[place] = (sizes.norm_l2() / ROW_LENGTH).max(sizes.norm_max() / LARGEST);
                 let scale = inverse(steps[place]);
                 rounded[place * self.slot..]
                     .iter_mut()
@@ -217,20 +221,22 @@ impl Slot {
                 *square += *value * *value;
             }
         }
-        let variance = std::array::from_fn(|lane| {
-            let own = || {
-                squares[..columns]
-                    .iter()
-                    .skip(lane)
-                    .step_by(refits)
-                    .copied()
-            };
-            (own().sum::<f32>() + own().fold(0.0, f32::max)) * 4.0 / 12.0
-        });
         let steps: Vec<f32> = squares
             .iter()
-            .map(|square| square.sqrt() / LENGTH)
+            .map(|square| square.sqrt() / LARGEST)
             .collect();
+        let mut variance = [0.0; LANES];
+        for (lane, variance) in variance[..refits].iter_mut().enumerate() {
+            let step = steps[..columns]
+                .iter()
+                .skip(lane)
+                .step_by(refits)
+                .copied()
+                .fold(0.0, f32::max);
+            let own: Vec<f32> = y.iter().skip(lane).step_by(refits).copied().collect();
+            *variance =
+                (stretch(&own, columns / refits) + (step * ROW_LENGTH).powi(2)) * 4.0 / 12.0;
+        }
         let scales: Vec<f32> = steps.iter().map(|&step| inverse(step)).collect();
         let mut values = vec![[_mm512_setzero_si512(); VECTORS]; padded / PANEL * pairs];
         for (pair, rows) in y.chunks_exact(2 * columns).enumerate() {
@@ -257,6 +263,14 @@ impl Slot {
             variance,
         }
     }
+}
+
+/// |YᵀY|, which is at least the largest |Yv|² for a unit v.
+fn stretch(y: &[f32], columns: usize) -> f32 {
+    let y = faer::MatRef::from_row_major_slice(y, y.len() / columns, columns);
+    let mut product = faer::Mat::zeros(columns, columns);
+    crate::backend::cpu::cross::cross(product.as_mut(), y, y);
+    product.norm_l2()
 }
 
 fn inverse(value: f32) -> f32 {

@@ -11,10 +11,10 @@ mod shortlist;
 
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{MatMut, MatRef};
 use pulp::{Simd, WithSimd};
 
+use super::multiply::multiply;
 use super::rank::{self, LANES};
 use super::{matrix, values};
 use crate::backend::{Refits, Screen, Shape, Standing, Target, Tile};
@@ -131,13 +131,10 @@ impl Mover for FloatMover {
                 width,
                 self.columns,
             );
-            matmul(
+            multiply(
                 out,
-                Accum::Replace,
                 MatRef::from_row_major_slice(rows, count, width),
-                differences,
-                1.0,
-                Par::Seq,
+                [differences],
             );
             take(space, moves);
         }
@@ -212,14 +209,7 @@ impl<'a> CpuScreen<'a> {
             .columns(spaces.start * dimensions..spaces.end * dimensions);
         let mut predicted = vec![0.0; rows.nrows() * columns.count];
         let out = MatMut::from_row_major_slice_mut(&mut predicted, rows.nrows(), columns.count);
-        matmul(
-            out,
-            Accum::Replace,
-            rows,
-            matrix(columns).subrows(0, rows.ncols()),
-            1.0,
-            Par::Seq,
-        );
+        multiply(out, rows, [matrix(columns)]);
         predicted
     }
 

@@ -1,19 +1,23 @@
 //! Scores under a refit only the candidates that can matter.
 //!
 //! A refit moves the prediction by δ, and so the score of a unit vector by at most |δ|
-//! (Cauchy-Schwarz). If enough rivals lead the target by more than that, its rank is past the depth,
-//! and only rivals within |δ| of the best can win. Otherwise only rivals within |δ| of the target,
-//! or above it, count. Each refit has a lane of a vector, so one pass serves them all.
+//! (Cauchy-Schwarz). Rivals are scored in bands, from the highest base scores down. That stops once
+//! no other could pass the target or, if the target is already ranked past the depth, the best.
+//! Each refit has a lane of a vector, so one pass serves them all.
+
+use std::ops::Range;
 
 use pulp::Simd;
 
-use super::super::rank::{LANES, count_from, indices_from};
+use super::super::rank::{LANES, indices_within};
 use crate::backend::{Standing, Target};
 
 type Lanes = [f32; LANES];
 
 /// Candidates that are scored together, to keep the multipliers busy.
-const GROUP: usize = 4;
+const GROUP: usize = 8;
+/// After this many bands, the rest are taken in one.
+const BANDS: u32 = 4;
 
 pub struct Search<'a> {
     pub candidates: &'a [f32],
@@ -87,44 +91,65 @@ impl Search<'_> {
         error: &Lanes,
     ) -> Race {
         let (own, leader) = (target.first as usize, base.rival as usize);
-        let [own, leader, ..] = self.dots(simd, moves, [own, leader, own, leader]);
+        let [own, leader] = self.dots(simd, moves, [own, leader]);
         let own: Lanes = std::array::from_fn(|lane| base.own + own[lane]);
         let squares = self.squares(simd, moves);
         let reach: Lanes = std::array::from_fn(|lane| squares[lane].sqrt() + error[lane]);
-        let lanes = || 0..self.refits;
-
-        let out_of_reach = lanes()
-            .map(|lane| own[lane] + reach[lane])
-            .fold(f32::MIN, f32::max);
-        let outranked = count_from(scores, out_of_reach.next_up()) >= self.depth;
-        let to_beat = |lane: usize| {
-            if outranked {
-                base.rival_score + leader[lane]
-            } else {
-                own[lane]
-            }
-        };
-        let least = lanes()
-            .map(|lane| to_beat(lane) - reach[lane])
-            .fold(f32::MAX, f32::min);
-
+        let (nothing, none) = ([f32::MIN; LANES], [0.0; LANES]);
         let depth = self.depth as f32;
-        let (nothing, head_start) = (
-            [f32::MIN; LANES],
-            [if outranked { depth } else { 0.0 }; LANES],
-        );
         let mut race = Race {
             own,
             error: *error,
             best: nothing,
             second: nothing,
-            rival: [0.0; LANES],
-            surely_ahead: head_start,
-            maybe_ahead: head_start,
+            rival: none,
+            surely_ahead: none,
+            maybe_ahead: none,
             depth,
         };
-        // The leader is always entered, whatever rounding has done to `least`.
-        let mut shortlist = indices_from(scores, least.min(base.rival_score));
+        let lowest = |to_beat: &dyn Fn(usize) -> f32| {
+            (0..self.refits)
+                .map(|lane| to_beat(lane) - reach[lane])
+                .fold(f32::MAX, f32::min)
+        };
+        // Bands deepen by this much each time.
+        let band = (0..self.refits).map(|lane| reach[lane]).fold(0.0, f32::max) / 3.0;
+        let mut ceiling = f32::INFINITY;
+        let mut floor = lowest(&|lane| own[lane].max(base.rival_score + leader[lane]));
+        for bands in 1.. {
+            self.enter_all(simd, &mut race, scores, moves, floor..ceiling);
+            let needed = lowest(&|lane| {
+                if race.surely_ahead[lane] >= depth {
+                    race.best[lane]
+                } else {
+                    own[lane]
+                }
+            });
+            if needed >= floor {
+                break;
+            }
+            (ceiling, floor) = (
+                floor,
+                if bands < BANDS {
+                    needed.max(floor - band * bands as f32)
+                } else {
+                    needed
+                },
+            );
+        }
+        race
+    }
+
+    #[inline(always)]
+    fn enter_all<S: Simd>(
+        &self,
+        simd: S,
+        race: &mut Race,
+        scores: &[f32],
+        moves: &[f32],
+        band: Range<f32>,
+    ) {
+        let mut shortlist = indices_within(scores, band);
         while let Some(first) = shortlist.next() {
             let (mut group, mut count) = ([first; GROUP], 1);
             while count < GROUP
@@ -137,59 +162,44 @@ impl Search<'_> {
                 race.enter(rival, scores[rival], moved);
             }
         }
-        race
     }
 
     /// δ · u for each of some candidates.
     #[inline(always)]
-    fn dots<S: Simd>(&self, simd: S, moves: &[f32], group: [usize; GROUP]) -> [Lanes; GROUP] {
-        let mut out = [[0.0; LANES]; GROUP];
-        let vectors = [
-            self.candidate(group[0]),
-            self.candidate(group[1]),
-            self.candidate(group[2]),
-            self.candidate(group[3]),
-        ];
+    fn dots<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        moves: &[f32],
+        group: [usize; N],
+    ) -> [Lanes; N] {
+        let mut out = [[0.0; LANES]; N];
+        let vectors = group.map(|index| self.candidate(index));
+        assert!(moves.len() >= self.dimensions * self.refits + LANES);
         for part in (0..self.refits).step_by(S::F32_LANES) {
-            // Two sums for each candidate, as a multiply-add takes longer than four take to start.
-            let mut sums = [[simd.splat_f32s(0.0); GROUP]; 2];
-            for pair in 0..self.dimensions / 2 {
-                for (half, sums) in sums.iter_mut().enumerate() {
-                    self.add_dimension(simd, sums, &moves[part..], &vectors, 2 * pair + half);
+            let mut sums = [simd.splat_f32s(0.0); N];
+            for dimension in 0..self.dimensions {
+                // SAFETY: `moves` is long enough, as asserted, and each vector has `dimensions`
+                // values. Checking here costs more than the arithmetic.
+                unsafe {
+                    let moved = moves
+                        .as_ptr()
+                        .add(dimension * self.refits + part)
+                        .cast::<S::f32s>()
+                        .read_unaligned();
+                    for (sum, vector) in sums.iter_mut().zip(vectors) {
+                        *sum = simd.mul_add_e_f32s(
+                            moved,
+                            simd.splat_f32s(*vector.get_unchecked(dimension)),
+                            *sum,
+                        );
+                    }
                 }
             }
-            if self.dimensions % 2 == 1 {
-                self.add_dimension(
-                    simd,
-                    &mut sums[0],
-                    &moves[part..],
-                    &vectors,
-                    self.dimensions - 1,
-                );
-            }
-            for (index, out) in out.iter_mut().enumerate() {
-                store::<S>(
-                    &mut out[part..],
-                    simd.add_f32s(sums[0][index], sums[1][index]),
-                );
+            for (out, sum) in out.iter_mut().zip(sums) {
+                store::<S>(&mut out[part..], sum);
             }
         }
         out
-    }
-
-    #[inline(always)]
-    fn add_dimension<S: Simd>(
-        &self,
-        simd: S,
-        sums: &mut [S::f32s; GROUP],
-        moves: &[f32],
-        vectors: &[&[f32]; GROUP],
-        dimension: usize,
-    ) {
-        let moved = load::<S>(&moves[dimension * self.refits..]);
-        for (sum, vector) in sums.iter_mut().zip(vectors) {
-            *sum = simd.mul_add_e_f32s(moved, simd.splat_f32s(vector[dimension]), *sum);
-        }
     }
 
     /// |δ|².
