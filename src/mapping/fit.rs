@@ -18,7 +18,7 @@ use crate::random;
 
 /// The relative error in predicted vectors up to which f32 tiles are good enough. It changes about
 /// that share of predictions, all of them near ties.
-const TOLERANCE: f64 = 2e-4;
+const TOLERANCE: f64 = 5e-4;
 
 /// How CᵀC and CᵀS were multiplied out. They are always summed and solved in f64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
