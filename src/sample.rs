@@ -105,6 +105,10 @@ impl Sample {
         }
         tokens
             .par_sort_unstable_by_key(|token| (token.word, &store.tokens()[token.row as usize].id));
+        // For a small part of a large store, seeking is the lesser cost.
+        if tokens.len() >= store.tokens().len() / 100 {
+            store.read_ahead()?;
+        }
         Ok(Self {
             store,
             meanings: all.select(&kept),

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use half::f16;
@@ -223,6 +224,17 @@ impl Store {
             constant.retain(|column| manifest.constant_columns.contains(column));
         }
         constant
+    }
+
+    /// Reads all rows once in order, so that the system caches them if it has room. Batches take
+    /// rows from all over the store, which is slow on a disk and far slower on a network share.
+    pub fn read_ahead(&self) -> Result<()> {
+        self.parts.iter().try_for_each(|part| {
+            let path = part.folder.join(ROWS);
+            let (mut file, mut piece) = (File::open(&path).reading(&path)?, vec![0; 1 << 18]);
+            while file.read(&mut piece).reading(&path)? > 0 {}
+            Ok(())
+        })
     }
 
     /// About how much memory the tokens take.
