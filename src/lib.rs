@@ -4,6 +4,7 @@
 //! The library never prints. Long calls report to a [`progress::Progress`].
 
 pub mod backend;
+pub mod bench;
 pub mod corpus;
 pub mod error;
 pub mod extraction;

@@ -1,5 +1,6 @@
 //! The command line: a file a command, and the only place that prints or picks a back end.
 
+mod bench;
 mod common;
 mod compute;
 mod demo;
@@ -65,6 +66,8 @@ enum Command {
     Lexicon(lexicon::Args),
     /// List the devices that can compute
     Devices(devices::Args),
+    /// Time a simulated job of the paper's size on the CPU and the GPU
+    Bench(bench::Args),
 }
 
 fn run(cli: Cli) -> Result<()> {
@@ -79,6 +82,7 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command {
         Command::Demo(args) => demo::run(args, terminal),
         Command::Study(args) => study::run(args, terminal),
+        Command::Bench(args) => bench::run(args, terminal),
         Command::Evaluate(args) => evaluate::run(args, terminal),
         Command::Shifts(args) => shifts::run(args, terminal),
         Command::Isomorphy(args) => isomorphy::run(args, terminal),

@@ -5,7 +5,7 @@ pub(crate) mod candidates;
 mod cross_validate;
 mod evaluation;
 mod files;
-mod folds;
+pub mod folds;
 mod scoring;
 mod summary;
 

@@ -29,6 +29,22 @@ pub struct Spectrogram {
 }
 
 impl Spectrogram {
+    /// A spectrogram with these values, frame after frame.
+    pub fn from_frames(frames: &[[f32; BANDS]]) -> Self {
+        let stride = frames.len().next_multiple_of(LANES);
+        let mut values = vec![0.0; BANDS * stride];
+        for (band, values) in values.chunks_exact_mut(stride).enumerate() {
+            values
+                .iter_mut()
+                .zip(frames)
+                .for_each(|(value, frame)| *value = frame[band].into());
+        }
+        Self {
+            frames: frames.len(),
+            values,
+        }
+    }
+
     /// One band's values in time order, counting bands from 0.
     pub fn band(&self, band: usize) -> &[f64] {
         &self.values[band * self.stride()..][..self.frames]

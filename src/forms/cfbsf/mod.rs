@@ -14,6 +14,7 @@ use half::vec::HalfFloatVecExt;
 
 pub use envelope::{cuts, envelope};
 pub use mel::{Spectrogram, band_edges, log_mel};
+pub(crate) use summary::append as summarise;
 
 use crate::random::{self, Generator};
 
