@@ -1,0 +1,355 @@
+//! Cross-validation on both back ends, against the f64 oracle.
+
+use sonolex::backend::Backend;
+use sonolex::backend::cpu::{Cpu, Screening};
+use sonolex::backend::gpu::{self, Gpu, Limits};
+use sonolex::mapping::Precision;
+use sonolex::progress::Silent;
+use sonolex::recognition::{self, Effort, Evaluation, FoldOutcome, Options, folds};
+use sonolex::sample::Sample;
+
+use crate::oracle::{self, Oracle, Said};
+
+/// Two well-filled slots, the second only just, and two that few tokens reach.
+const THIN: [usize; 4] = [1300, 1150, 30, 3];
+
+fn sample(counts: &[usize]) -> (tempfile::TempDir, Sample) {
+    let dir = tempfile::tempdir().unwrap();
+    oracle::write_store(
+        &dir.path().join("store"),
+        "speaker",
+        &oracle::corpus(counts),
+    );
+    oracle::write_meanings(dir.path());
+    let sample = oracle::sample(dir.path(), &["store"]);
+    (dir, sample)
+}
+
+fn run(sample: &Sample, options: Options, backend: &dyn Backend) -> (Evaluation, Effort) {
+    recognition::cross_validate(sample, &options, backend, &Silent).unwrap()
+}
+
+fn folded(folds: usize) -> Options {
+    Options {
+        folds,
+        ..Options::default()
+    }
+}
+
+fn gpu(tile: usize, resident_bytes: usize) -> Gpu {
+    let limits = Limits {
+        tile,
+        ..Limits::default()
+    };
+    let options = gpu::Options {
+        limits,
+        resident_bytes: Some(resident_bytes),
+        ..Default::default()
+    };
+    Gpu::open(&gpu::find(None).unwrap(), options).unwrap()
+}
+
+fn screening(least_rows: usize, integers: bool) -> Cpu {
+    Cpu::default().with_screening(Screening {
+        least_rows,
+        integers,
+    })
+}
+
+fn assert_scores(
+    outcome: &FoldOutcome,
+    said: &[Said],
+    words: &[usize],
+    held: impl Fn(usize) -> bool,
+    case: &str,
+) {
+    let scores = outcome.scores();
+    for (scores, test) in [(scores.train.unwrap(), false), (scores.test, true)] {
+        let pairs: Vec<_> = (0..words.len())
+            .filter(|&t| held(t) == test)
+            .map(|t| (words[t], said[t]))
+            .collect();
+        let found = scores
+            .top
+            .into_iter()
+            .chain([scores.weighted_f1, scores.macro_f1]);
+        for (found, expected) in found.zip(oracle::metrics(&pairs)) {
+            // A near-tie or two may fall the other way.
+            assert!(
+                (found - expected).abs() < 0.003,
+                "{case}, test {test}: {found} for {expected}"
+            );
+        }
+    }
+}
+
+/// Holds each back end to the oracle at each ridge, and returns what the runs took.
+fn assert_matches_oracle(
+    counts: &[usize],
+    ridges: &[f64],
+    backends: &[&dyn Backend],
+) -> Vec<Effort> {
+    let (_dir, sample) = sample(counts);
+    let fold_of = folds::stratified(&sample, 3, 1);
+    let words: Vec<usize> = sample
+        .tokens
+        .iter()
+        .map(|token| token.word as usize)
+        .collect();
+    let permuted: Vec<usize> = folds::permuted_words(&sample, 1)
+        .iter()
+        .map(|&word| word as usize)
+        .collect();
+    let oracle = Oracle::new(&sample, &fold_of);
+    let mut efforts = Vec::new();
+    for &ridge in ridges {
+        let fits: Vec<_> = (0..3).map(|fold| oracle.fit(fold, ridge, &words)).collect();
+        let control = oracle.fit(0, ridge, &permuted);
+        for (index, &backend) in backends.iter().enumerate() {
+            let (evaluation, effort) = run(&sample, Options { ridge, ..folded(3) }, backend);
+            assert_eq!(evaluation.fold_of, fold_of);
+            assert_eq!(evaluation.spaces.len(), 3);
+            for (space, outcome) in evaluation.spaces.iter().enumerate() {
+                let case = format!("ridge {ridge}, back end {index}, {}", outcome.name);
+                let agrees = |&token: &usize| {
+                    let (found, said) = (
+                        outcome.held_out[token],
+                        fits[fold_of[token] as usize][space][token],
+                    );
+                    let close =
+                        (f64::from(found.target_correlation) - said.correlation).abs() < 2e-3;
+                    close
+                        && (found.predicted as usize, found.rank as usize)
+                            == (said.predicted, said.rank)
+                };
+                let share = (0..words.len()).filter(agrees).count() as f64 / words.len() as f64;
+                assert!(share >= 0.995, "{case}: {share} agree, {effort:?}");
+                for (fold, fit) in fits.iter().enumerate() {
+                    assert_scores(
+                        &outcome.folds[fold],
+                        &fit[space],
+                        &words,
+                        |t| fold_of[t] as usize == fold,
+                        &case,
+                    );
+                }
+                assert_scores(
+                    &outcome.control,
+                    &control[space],
+                    &permuted,
+                    |t| fold_of[t] == 0,
+                    &case,
+                );
+            }
+            efforts.push(effort);
+        }
+    }
+    efforts
+}
+
+#[test]
+fn both_back_ends_match_the_oracle_with_thin_late_chunks() {
+    let tiny = Cpu::with_tile_limit(40_000);
+    // Room for only some of the rows, so that others stream.
+    let gpu = gpu(300_000, 2_000_000);
+    let efforts = assert_matches_oracle(
+        &THIN,
+        &[300.0, 0.02, 0.0],
+        &[&screening(1, true), &tiny, &gpu],
+    );
+    // Two slots and the tail, less the repeated recording, in multiples of 8.
+    assert!(efforts.iter().all(|effort| effort.columns == 2 * 632 + 40));
+    let precisions = efforts.iter().map(|effort| effort.precision);
+    assert!(
+        precisions.eq([
+            [Precision::F32; 3],
+            [Precision::F64; 3],
+            [Precision::F64; 3]
+        ]
+        .concat()),
+        "{efforts:?}"
+    );
+}
+
+#[test]
+fn fewer_tokens_than_columns_are_fitted_in_the_dual_form() {
+    // Here all rows stay on the device, which scores while the host solves.
+    let gpu = gpu(usize::MAX, 1 << 24);
+    let efforts = assert_matches_oracle(&[300, 100], &[300.0, 0.0], &[&Cpu::default(), &gpu]);
+    assert_eq!(efforts[0].columns, 400);
+}
+
+#[test]
+fn one_long_token_adds_one_column() {
+    let mut counts = [0; 90];
+    (counts[0], counts[89]) = (700, 1);
+    assert_eq!(
+        run(&sample(&counts).1, folded(2), &Cpu::default())
+            .1
+            .columns,
+        632 + 8
+    );
+}
+
+/// The counts in which two evaluations differ, and the tokens that they scored.
+fn differences(a: &Evaluation, b: &Evaluation) -> (u32, u32) {
+    let tallies = |evaluation: &Evaluation| {
+        let folds = evaluation
+            .spaces
+            .iter()
+            .flat_map(|space| space.folds.iter().chain([&space.control]));
+        folds
+            .flat_map(|fold| fold.train.iter().chain([&fold.test]))
+            .flat_map(|tally| tally.words.clone())
+            .collect::<Vec<_>>()
+    };
+    tallies(a)
+        .iter()
+        .zip(tallies(b))
+        .fold((0, 0), |(differing, all), (a, b)| {
+            let top: u32 = a.top.iter().zip(b.top).map(|(a, b)| a.abs_diff(b)).sum();
+            (
+                differing + top + a.predicted.abs_diff(b.predicted) + a.tokens.abs_diff(b.tokens),
+                all + a.tokens,
+            )
+        })
+}
+
+#[test]
+fn screening_changes_nothing_but_near_ties() {
+    let (_dir, sample) = sample(&[2500, 900]);
+    // 2 folds leave one refit; 18 take two passes.
+    for folds in [2, 10, 18] {
+        let plain = run(&sample, folded(folds), &screening(usize::MAX, false)).0;
+        for integers in [true, false] {
+            let (differing, all) = differences(
+                &plain,
+                &run(&sample, folded(folds), &screening(1, integers)).0,
+            );
+            assert!(
+                differing <= 2 + all / 20_000,
+                "{folds} folds, integers {integers}: {differing} of {all}"
+            );
+        }
+    }
+}
+
+#[test]
+fn row_order_shards_threads_and_memory_change_nothing() {
+    let (dir, sample) = sample(&THIN);
+    let usual = run(&sample, folded(4), &Cpu::default()).0;
+    let tokens = oracle::corpus(&THIN);
+    oracle::write_store(
+        &dir.path().join("odd"),
+        "speaker",
+        tokens.iter().skip(1).step_by(2).rev(),
+    );
+    oracle::write_store(&dir.path().join("even"), "talker", tokens.iter().step_by(2));
+    let shuffled = oracle::sample(dir.path(), &["odd", "even"]);
+    // The least memory that is accepted holds one fold at a time.
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(3)
+        .build()
+        .unwrap();
+    let within = |megabytes: u64| {
+        let options = Options {
+            memory: Some(megabytes * 1_000_000),
+            ..folded(4)
+        };
+        threads
+            .install(|| recognition::cross_validate(&shuffled, &options, &Cpu::default(), &Silent))
+    };
+    assert!(
+        within(50)
+            .unwrap_err()
+            .to_string()
+            .contains("raise --memory to 200")
+    );
+    let tight = (50..)
+        .find_map(|megabytes| within(megabytes).ok())
+        .unwrap()
+        .0;
+    assert_eq!(usual.fold_of, tight.fold_of);
+    assert!(differences(&usual, &tight).0 <= 4);
+    for (a, b) in usual.spaces.iter().zip(&tight.spaces) {
+        assert!(
+            a.held_out
+                .iter()
+                .zip(&b.held_out)
+                .all(|(a, b)| a.predicted == b.predicted)
+        );
+    }
+}
+
+#[test]
+fn test_only_gives_the_same_test_scores() {
+    let (_dir, sample) = sample(&[900, 20]);
+    let full = run(&sample, folded(3), &Cpu::default()).0;
+    let quick = run(
+        &sample,
+        Options {
+            test_only: true,
+            ..folded(3)
+        },
+        &Cpu::default(),
+    )
+    .0;
+    for (full, quick) in full.spaces.iter().zip(&quick.spaces) {
+        assert_eq!(full.scores().mean.test, quick.scores().mean.test);
+        assert_eq!(
+            (&full.control.test, &None),
+            (&quick.control.test, &quick.control.train)
+        );
+        assert!(quick.scores().mean.train.is_none());
+    }
+}
+
+#[test]
+fn words_that_share_a_vector_are_reported_and_never_right() {
+    let (_dir, sample) = sample(&[400]);
+    let gold = &run(&sample, folded(3), &Cpu::default()).0.spaces[0];
+    let twins: Vec<_> = gold.shared_vectors[0]
+        .iter()
+        .map(|&word| &sample.meanings.words[word as usize].word)
+        .collect();
+    assert_eq!(twins, ["w1", "w2"]);
+    let theirs = sample
+        .tokens
+        .iter()
+        .zip(&gold.held_out)
+        .filter(|(token, _)| gold.shared_vectors[0].contains(&token.word));
+    assert_eq!(theirs.map(|(_, said)| said.rank).min(), Some(2));
+}
+
+#[test]
+fn folds_are_stratified_and_depend_on_the_seed() {
+    let (_dir, sample) = sample(&[333]);
+    for (count, seed) in [(2, 1), (7, 2), (10, 3), (31, 4)] {
+        let fold_of = folds::stratified(&sample, count, seed);
+        assert_ne!(fold_of, folds::stratified(&sample, count, seed + 1));
+        for word in (0..sample.meanings.words.len() as u32)
+            .map(Some)
+            .chain([None])
+        {
+            let mut sizes = vec![0; count];
+            let theirs = sample
+                .tokens
+                .iter()
+                .zip(&fold_of)
+                .filter(|(token, _)| word.is_none_or(|word| token.word == word));
+            theirs.for_each(|(_, &fold)| sizes[fold as usize] += 1);
+            assert!(
+                sizes.iter().max().unwrap() - sizes.iter().min().unwrap() <= 1,
+                "{sizes:?}"
+            );
+        }
+    }
+    let mut permuted = folds::permuted_words(&sample, 1);
+    assert!(!permuted.is_sorted());
+    permuted.sort_unstable();
+    assert!(
+        permuted
+            .iter()
+            .eq(sample.tokens.iter().map(|token| &token.word))
+    );
+}
