@@ -301,7 +301,7 @@ fn assert_matches_naive_code(backend: &dyn Backend) {
 fn every_figure_matches_naive_code_on_the_cpu() {
     assert_matches_naive_code(&Cpu::default());
     assert_matches_naive_code(&Cpu::with_tile_limit(6000));
-    assert_matches_naive_code(&Cpu::with_tile_limit(6000).with_portable_distances());
+    assert_matches_naive_code(&Cpu::with_tile_limit(6000).without_integers());
 }
 
 #[test]

@@ -321,7 +321,7 @@ pub fn open(variant: Variant, limits: Limits) -> Gpu {
 #[test]
 fn the_cpu_conforms() {
     conforms(&Cpu::with_tile_limit(TINY.tile));
-    conforms(&Cpu::with_tile_limit(TINY.tile).with_portable_distances());
+    conforms(&Cpu::with_tile_limit(TINY.tile).without_integers());
 }
 
 #[test]

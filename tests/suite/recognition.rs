@@ -1,7 +1,7 @@
 //! Cross-validation on both back ends, against the f64 oracle.
 
 use sonolex::backend::Backend;
-use sonolex::backend::cpu::{Cpu, Screening};
+use sonolex::backend::cpu::Cpu;
 use sonolex::backend::gpu::{self, Gpu, Limits};
 use sonolex::mapping::Precision;
 use sonolex::progress::Silent;
@@ -49,11 +49,13 @@ fn gpu(tile: usize, resident_bytes: usize) -> Gpu {
     Gpu::open(&gpu::find(None).unwrap(), options).unwrap()
 }
 
-fn screening(least_rows: usize, integers: bool) -> Cpu {
-    Cpu::default().with_screening(Screening {
-        least_rows,
-        integers,
-    })
+fn screening(rows: usize, integers: bool) -> Cpu {
+    let cpu = Cpu::default().screening_from(rows);
+    if integers {
+        cpu
+    } else {
+        cpu.without_integers()
+    }
 }
 
 fn assert_scores(

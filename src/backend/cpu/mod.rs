@@ -4,27 +4,39 @@ mod cross;
 mod distance;
 #[cfg(target_arch = "x86_64")]
 mod distance_vnni;
+mod integer;
 mod multiply;
 mod rank;
+mod scores;
 mod screen;
 mod tally;
+
+use std::sync::OnceLock;
 
 use faer::{MatMut, MatRef};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-pub use screen::Screening;
-
 use super::{
     Adapter, Backend, Columns, Groups, Refits, Screen, Shape, Tally, Target, Tile, Values,
 };
 use crate::Result;
+use integer::Integers;
+
+/// Preparing to screen a slot pays only if this many rows reach it.
+const SCREENED_ROWS: usize = 600;
+
+/// What a tile holds.
+struct Dense {
+    values: Vec<f32>,
+    packed: OnceLock<scores::Packed>,
+}
 
 /// The host's own cores.
 pub struct Cpu {
     tile_limit: usize,
-    screening: Screening,
-    portable: bool,
+    screened_rows: usize,
+    integers: Option<Integers>,
 }
 
 impl Default for Cpu {
@@ -38,20 +50,24 @@ impl Cpu {
     pub fn with_tile_limit(tile_limit: usize) -> Self {
         Self {
             tile_limit,
-            screening: Screening::default(),
-            portable: false,
+            screened_rows: SCREENED_ROWS,
+            integers: Integers::detect(),
         }
     }
 
-    /// The same back end, screening as told. The answers do not depend on it.
-    pub fn with_screening(self, screening: Screening) -> Self {
-        Self { screening, ..self }
+    /// The same back end, screening wherever this many rows are scored. The answers do not depend
+    /// on it.
+    pub fn screening_from(self, rows: usize) -> Self {
+        Self {
+            screened_rows: rows,
+            ..self
+        }
     }
 
-    /// The same back end, finding distances in f32 as it would on any processor.
-    pub fn with_portable_distances(self) -> Self {
+    /// The same back end with no integer kernels, as on a processor that lacks their instructions.
+    pub fn without_integers(self) -> Self {
         Self {
-            portable: true,
+            integers: None,
             ..self
         }
     }
@@ -64,7 +80,13 @@ impl Cpu {
         );
         let mut values = vec![0.0; shape.rows * shape.columns];
         fill(&mut values);
-        Ok(Tile::new(shape, values))
+        Ok(Tile::new(
+            shape,
+            Dense {
+                values,
+                packed: OnceLock::new(),
+            },
+        ))
     }
 
     fn make_matrix(&self, shape: Shape, fill: impl FnOnce(MatMut<'_, f32>)) -> Result<Tile> {
@@ -79,7 +101,7 @@ impl Cpu {
 }
 
 fn values(tile: &Tile) -> &[f32] {
-    tile.storage::<Vec<f32>>()
+    &tile.storage::<Dense>().values
 }
 
 fn matrix(columns: Columns<'_>) -> MatRef<'_, f32> {
@@ -110,10 +132,7 @@ impl Backend for Cpu {
         centre: &[f32],
     ) -> Option<Box<dyn Screen + 'a>> {
         Some(Box::new(screen::CpuScreen::new(
-            self.screening,
-            refits,
-            batches,
-            centre,
+            self, refits, batches, centre,
         )?))
     }
 
@@ -125,7 +144,10 @@ impl Backend for Cpu {
     }
 
     fn download(&self, tiles: Vec<Tile>) -> Result<Vec<Vec<f32>>> {
-        Ok(tiles.into_iter().map(Tile::into_storage).collect())
+        Ok(tiles
+            .into_iter()
+            .map(|tile| tile.into_storage::<Dense>().values)
+            .collect())
     }
 
     fn gram(&self, a: Columns<'_>) -> Result<Tile> {
@@ -174,6 +196,7 @@ impl Backend for Cpu {
                 matrix(predicted),
                 candidates,
                 targets,
+                self.integers,
             );
         })
     }
@@ -182,7 +205,7 @@ impl Backend for Cpu {
         assert!(rows.len() <= self.tile_limit && rows.len() == shape.rows * shape.columns);
         Ok(Tile::new(
             shape,
-            distance::Points::new(rows, shape, self.portable),
+            distance::Points::new(rows, shape, self.integers.is_none()),
         ))
     }
 

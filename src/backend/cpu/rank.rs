@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, ColRef, MatMut, MatRef, Par, RowRef};
+use faer::{ColRef, MatRef};
 
-use super::{matrix, values};
+use super::integer::Integers;
+use super::scores::{Row, Scores, dot};
+use super::values;
 use crate::backend::{Standing, Target, Tile};
+use crate::simd::vectorised;
 
-const BLOCK_ROWS: usize = 1024;
-const BLOCK_CANDIDATES: usize = 192;
+const BLOCK_ROWS: usize = 192;
 /// The f32 lanes of the widest vector registers. Loops over this many values are vectorised.
 pub const LANES: usize = 16;
 
@@ -18,71 +19,49 @@ pub fn rank(
     predicted: MatRef<'_, f32>,
     candidates: &[Tile],
     targets: &[Target],
+    integers: Option<Integers>,
 ) {
-    for (index, (standing, target)) in out.iter_mut().zip(targets).enumerate() {
-        *standing = unrivalled(
-            predicted.row(index),
-            candidate(candidates, target.first as usize),
-        );
-    }
-    let mut scores = vec![0.0; BLOCK_ROWS.min(out.len()) * BLOCK_CANDIDATES];
+    let mut scores = Scores::default();
     for (block, (out, targets)) in out
         .chunks_mut(BLOCK_ROWS)
         .zip(targets.chunks(BLOCK_ROWS))
         .enumerate()
     {
-        let rows = predicted.subrows(block * BLOCK_ROWS, out.len());
-        let mut first = 0;
+        let (rows, mut first) = (predicted.subrows(block * BLOCK_ROWS, out.len()), 0);
         for panel in candidates {
-            let panel = matrix(panel.whole());
-            for start in (0..panel.nrows()).step_by(BLOCK_CANDIDATES) {
-                let count = BLOCK_CANDIDATES.min(panel.nrows() - start);
-                let scores = score(&mut scores, rows, panel.subrows(start, count));
-                crate::simd::vectorised(
-                    #[inline(always)]
-                    || {
-                        for ((standing, target), scores) in
-                            out.iter_mut().zip(targets).zip(scores.chunks_mut(count))
-                        {
-                            reduce(standing, *target, scores, first);
+            scores.compute(rows, panel, integers);
+            vectorised(
+                #[inline(always)]
+                || {
+                    for ((standing, &target), mut row) in
+                        out.iter_mut().zip(targets).zip(scores.rows(rows, panel))
+                    {
+                        if first == 0 {
+                            *standing = unrivalled(
+                                row.predicted,
+                                candidate(candidates, target.first as usize),
+                            );
                         }
-                    },
-                );
-                first += count;
-            }
+                        reduce(standing, target, &mut row, first);
+                    }
+                },
+            );
+            first += panel.shape().rows;
         }
     }
 }
 
 /// A row's standing before any rival is seen.
-pub fn unrivalled(predicted: RowRef<'_, f32>, own: &[f32]) -> Standing {
-    let own = predicted * ColRef::from_slice(own);
+#[inline(always)]
+pub fn unrivalled(predicted: &[f32], own: &[f32]) -> Standing {
+    let length = ColRef::from_slice(predicted).norm_l2();
     Standing {
-        length: predicted.norm_l2(),
-        own,
+        length,
+        own: dot(predicted, own),
         rival_score: f32::MIN,
         rival: 0.0,
         ahead: 0.0,
     }
-}
-
-/// Rows × candidates scores, at the start of `scratch`.
-pub fn score<'a>(
-    scratch: &'a mut [f32],
-    rows: MatRef<'_, f32>,
-    candidates: MatRef<'_, f32>,
-) -> &'a mut [f32] {
-    let scores = &mut scratch[..rows.nrows() * candidates.nrows()];
-    let product = MatMut::from_row_major_slice_mut(scores, rows.nrows(), candidates.nrows());
-    matmul(
-        product,
-        Accum::Replace,
-        rows,
-        candidates.transpose(),
-        1.0,
-        Par::Seq,
-    );
-    scores
 }
 
 fn candidate(candidates: &[Tile], mut index: usize) -> &[f32] {
@@ -99,26 +78,34 @@ fn candidate(candidates: &[Tile], mut index: usize) -> &[f32] {
 /// Updates a standing with the scores of the candidates from `first` on. The target's own scores
 /// are overwritten with −∞.
 #[inline(always)]
-pub fn reduce(standing: &mut Standing, target: Target, scores: &mut [f32], first: usize) {
-    let local = |index: u32| (index as usize).saturating_sub(first).min(scores.len());
+pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first: usize) {
+    let local = |index: u32| (index as usize).saturating_sub(first).min(row.values.len());
     let own = local(target.first)..local(target.first + target.count);
-    scores[own].fill(f32::NEG_INFINITY);
-    standing.ahead += scores
+    row.values[own].fill(f32::NEG_INFINITY);
+
+    let close = standing.own - row.error..standing.own + row.error;
+    let mut ahead: u32 = row
+        .values
         .iter()
-        .map(|&score| u32::from(score >= standing.own))
-        .sum::<u32>() as f32;
+        .map(|&score| u32::from(score >= close.end))
+        .sum();
+    for index in indices_within(row.values, close) {
+        ahead += u32::from(row.exact(index) >= standing.own);
+    }
+    standing.ahead += ahead as f32;
+
     // Integers have a vector maximum that compilers may reorder.
-    let best = f32::from_bits(ordered(
-        scores
-            .iter()
-            .map(|score| ordered(score.to_bits() as i32))
-            .fold(i32::MIN, i32::max),
-    ) as u32);
-    if best > standing.rival_score {
-        let index = indices_within(scores, best..f32::INFINITY)
-            .next()
-            .unwrap_or(0);
-        (standing.rival_score, standing.rival) = (best, (first + index) as f32);
+    let best = row
+        .values
+        .iter()
+        .map(|score| ordered(score.to_bits() as i32))
+        .fold(i32::MIN, i32::max);
+    let least = (f32::from_bits(ordered(best) as u32) - 2.0 * row.error).max(f32::MIN);
+    for index in indices_within(row.values, least..f32::INFINITY) {
+        let score = row.exact(index);
+        if score > standing.rival_score {
+            (standing.rival_score, standing.rival) = (score, (first + index) as f32);
+        }
     }
 }
 

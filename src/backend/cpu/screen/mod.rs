@@ -2,11 +2,11 @@
 //!
 //! The base mapping's prediction b and all its scores are computed in full. A refit predicts b + δ,
 //! with δ = cΔ for the small difference Δ between the mappings. Two devices then save work:
-//! [`integer`] computes δ in 16-bit integers, and [`shortlist`] scores only the candidates that δ
+//! [`rounded`] computes δ in 16-bit integers, and [`shortlist`] scores only the candidates that δ
 //! could move far enough to matter. What either leaves in doubt is computed in full.
 
-#[cfg(target_arch = "x86_64")]
-mod integer;
+mod moves;
+mod rounded;
 mod shortlist;
 
 use std::ops::Range;
@@ -14,146 +14,28 @@ use std::ops::Range;
 use faer::{MatMut, MatRef};
 use pulp::{Simd, WithSimd};
 
+use super::integer::Integers;
 use super::multiply::multiply;
 use super::rank::{self, LANES};
-use super::{matrix, values};
+use super::scores::{Row, Scores};
+use super::{Cpu, matrix, values};
 use crate::backend::{Refits, Screen, Shape, Standing, Target, Tile};
+use moves::{FloatMover, Mappings, Mover, Moves};
+use rounded::RoundedMover;
 
 /// Rows that are screened together: enough to pay for reading Δ, few enough for their δ to stay
 /// in cache.
 const BLOCK_ROWS: usize = 240;
 
-/// When and how the CPU screens.
-#[derive(Clone, Copy, Debug)]
-pub struct Screening {
-    /// Preparing a slot pays only if this many rows reach it.
-    pub least_rows: usize,
-    /// Whether to use integer instructions where the CPU has them.
-    pub integers: bool,
-}
-
-impl Default for Screening {
-    fn default() -> Self {
-        Self {
-            least_rows: 600,
-            integers: true,
-        }
-    }
-}
-
-/// A block of rows' δ in one space.
-#[derive(Default)]
-struct Moves {
-    /// For each row, `stride` apart: each dimension's value under each refit in turn. At least
-    /// [`LANES`] more values follow, so that whole vectors can be loaded.
-    values: Vec<f32>,
-    stride: usize,
-    /// For each row and refit, the most by which rounding has changed the gap between two scores.
-    errors: Vec<[f32; LANES]>,
-}
-
-impl Moves {
-    fn reshape(&mut self, rows: usize, stride: usize) {
-        self.values
-            .resize(self.values.len().max(rows * stride + LANES), 0.0);
-        self.errors.clear();
-        self.errors.resize(rows, [0.0; LANES]);
-        self.stride = stride;
-    }
-}
-
-/// A way to compute δ.
-trait Mover: Sync {
-    /// Calls `take` with each space and the δ there of `rows`, which are `width` wide.
-    fn moves(
-        &self,
-        rows: &[f32],
-        width: usize,
-        moves: &mut Moves,
-        take: &mut dyn FnMut(usize, &Moves),
-    );
-}
-
-/// The mappings, as slices.
-struct Mappings<'a> {
-    base: &'a [f32],
-    refits: Vec<&'a [f32]>,
-    spaces: usize,
-    dimensions: usize,
-}
-
-impl Mappings<'_> {
-    /// The columns of Δ in one space.
-    fn columns(&self) -> usize {
-        self.dimensions * self.refits.len()
-    }
-
-    /// Some rows of Δ in one space, with columns as in [`Moves::values`].
-    fn differences(&self, space: usize, rows: Range<usize>) -> Vec<f32> {
-        let mut out = vec![0.0; rows.len() * self.columns()];
-        for (row, out) in rows.zip(out.chunks_exact_mut(self.columns())) {
-            let start = (row * self.spaces + space) * self.dimensions;
-            for (lane, refit) in self.refits.iter().enumerate() {
-                let pairs = refit[start..].iter().zip(&self.base[start..]);
-                for (out, (refit, base)) in out.chunks_exact_mut(self.refits.len()).zip(pairs) {
-                    out[lane] = refit - base;
-                }
-            }
-        }
-        out
-    }
-}
-
-/// δ in f32, for any CPU.
-struct FloatMover {
-    differences: Vec<Vec<f32>>,
-    columns: usize,
-}
-
-impl Mover for FloatMover {
-    fn moves(
-        &self,
-        rows: &[f32],
-        width: usize,
-        moves: &mut Moves,
-        take: &mut dyn FnMut(usize, &Moves),
-    ) {
-        let count = rows.len() / width;
-        moves.reshape(count, self.columns);
-        for (space, differences) in self.differences.iter().enumerate() {
-            let out = MatMut::from_row_major_slice_mut(
-                &mut moves.values[..count * self.columns],
-                count,
-                self.columns,
-            );
-            let differences = MatRef::from_row_major_slice(
-                &differences[..width * self.columns],
-                width,
-                self.columns,
-            );
-            multiply(
-                out,
-                MatRef::from_row_major_slice(rows, count, width),
-                [differences],
-            );
-            take(space, moves);
-        }
-    }
-}
-
 pub struct CpuScreen<'a> {
     refits: Refits<'a>,
     width: usize,
     mover: Box<dyn Mover>,
+    integers: Option<Integers>,
 }
 
 impl<'a> CpuScreen<'a> {
-    pub fn new(
-        settings: Screening,
-        refits: Refits<'a>,
-        batches: &[Shape],
-        centre: &[f32],
-    ) -> Option<Self> {
+    pub fn new(cpu: &Cpu, refits: Refits<'a>, batches: &[Shape], centre: &[f32]) -> Option<Self> {
         let reaching = |width: &usize| {
             batches
                 .iter()
@@ -164,7 +46,7 @@ impl<'a> CpuScreen<'a> {
         let width = batches
             .iter()
             .map(|batch| batch.columns)
-            .filter(|w| reaching(w) >= settings.least_rows)
+            .filter(|w| reaching(w) >= cpu.screened_rows)
             .max()?;
         let whole = refits
             .mappings
@@ -183,22 +65,20 @@ impl<'a> CpuScreen<'a> {
             spaces: refits.candidates.len(),
             dimensions: refits.candidates[0][0].shape().columns,
         };
-        let integers = settings
-            .integers
-            .then(|| integer_mover(&mappings, refits.slot, &centre[..width]));
-        let mover = integers.flatten().unwrap_or_else(|| {
-            let differences = (0..mappings.spaces)
-                .map(|space| mappings.differences(space, 0..width))
-                .collect();
-            Box::new(FloatMover {
-                differences,
-                columns: mappings.columns(),
-            })
-        });
+        let mover: Box<dyn Mover> = match cpu.integers {
+            Some(integers) => Box::new(RoundedMover::new(
+                integers,
+                &mappings,
+                refits.slot,
+                &centre[..width],
+            )),
+            None => Box::new(FloatMover::new(&mappings, width)),
+        };
         Some(Self {
             refits,
             width,
             mover,
+            integers: cpu.integers,
         })
     }
 
@@ -245,24 +125,13 @@ impl<'a> CpuScreen<'a> {
             predicted,
             self.refits.candidates[space],
             &targets,
+            self.integers,
         );
         doubted
             .iter()
             .zip(settled)
             .for_each(|(&row, standing)| out[row] = standing);
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-fn integer_mover(mappings: &Mappings<'_>, slot: usize, centre: &[f32]) -> Option<Box<dyn Mover>> {
-    Some(Box::new(integer::IntegerMover::new(
-        mappings, slot, centre,
-    )?))
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn integer_mover(_: &Mappings<'_>, _: usize, _: &[f32]) -> Option<Box<dyn Mover>> {
-    None
 }
 
 impl Screen for CpuScreen<'_> {
@@ -276,10 +145,7 @@ impl Screen for CpuScreen<'_> {
             columns: width,
         } = rows.shape();
         let spaces = targets.len();
-        let Shape {
-            rows: words,
-            columns: dimensions,
-        } = self.refits.candidates[0][0].shape();
+        let dimensions = self.refits.candidates[0][0].shape().columns;
         let base = self.predict(matrix(rows.whole()), 0, 0..spaces);
         let base = MatRef::from_row_major_slice(&base, count, spaces * dimensions);
         let mut found = vec![
@@ -289,7 +155,7 @@ impl Screen for CpuScreen<'_> {
             };
             self.refits.mappings.len() * spaces
         ];
-        let (mut moves, mut scratch) = (Moves::default(), vec![0.0; BLOCK_ROWS * words]);
+        let (mut moves, mut scratch) = (Moves::default(), Scores::default());
         for (block, block_rows) in values(rows).chunks(BLOCK_ROWS * width).enumerate() {
             let range = block * BLOCK_ROWS..block * BLOCK_ROWS + block_rows.len() / width;
             self.mover
@@ -297,9 +163,9 @@ impl Screen for CpuScreen<'_> {
                     let candidates = &self.refits.candidates[space][0];
                     let predicted =
                         base.get(range.clone(), space * dimensions..(space + 1) * dimensions);
+                    scratch.compute(predicted, candidates, self.integers);
                     pulp::Arch::new().dispatch(Block {
-                        predicted,
-                        scores: rank::score(&mut scratch, predicted, matrix(candidates.whole())),
+                        rows: scratch.rows(predicted, candidates).collect(),
                         targets: &targets[space][range.clone()],
                         moves,
                         search: shortlist::Search {
@@ -338,8 +204,7 @@ struct Found {
 
 /// A block of rows in one space.
 struct Block<'a> {
-    predicted: MatRef<'a, f32>,
-    scores: &'a mut [f32],
+    rows: Vec<Row<'a>>,
     targets: &'a [Target],
     moves: &'a Moves,
     search: shortlist::Search<'a>,
@@ -352,15 +217,9 @@ impl WithSimd for Block<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let words = self.scores.len() / self.targets.len();
-        for (row, (scores, &target)) in self
-            .scores
-            .chunks_exact_mut(words)
-            .zip(self.targets)
-            .enumerate()
-        {
+        for (row, (scores, &target)) in self.rows.iter_mut().zip(self.targets).enumerate() {
             let mut base = rank::unrivalled(
-                self.predicted.row(row),
+                scores.predicted,
                 self.search.candidate(target.first as usize),
             );
             rank::reduce(&mut base, target, scores, 0);

@@ -10,6 +10,7 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::super::rank::{LANES, indices_within};
+use super::super::scores::Row;
 use crate::backend::{Standing, Target};
 
 type Lanes = [f32; LANES];
@@ -86,7 +87,7 @@ impl Search<'_> {
         simd: S,
         base: &Standing,
         target: Target,
-        scores: &[f32],
+        scores: &Row<'_>,
         moves: &[f32],
         error: &Lanes,
     ) -> Race {
@@ -94,7 +95,8 @@ impl Search<'_> {
         let [own, leader] = self.dots(simd, moves, [own, leader]);
         let own: Lanes = std::array::from_fn(|lane| base.own + own[lane]);
         let squares = self.squares(simd, moves);
-        let reach: Lanes = std::array::from_fn(|lane| squares[lane].sqrt() + error[lane]);
+        let reach: Lanes =
+            std::array::from_fn(|lane| squares[lane].sqrt() + error[lane] + scores.error);
         let (nothing, none) = ([f32::MIN; LANES], [0.0; LANES]);
         let depth = self.depth as f32;
         let mut race = Race {
@@ -145,11 +147,11 @@ impl Search<'_> {
         &self,
         simd: S,
         race: &mut Race,
-        scores: &[f32],
+        scores: &Row<'_>,
         moves: &[f32],
         band: Range<f32>,
     ) {
-        let mut shortlist = indices_within(scores, band);
+        let mut shortlist = indices_within(scores.values, band);
         while let Some(first) = shortlist.next() {
             let (mut group, mut count) = ([first; GROUP], 1);
             while count < GROUP
@@ -159,7 +161,7 @@ impl Search<'_> {
                 count += 1;
             }
             for (&rival, moved) in group[..count].iter().zip(&self.dots(simd, moves, group)) {
-                race.enter(rival, scores[rival], moved);
+                race.enter(rival, scores.exact(rival), moved);
             }
         }
     }
