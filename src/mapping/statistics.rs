@@ -8,9 +8,11 @@ use rayon::prelude::*;
 pub struct Sums(Vec<Mutex<Vec<f64>>>);
 
 impl Sums {
-    pub fn zeros(rows: usize, length: impl Fn(usize) -> usize) -> Self {
+    pub fn zeros(rows: usize, length: impl Fn(usize) -> usize + Sync) -> Self {
+        // Touching gigabytes of new memory takes seconds, so all threads share it.
         Self(
             (0..rows)
+                .into_par_iter()
                 .map(|row| Mutex::new(vec![0.0; length(row)]))
                 .collect(),
         )

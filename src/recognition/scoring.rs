@@ -104,7 +104,11 @@ impl<'a> Scorer<'a> {
             (models * batch.tokens.len() * (batch.width + self.grammar.len())) as u64
         };
         progress.stage("Scoring", self.rows.batches().iter().map(cost).sum());
-        let fits: Vec<&Model> = models.iter().filter(|model| !model.control).collect();
+        // Where each token has one mapping, there is nothing to screen and one round serves all.
+        let fits = models.iter().filter(|model| !model.control);
+        let fits: Vec<&Model> = fits
+            .take(if self.test_only { 1 } else { usize::MAX })
+            .collect();
         let mut centre = None;
         // Held-out tokens need full ranks, so their own fold is the base of any screen.
         for (index, &base) in fits.iter().enumerate() {
@@ -122,10 +126,7 @@ impl<'a> Scorer<'a> {
                 .filter(|batch| cost(batch) > 0)
                 .collect();
             let mut screened = vec![base];
-            screened.extend(
-                fits.iter()
-                    .filter(|fit| !self.test_only && fit.fold != base.fold),
-            );
+            screened.extend(fits.iter().filter(|fit| fit.fold != base.fold));
             let screen = if screened.len() > 1 {
                 let centre = match &mut centre {
                     Some(centre) => centre,
