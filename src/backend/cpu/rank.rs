@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 
-use faer::{ColRef, MatRef};
+use faer::MatRef;
 
 use super::integer::Integers;
-use super::scores::{Row, Scores, dot};
+use super::scores::{Row, Scores};
 use super::values;
 use crate::backend::{Standing, Target, Tile};
-use crate::simd::vectorised;
+use crate::simd::{LANES, dot, vectorised};
 
 const BLOCK_ROWS: usize = 192;
-/// The f32 lanes of the widest vector registers. Loops over this many values are vectorised.
-pub const LANES: usize = 16;
 
 pub fn rank(
     out: &mut [Standing],
@@ -54,7 +52,7 @@ pub fn rank(
 /// A row's standing before any rival is seen.
 #[inline(always)]
 pub fn unrivalled(predicted: &[f32], own: &[f32]) -> Standing {
-    let length = ColRef::from_slice(predicted).norm_l2();
+    let length = dot(predicted, predicted).sqrt();
     Standing {
         length,
         own: dot(predicted, own),

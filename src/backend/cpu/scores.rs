@@ -8,10 +8,9 @@ use faer::{Mat, MatMut, MatRef};
 
 use super::integer::{COLUMN_LENGTH, Integers, ROW_LENGTH, RoundedColumns, RoundedRows};
 use super::multiply::multiply;
-use super::rank::LANES;
 use super::{Dense, matrix, values};
 use crate::backend::Tile;
-use crate::simd::vectorised;
+use crate::simd::{dot, vectorised};
 
 /// A panel of candidates as the product wants it. It is made on first use, and kept with the tile.
 pub enum Packed {
@@ -135,14 +134,4 @@ pub fn row(matrix: MatRef<'_, f32>, index: usize) -> &[f32] {
         .try_as_row_major()
         .expect("tiles are row-major")
         .as_slice()
-}
-
-#[inline(always)]
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
-    }
-    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }

@@ -7,9 +7,7 @@
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 
-use faer::ColRef;
-
-use crate::simd::vectorised;
+use crate::simd::{dot, vectorised};
 
 /// The length of a rounded column, and the most that any rounded value is.
 pub const COLUMN_LENGTH: f32 = 32_000.0;
@@ -105,8 +103,10 @@ impl RoundedRows {
     /// Sets one slot of one row.
     #[inline(always)]
     pub fn set(&mut self, row: usize, slot: usize, x: &[f32]) {
-        let (place, sizes) = (slot * self.padded + row, ColRef::from_slice(x));
-        self.steps[place] = (sizes.norm_l2() / ROW_LENGTH).max(sizes.norm_max() / COLUMN_LENGTH);
+        let place = slot * self.padded + row;
+        // The bits of a magnitude sort as it does, and integers have a vector maximum.
+        let largest = f32::from_bits(x.iter().map(|x| x.abs().to_bits()).fold(0, u32::max));
+        self.steps[place] = (dot(x, x).sqrt() / ROW_LENGTH).max(largest / COLUMN_LENGTH);
         let scale = inverse(self.steps[place]);
         self.values[place * self.depth..]
             .iter_mut()

@@ -16,7 +16,7 @@ use pulp::{Simd, WithSimd};
 
 use super::integer::Integers;
 use super::multiply::multiply;
-use super::rank::{self, LANES};
+use super::rank;
 use super::scores::{Row, Scores};
 use super::{Cpu, matrix, values};
 use crate::backend::{Refits, Screen, Shape, Standing, Target, Tile};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use faer::{MatMut, MatRef};
 
 use super::super::multiply::multiply;
-use super::LANES;
+use crate::simd::LANES;
 
 /// A block of rows' δ in one space.
 #[derive(Default)]

@@ -15,9 +15,8 @@ use rayon::prelude::*;
 
 use super::super::cross::cross;
 use super::super::integer::{Integers, ROW_LENGTH, RoundedColumns, RoundedRows, inverse};
-use super::LANES;
 use super::moves::{Mappings, Mover, Moves};
-use crate::simd::vectorised;
+use crate::simd::{LANES, vectorised};
 
 const DEVIATIONS: f32 = 6.0;
 

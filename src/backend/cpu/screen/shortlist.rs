@@ -9,9 +9,10 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::super::rank::{LANES, indices_within};
+use super::super::rank::indices_within;
 use super::super::scores::Row;
 use crate::backend::{Standing, Target};
+use crate::simd::LANES;
 
 type Lanes = [f32; LANES];
 
