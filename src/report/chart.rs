@@ -77,6 +77,17 @@ pub fn styled(layout: Layout) -> Layout {
         .with_x_label_offset(0.0, -8.0)
 }
 
+/// A round step that gives at most seven ticks up to `end`, and is no finer than `least`.
+pub fn tick_step(end: f64, least: f64) -> f64 {
+    let rough = (end / 7.0).max(least);
+    let unit = 10f64.powf(rough.log10().floor());
+    let steps = [1.0, 2.0, 5.0].map(|step| step * unit);
+    steps
+        .into_iter()
+        .find(|&step| step >= rough)
+        .unwrap_or(10.0 * unit)
+}
+
 /// One bar of [`bars`].
 #[derive(Clone, Debug)]
 pub struct Bar {

@@ -78,7 +78,7 @@ fn lengths(contents: &Contents) -> Figure {
                 .with_color(CATEGORIES[0])
                 .into(),
         ];
-        let step = tick_step(first + width * bins as f64, width);
+        let step = chart::tick_step(first + width * bins as f64, width);
         let layout = chart::layout(&plots, label, "tokens").with_x_tick_step(step);
         Panel::new(plots, layout)
     };
@@ -121,15 +121,4 @@ fn counts(column: &str, title: &str, counts: &IndexMap<String, usize>, tokens: u
         ]);
     }
     table
-}
-
-/// A round step that gives at most seven ticks up to `end`, and is no finer than `least`.
-pub(super) fn tick_step(end: f64, least: f64) -> f64 {
-    let rough = (end / 7.0).max(least);
-    let unit = 10f64.powf(rough.log10().floor());
-    let steps = [1.0, 2.0, 5.0].map(|step| step * unit);
-    steps
-        .into_iter()
-        .find(|&step| step >= rough)
-        .unwrap_or(10.0 * unit)
 }

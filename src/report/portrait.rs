@@ -7,8 +7,7 @@ use kuva::prelude::{BandPlot, Layout, LinePlot, Plot};
 use kuva::render::layout::ComputedLayout;
 use kuva::render::render::Primitive;
 
-use super::chart::{self, CATEGORIES, GREY, INK};
-use super::contents::tick_step;
+use super::chart::{self, CATEGORIES, GREY, INK, tick_step};
 use super::format::{counted, fixed, list};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations};
 use crate::corpus::audio::wav_bytes;

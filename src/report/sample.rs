@@ -67,7 +67,11 @@ pub fn left_out(report: &mut Report, tokens: &[LeftOut]) {
         names.sort_by_cached_key(|&name| (-counts[name], name));
         table.row([reason.into(), total.into(), list(&names, 4).into()]);
     }
-    let caption = format!("Each is listed in {}, with its reason.", LeftOut::FILE);
+    let caption = format!(
+        "{} in all. {} lists each with its reason.",
+        count(tokens.len()),
+        LeftOut::FILE
+    );
     report.used().table(table.caption(caption));
 }
 

@@ -40,7 +40,7 @@ impl Section {
         self.blocks.push(Block::Paragraph("warning", text.into()));
     }
 
-    /// Says which input is missing for an analysis, and how to supply it.
+    /// Says which input is missing for an analysis, and how to supply it. Backticks mark code.
     pub fn supply(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Paragraph("supply", text.into()));
     }

@@ -335,7 +335,7 @@ fn the_report_says_what_is_missing_and_which_words_share_a_vector() {
         outcome.train = None;
     }
     let page = study.page();
-    assert!(page.contains("Give --lexicon") && page.contains("without --test-only"));
+    assert!(page.contains("<code>--lexicon</code>") && page.contains("--test-only"));
     assert!(page.contains("can never be recognised: “w00000” and “w00001”."));
     assert!(page.contains("figure-top-n") && !page.contains("figure-number-confusions"));
     assert!(!page.contains("<td>training"));

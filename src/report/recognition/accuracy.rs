@@ -1,7 +1,5 @@
 //! Accuracy and F1: Figures 4 to 6 and Table 2.
 
-use std::sync::Arc;
-
 use kuva::prelude::{BoxPlot, Plot, TickFormat};
 
 use super::{Recognition, bar_panels, over_folds, percent_bar, scores, set_label, top_1};
@@ -154,13 +152,14 @@ fn boxes(
         let low = low.min(high - 0.01).max(0.0);
         let high = high.max(low + 0.01);
         let margin = 0.05 * (high - low);
-        // kuva's own labels stop at three decimals, too few for a zoomed axis.
-        let exact = |tick: f64| ((tick * 1e5).round() / 1e5 + 0.0).to_string();
+        let step = chart::tick_step(scale * (high - low), 0.0);
+        let decimals = (-step.log10() - 0.01).ceil().max(0.0) as usize;
         let layout = chart::layout(&plots, "space", &format!("{measure}{unit}"))
             .with_title(format!("{} tokens", set_label(set)))
             .with_y_axis_min(scale * (low - margin))
             .with_y_axis_max(scale * (high + margin))
-            .with_y_tick_format(TickFormat::Custom(Arc::new(exact)));
+            .with_y_tick_step(step)
+            .with_y_tick_format(TickFormat::Fixed(decimals));
         panels.push(Panel::new(plots, layout));
     }
     (panels, numbers)

@@ -15,7 +15,7 @@ pub fn differences(differences: &[Difference]) -> Table {
             Measure::NumberMatch => "number match",
         };
         let [first, second] = d.spaces.each_ref().map(|name| space_label(name));
-        let keys = [measure.into(), format!("{first} − {second}").into()];
+        let keys = [measure.into(), format!("{first} less {second}").into()];
         let values = [d.difference, d.interval[0], d.interval[1]].map(|x| Cell::fixed(x, 3));
         table.row(keys.into_iter().chain(values));
     }
@@ -39,7 +39,7 @@ pub fn number_match(tests: &BySet<ProportionTest>, sets: &[Set]) -> Table {
         "difference",
         "from",
         "to",
-        "χ²(1)",
+        "chi-squared",
         "p",
     ];
     let mut table = Table::new("number-match", "Number match, by the paper's test", columns);
@@ -56,7 +56,7 @@ pub fn number_match(tests: &BySet<ProportionTest>, sets: &[Set]) -> Table {
     table
         .caption(
             "The tokens of Figure 8 whose predicted word has the right number, with Pearson's \
-             chi-squared test (no continuity correction) and a 95% interval for the difference.",
+             chi-squared test (1 df, no continuity correction) and a 95% interval for the difference.",
         )
         .reading(
             "This test takes every token to be independent, which a word's tokens are not. Where it \

@@ -20,10 +20,10 @@ const FEW_PLURALS: usize = 10;
 const MEMORISED: f64 = 0.9;
 
 const SUPPLY_LEXICON: &str = "Table 1, Figures 7 and 8 and the comparison of CCA with FRACSS need \
-    to know which words are plurals. Give --lexicon a table with the columns word, lemma, number \
-    (sg or pl) and class; “sonolex lexicon” builds one for English.";
+    to know which words are plurals. Give `--lexicon` a table with the columns word, lemma, number \
+    (sg or pl) and class; `sonolex lexicon` builds one for English.";
 const SUPPLY_PLURALS: &str = "None of the words is a plural, so the three spaces are the same and \
-    cannot be compared. Supply recordings of the lexicon's plurals, or lower --min-tokens if they \
+    cannot be compared. Supply recordings of the lexicon's plurals, or lower `--min-tokens` if they \
     were left out as too rare.";
 
 /// A cross-validation and its analyses.
@@ -60,7 +60,8 @@ pub fn add(report: &mut Report, results: Recognition) {
         ));
     }
     if results.sets().len() == 1 {
-        section.supply("Training tokens were not scored. Run without --test-only to see them too.");
+        section
+            .supply("Training tokens were not scored. Run without `--test-only` to see them too.");
     }
     section.table(accuracy::summary(results));
     section.figure(accuracy::top_n(results));
