@@ -85,9 +85,10 @@ pub fn study(
             extraction::extract_or_reuse(&args.input, &extraction, &folder, terminal)?
         }
     };
-    let mut results = json!({ "timings": { "extract": start.elapsed().as_secs_f64() } });
+    let timings = json!({ "timings": { "store": start.elapsed().as_secs_f64() } });
     let sample = args.sample.load(store, options.folds, encoding, terminal)?;
-    results::merge(&mut results, args.sample.describe(&sample, options.folds));
+    let mut results = args.sample.describe(&sample, options.folds);
+    results::merge(&mut results, timings);
     report::sample::add(&mut report, &sample);
     let rows = sample.tokens.iter().map(|token| token.row as usize);
     let portrait = Portrait::typical(&sample.store, rows, seed)?;

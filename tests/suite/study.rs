@@ -146,7 +146,7 @@ fn a_study_goes_as_far_as_its_inputs_allow_and_says_what_to_supply() {
 }
 
 #[test]
-fn bad_vectors_or_lexicon_are_found_before_anything_is_extracted() {
+fn absent_vectors_or_a_bad_lexicon_are_found_before_anything_is_extracted() {
     let dir = corpus(2);
     let absent = STUDY.replace("vectors.txt", "absent.bin");
     assert!(fails(dir.path(), &absent, 1).contains("absent.bin"));

@@ -15,7 +15,7 @@ pub fn differences(differences: &[Difference]) -> Table {
             Measure::NumberMatch => "number match",
         };
         let [first, second] = d.spaces.each_ref().map(|name| space_label(name));
-        let keys = [measure.into(), format!("{first} less {second}").into()];
+        let keys = [measure.into(), format!("{first} minus {second}").into()];
         let values = [d.difference, d.interval[0], d.interval[1]].map(|x| Cell::fixed(x, 3));
         table.row(keys.into_iter().chain(values));
     }
