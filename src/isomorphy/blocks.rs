@@ -1,6 +1,8 @@
 //! Tokens' rows on the back end, in blocks of nearly one length so that little padding is multiplied.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use half::f16;
 
@@ -42,15 +44,44 @@ pub fn operations(store: &Store, rows: &[u32]) -> f64 {
     rows.iter().enumerate().map(with_longer).sum()
 }
 
-/// Reads a block's rows, padded to the first one's length.
-pub fn upload(store: &Store, rows: &[u32], backend: &dyn Backend) -> Result<Tile> {
-    let shape = Shape {
-        rows: rows.len(),
-        columns: store.row_width(rows[0] as usize),
-    };
-    let mut values = vec![f16::ZERO; shape.rows * shape.columns];
-    for (&row, padded) in rows.iter().zip(values.chunks_exact_mut(shape.columns)) {
-        store.read_row(row as usize, &mut padded[..store.row_width(row as usize)])?;
+/// A store's rows, some of which are kept once they have been read.
+pub struct Rows<'a> {
+    store: &'a Store,
+    kept: HashMap<u32, OnceLock<Box<[f16]>>>,
+}
+
+impl<'a> Rows<'a> {
+    /// Keeps as many of `wanted`, from the first on, as fit in `bytes`.
+    pub fn new(store: &'a Store, wanted: impl IntoIterator<Item = u32>, bytes: usize) -> Self {
+        let mut taken = 0;
+        let fits = |&row: &u32| {
+            taken += store.row_width(row as usize) * size_of::<f16>();
+            taken <= bytes
+        };
+        let kept = wanted.into_iter().take_while(fits);
+        Self {
+            store,
+            kept: kept.map(|row| (row, OnceLock::new())).collect(),
+        }
     }
-    backend.points(values, shape)
+
+    /// Uploads a block's rows, padded to the first one's length.
+    pub fn upload(&self, rows: &[u32], backend: &dyn Backend) -> Result<Tile> {
+        let shape = Shape {
+            rows: rows.len(),
+            columns: self.store.row_width(rows[0] as usize),
+        };
+        let mut values = vec![f16::ZERO; shape.rows * shape.columns];
+        for (&row, padded) in rows.iter().zip(values.chunks_exact_mut(shape.columns)) {
+            let values = &mut padded[..self.store.row_width(row as usize)];
+            let slot = self.kept.get(&row);
+            if let Some(kept) = slot.and_then(OnceLock::get) {
+                values.copy_from_slice(kept);
+            } else {
+                self.store.read_row(row as usize, values)?;
+                slot.map(|slot| slot.get_or_init(|| (*values).into()));
+            }
+        }
+        backend.points(values, shape)
+    }
 }

@@ -2,17 +2,17 @@
 //! distance, over all pairs of words.
 
 mod blocks;
+mod memory;
 pub mod phones;
-pub mod semantic;
+mod products;
+mod semantic;
 pub mod significance;
 mod token_pairs;
 mod trials;
 pub mod triangle;
 
-use std::collections::HashSet;
 use std::time::Instant;
 
-use bytesize::ByteSize;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -33,9 +33,6 @@ pub const ALPHA: f64 = 0.05;
 
 /// Two words make a single pair, which correlates with nothing.
 pub const MIN_WORDS: usize = 3;
-
-/// Without a limit, trials run side by side only as far as this many bytes allow.
-const DEFAULT_MEMORY: u64 = 3 << 30;
 
 /// How the analysis is run.
 #[derive(Clone, Debug, Serialize)]
@@ -176,7 +173,7 @@ pub fn analyse(
     }
     let pronunciations = Pronunciations::new(sample);
     let chosen = token_pairs::choose(sample, &pronunciations, options);
-    let workers = workers(sample, &chosen, options)?;
+    let plan = memory::plan(sample, &chosen, options)?;
 
     let mut clock = Instant::now();
     let mut lap = |operations| Stage {
@@ -190,7 +187,7 @@ pub fn analyse(
         each: trials,
         mean,
         operations,
-    } = trials::run(sample, &semantic, backend, options, workers, progress)?;
+    } = trials::run(sample, &semantic, backend, options, plan, progress)?;
     let of_trials = lap(operations);
     let audio_p = mantel(
         &mean,
@@ -238,44 +235,6 @@ pub fn analyse(
             effort,
         },
     })
-}
-
-/// How many trials can run at once within the memory limit.
-fn workers(sample: &Sample, chosen: &[(u32, u32)], options: &Options) -> Result<usize> {
-    // A value of a row is kept as f16 and, at worst, as f32 too.
-    const ROW_BYTES: usize = 6;
-    let (words, spaces) = (
-        sample.meanings.words.len(),
-        sample.meanings.spaces.len() + 1,
-    );
-    let widths = sample
-        .tokens
-        .iter()
-        .map(|token| sample.store.row_width(token.row as usize));
-    let width = widths.sum::<usize>() / sample.tokens.len();
-    let pronunciations = chosen
-        .iter()
-        .map(|&(_, phones)| phones)
-        .collect::<HashSet<_>>()
-        .len();
-    // Beside the spaces: the trials' sums and mean or, later, that mean and its square.
-    let shared = (4 * spaces + 12) * pairs(words);
-    let worker =
-        4 * pairs(words) + ROW_BYTES * words * width + 4 * words * words.min(blocks::MOST_ROWS);
-    let token_pairs =
-        pairs(pronunciations) + ROW_BYTES * (chosen.len() * width).min(token_pairs::BAND_VALUES);
-    let needed = (shared + worker).max(token_pairs) as u64;
-    let limit = options.memory.unwrap_or(needed.max(DEFAULT_MEMORY));
-    if needed > limit {
-        return Err(Error::Unusable(format!(
-            "isomorphy of {words} words needs {} of memory, and the limit is {}; raise --memory, \
-             or study fewer words with --min-tokens",
-            ByteSize(needed).display().si(),
-            ByteSize(limit).display().si()
-        )));
-    }
-    let affordable = (limit - shared as u64) / worker as u64;
-    Ok(affordable.min(rayon::current_num_threads() as u64) as usize)
 }
 
 fn by_phones(

@@ -6,7 +6,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 use rayon::prelude::*;
 
-use super::triangle::{Triangle, dot, pairs};
+use super::products::{add, add_by_space, products};
+use super::triangle::{Triangle, pairs};
 use crate::meanings::Meanings;
 use crate::random;
 
@@ -73,9 +74,7 @@ impl Semantic {
         let centre = form.row(words - 1).iter().sum::<f32>() / (words - 1) as f32;
         let ones = vec![1.0; words];
         let (mut centred, mut gaps) = (vec![0.0; words], vec![0.0; words]);
-        // d is the form distance, g the gap in length, k a shared lemma and s the semantic distance.
-        let [mut d, mut g, mut dd, mut dg, mut gg] = [0.0; 5];
-        let mut products = vec![[0.0; 2]; self.spaces.len()];
+        let (mut own, mut by_space) = ([[0.0; 2]; 3], vec![[0.0; 2]; self.spaces.len()]);
         for i in 1..words {
             let (centred, gaps, ones) = (&mut centred[..i], &mut gaps[..i], &ones[..i]);
             centred
@@ -85,16 +84,11 @@ impl Semantic {
             gaps.iter_mut()
                 .zip(lengths)
                 .for_each(|(out, length)| *out = (length - lengths[i]).abs());
-            d += dot(centred, ones);
-            g += dot(gaps, ones);
-            dd += dot(centred, centred);
-            dg += dot(centred, gaps);
-            gg += dot(gaps, gaps);
-            for ([ds, gs], space) in products.iter_mut().zip(&self.spaces) {
-                *ds += dot(centred, space.row(i));
-                *gs += dot(gaps, space.row(i));
-            }
+            add(&mut own, &products([centred, gaps], [ones, centred, gaps]));
+            add_by_space(&mut by_space, [centred, gaps], &self.spaces);
         }
+        // d is the form distance, g the gap in length, k a shared lemma and s the semantic distance.
+        let [[d, g], [dd, dg], [_, gg]] = own;
         let over_kin = |value: &dyn Fn(usize, usize) -> f32| -> f64 {
             self.kin.iter().map(|&(i, j)| f64::from(value(i, j))).sum()
         };
@@ -130,7 +124,7 @@ impl Semantic {
             mean,
             sd,
             length_r: dg / (sd * spread(gg, g / count)),
-            spaces: products.iter().zip(&self.spaces).map(correlation).collect(),
+            spaces: by_space.iter().zip(&self.spaces).map(correlation).collect(),
         }
     }
 }

@@ -4,12 +4,13 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use statrs::function::beta::beta_reg;
 
-use super::triangle::{Triangle, dot, pairs};
+use super::products::add_by_space;
+use super::triangle::{Triangle, pairs};
 use crate::progress::Progress;
 use crate::random;
 
 /// How many permutations share one pass over the semantic distances.
-const BATCH: usize = 8;
+const BATCH: usize = 16;
 
 /// Correlations closer than this are equal but for rounding.
 const TIE: f64 = 1e-6;
@@ -51,18 +52,17 @@ pub fn mantel(
     };
     let batch = |indices: Vec<usize>| {
         let orders: Vec<_> = indices.into_iter().map(order).collect();
-        let mut sums = vec![vec![0.0; spaces.len()]; orders.len()];
-        let mut permuted = vec![0.0; words];
+        let mut sums = vec![vec![[0.0]; spaces.len()]; orders.len()];
+        let (mut row, mut permuted) = (vec![0.0; words], vec![0.0; words]);
         for i in 1..words {
             for (order, sums) in orders.iter().zip(&mut sums) {
-                let row = &square[order[i] as usize * words..][..words];
+                // Memory delivers a row much faster in order than at random.
+                row.copy_from_slice(&square[order[i] as usize * words..][..words]);
                 permuted[..i]
                     .iter_mut()
                     .zip(order)
                     .for_each(|(out, &j)| *out = row[j as usize]);
-                for (sum, space) in sums.iter_mut().zip(spaces) {
-                    *sum += dot(&permuted[..i], space.row(i));
-                }
+                add_by_space(sums, [&permuted[..i]], spaces);
             }
         }
         progress.advance(orders.len() as u64);
@@ -70,10 +70,10 @@ pub fn mantel(
     };
     progress.stage("Mantel's test", permutations as u64 + 1);
     let batches = (0..permutations + 1).into_par_iter().chunks(BATCH);
-    let sums: Vec<Vec<f64>> = batches.flat_map_iter(batch).collect();
-    let p = |(space, &observed): (usize, &f64)| {
+    let sums: Vec<Vec<[f64; 1]>> = batches.flat_map_iter(batch).collect();
+    let p = |(space, &[observed]): (usize, &[f64; 1])| {
         let floor = observed - TIE * pairs(words) as f64;
-        let reached = sums.iter().filter(|sums| sums[space] >= floor).count();
+        let reached = sums.iter().filter(|sums| sums[space][0] >= floor).count();
         if observed.is_nan() {
             f64::NAN
         } else {

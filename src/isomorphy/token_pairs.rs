@@ -14,7 +14,7 @@ use super::{Options, blocks};
 use crate::backend::{Backend, Groups, Tally, Tile};
 use crate::progress::Progress;
 use crate::sample::Sample;
-use crate::{Result, random};
+use crate::{Error, Result, random};
 
 /// The shares of pairs below [`AtPhoneDistance::quantiles`].
 pub const QUANTILES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
@@ -108,7 +108,8 @@ pub fn compare(
 
     let store = &sample.store;
     let blocks = blocks::cut(store, &rows, backend)?;
-    let upload = |block: &Range<usize>| blocks::upload(store, &rows[block.clone()], backend);
+    let source = blocks::Rows::new(store, [], 0);
+    let upload = |block: &Range<usize>| source.upload(&rows[block.clone()], backend);
     let mut totals = vec![[0.0; Tally::WIDTH]; groups.into()];
     let mut rest = &blocks[..];
     while !rest.is_empty() {
@@ -159,6 +160,12 @@ pub fn compare(
                 .for_each(|(total, sums)| add(total, sums));
         }
         rest = &rest[band.len()..];
+    }
+    let counted: f64 = totals.iter().flat_map(|[_, _, counts @ ..]| counts).sum();
+    if counted != pairs(chosen.len()) as f64 {
+        return Err(Error::Device(
+            "the device miscounted the pairs of tokens; use --backend cpu".into(),
+        ));
     }
     Ok(summarise(chosen.len(), &totals))
 }

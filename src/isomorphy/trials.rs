@@ -6,12 +6,15 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::blocks::Rows;
+use super::memory::Plan;
 use super::semantic::{Comparison, Semantic};
 use super::triangle::Triangle;
 use super::{Options, blocks};
 use crate::backend::Backend;
 use crate::progress::Progress;
 use crate::sample::{Sample, Spoken};
+use crate::store::Store;
 use crate::{Result, random};
 
 /// What the trials found.
@@ -24,17 +27,23 @@ pub struct Trials {
     pub operations: f64,
 }
 
-/// Runs the trials on `workers` threads.
+/// Runs the trials, several at a time.
 pub fn run(
     sample: &Sample,
     semantic: &Semantic,
     backend: &dyn Backend,
     options: &Options,
-    workers: usize,
+    plan: Plan,
     progress: &dyn Progress,
 ) -> Result<Trials> {
     let by_word: Vec<&[Spoken]> = sample.tokens.chunk_by(|a, b| a.word == b.word).collect();
     let words = by_word.len();
+    // The rarer a word, the more often each of its tokens is drawn.
+    let mut recurring = by_word.clone();
+    recurring.retain(|tokens| 2 * tokens.len() <= options.trials);
+    recurring.sort_by_key(|tokens| tokens.len());
+    let recurring = recurring.into_iter().flatten().map(|token| token.row);
+    let source = Rows::new(&sample.store, recurring, plan.kept_bytes);
     let mut sums = Triangle::<f64>::new(words);
     let shared: Vec<_> = sums.rows_mut().into_iter().map(Mutex::new).collect();
     let next = AtomicUsize::new(0);
@@ -48,7 +57,7 @@ pub fn run(
             let drawn = draw(sample, &by_word, options.seed, trial);
             let chunks = |token: &Spoken| sample.store.tokens()[token.row as usize].chunks as f32;
             let lengths: Vec<f32> = drawn.iter().map(chunks).collect();
-            let operations = measure(sample, drawn, backend, &mut distances)
+            let operations = measure(&sample.store, &source, drawn, backend, &mut distances)
                 .inspect_err(|_| next.store(options.trials, Ordering::Relaxed))?;
             let comparison = semantic.correlate(&distances, &lengths);
             let (mean, scale) = (comparison.mean as f32, comparison.sd.recip() as f32);
@@ -63,7 +72,7 @@ pub fn run(
         }
     };
     progress.stage("Audio distance trials", options.trials as u64);
-    let done = (0..workers)
+    let done = (0..plan.workers)
         .into_par_iter()
         .map(work)
         .collect::<Result<Vec<_>>>()?;
@@ -98,12 +107,12 @@ fn draw(sample: &Sample, by_word: &[&[Spoken]], seed: u64, trial: usize) -> Vec<
 
 /// Fills `out` with the tokens' distances, and returns the operations that took.
 fn measure(
-    sample: &Sample,
+    store: &Store,
+    source: &Rows<'_>,
     mut drawn: Vec<Spoken>,
     backend: &dyn Backend,
     out: &mut Triangle<f32>,
 ) -> Result<f64> {
-    let store = &sample.store;
     // The sort is stable, so a block's words ascend and its distances land near each other.
     drawn.sort_by_cached_key(|token| Reverse(store.row_width(token.row as usize)));
     let (rows, words): (Vec<u32>, Vec<usize>) = drawn
@@ -113,7 +122,7 @@ fn measure(
     let blocks = blocks::cut(store, &rows, backend)?;
     let mut points = Vec::new();
     for block in &blocks {
-        points.push(blocks::upload(store, &rows[block.clone()], backend)?);
+        points.push(source.upload(&rows[block.clone()], backend)?);
         let last = &points[points.len() - 1];
         let tiles = points
             .iter()

@@ -69,8 +69,3 @@ impl<T: Copy + Default + Send> Triangle<T> {
 fn place(i: usize, j: usize) -> usize {
     pairs(i.max(j)) + i.min(j)
 }
-
-/// The dot product of two rows, in the widest registers that the processor has.
-pub fn dot(a: &[f32], b: &[f32]) -> f64 {
-    f64::from(faer::RowRef::from_slice(a) * faer::ColRef::from_slice(b))
-}

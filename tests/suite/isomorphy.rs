@@ -178,7 +178,8 @@ fn assert_near(found: f64, exact: f64, tolerance: f64) {
 }
 
 fn assert_matches_naive_code(backend: &dyn Backend) {
-    const TRIALS: u64 = 4;
+    // Enough for rows to be kept between trials.
+    const TRIALS: u64 = 6;
     let (folder, sources, tokens) = corpus(14, 3, true);
     let sample = load(&folder, &sources, &tokens);
     let found = analyse(&sample, backend, &options(TRIALS as usize), &Silent).unwrap();

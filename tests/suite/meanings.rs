@@ -316,6 +316,8 @@ fn english_cosines_match_numpy() {
         (fit.pairs, fit.classes, fit.too_few_pairs),
         (11_711, 26, false)
     );
-    assert!((fit.cca.fitted - 0.761).abs() < 6e-4 && (fit.fracss.fitted - 0.807).abs() < 6e-4);
+    assert!(
+        (fit.cca.fitted - 0.761).abs() < 6e-4 && (fit.fracss.fitted - 0.806_485_8).abs() < 1e-6
+    );
     assert!((fit.fracss.held_out - 0.80).abs() < 6e-3);
 }

@@ -187,7 +187,7 @@ fn english_scores_match_numpy() {
         ("base", 0.706, 6.78, 0.711),
         ("global", 0.743, 6.87, 0.835),
         ("cca", 0.761, 6.89, 0.877),
-        ("fracss", 0.807, 5.72, 0.927),
+        ("fracss", 0.80649, 5.72, 0.927),
     ];
     for (method, cosine, length, top) in table {
         let scores = &results["shifts"][method]["fitted"];

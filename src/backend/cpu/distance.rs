@@ -45,7 +45,14 @@ impl Points {
 }
 
 pub fn distances(out: &mut [f32], a: &Points, b: &Points) {
-    let exact = |i: usize, j: usize| from_differences(a.row(i), b.row(j));
+    let lower = std::ptr::eq(a, b);
+    let exact = |i: usize, j: usize| {
+        if lower && j >= i {
+            0.0
+        } else {
+            from_differences(a.row(i), b.row(j))
+        }
+    };
     match (&a.form, &b.form) {
         (Form::Single(a_values, a_lengths), Form::Single(b_values, b_lengths)) => {
             let depth = a.shape.columns.min(b.shape.columns);
@@ -54,7 +61,7 @@ pub fn distances(out: &mut [f32], a: &Points, b: &Points) {
             };
             let (left, right) = (matrix(a_values, a.shape), matrix(b_values, b.shape));
             let product = MatMut::from_row_major_slice_mut(out, a.shape.rows, b.shape.rows);
-            if std::ptr::eq(a, b) {
+            if lower {
                 super::cross::gram(product, left.transpose());
             } else {
                 matmul(

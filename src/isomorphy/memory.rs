@@ -1,0 +1,72 @@
+//! How a memory limit is spent. Less memory takes longer, and gives the same answers.
+
+use std::collections::HashSet;
+
+use bytesize::ByteSize;
+
+use super::triangle::pairs;
+use super::{Options, blocks, token_pairs};
+use crate::error::{Error, Result};
+use crate::sample::Sample;
+
+/// Without a limit, trials run side by side only as far as this many bytes allow.
+const DEFAULT_MEMORY: u64 = 3 << 30;
+
+/// The most bytes of rows that are kept between trials.
+const MOST_KEPT: u64 = 1 << 30;
+/// The program, the lexicon's vectors and what the allocator keeps.
+const OVERHEAD: usize = 200 << 20;
+/// A token's id, cells and place in the store.
+const TOKEN_BYTES: usize = 400;
+
+/// How the trials are run.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// How many at a time.
+    pub workers: usize,
+    /// How many bytes of rows they may keep.
+    pub kept_bytes: usize,
+}
+
+/// Refuses a job that cannot fit the limit. `chosen` are the tokens whose pairs are all compared.
+pub fn plan(sample: &Sample, chosen: &[(u32, u32)], options: &Options) -> Result<Plan> {
+    // A value of a row is kept as f16 and, at worst, as f32 too.
+    const ROW_BYTES: usize = 6;
+    let (words, spaces) = (
+        sample.meanings.words.len(),
+        sample.meanings.spaces.len() + 1,
+    );
+    let widths = sample
+        .tokens
+        .iter()
+        .map(|token| sample.store.row_width(token.row as usize));
+    let width = widths.sum::<usize>() / sample.tokens.len();
+    let pronunciations = chosen
+        .iter()
+        .map(|&(_, phones)| phones)
+        .collect::<HashSet<_>>()
+        .len();
+    // Beside the spaces: the trials' sums and mean or, later, that mean and its square.
+    let shared = (4 * spaces + 12) * pairs(words);
+    let worker =
+        4 * pairs(words) + ROW_BYTES * words * width + 4 * words * words.min(blocks::MOST_ROWS);
+    let token_pairs =
+        pairs(pronunciations) + ROW_BYTES * (chosen.len() * width).min(token_pairs::BAND_VALUES);
+    let held = OVERHEAD + TOKEN_BYTES * sample.store.tokens().len();
+    let needed = (held + (shared + worker).max(token_pairs)) as u64;
+    let limit = options.memory.unwrap_or(needed.max(DEFAULT_MEMORY));
+    if needed > limit {
+        return Err(Error::Unusable(format!(
+            "isomorphy of {words} words needs {} of memory, and the limit is {}; raise --memory, \
+             or study fewer words with --min-tokens",
+            ByteSize(needed.next_multiple_of(10_000_000)).display().si(),
+            ByteSize(limit).display().si()
+        )));
+    }
+    let spare = limit - (held + shared) as u64;
+    let workers = (spare / worker as u64).min(rayon::current_num_threads() as u64);
+    Ok(Plan {
+        workers: workers as usize,
+        kept_bytes: ((spare - workers * worker as u64) / 2).min(MOST_KEPT) as usize,
+    })
+}
