@@ -9,6 +9,7 @@ mod distances;
 mod evaluate;
 mod exchange;
 mod extract;
+mod flac;
 mod inspect;
 mod isomorphy;
 mod kernels;

@@ -14,7 +14,7 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::units::{Duration, Timestamp};
 
 use super::decoder::{Decoder, damaged, unsupported};
-use super::mp4;
+use super::{flac, mp4};
 
 /// Decoding fewer frames than this is quicker than seeking past them.
 const WORTH_SEEKING: u64 = 1 << 16;
@@ -98,7 +98,18 @@ impl Decoder for Compressed {
         if self.keeps_end {
             packet.trim_end = Duration::ZERO;
         }
+        let depth = self
+            .decoder
+            .codec_params()
+            .bits_per_sample
+            .filter(|_| self.can_skip());
+        planes.resize(self.format.1, Vec::new());
+        let length = packet.block_dur().get() as usize;
+        let quick = depth.and_then(|depth| flac::decode(&packet.data, length, depth, planes));
         let format = guard(|| {
+            if quick.is_some() {
+                return Ok(self.format);
+            }
             let block = self.decoder.decode(&packet)?;
             block.copy_to_vecs_planar(planes);
             Ok((block.spec().rate(), block.num_planes()))

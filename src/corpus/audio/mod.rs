@@ -2,6 +2,7 @@
 
 mod compressed;
 pub mod decoder;
+pub mod flac;
 mod mp4;
 mod pcm;
 mod resample;
@@ -19,7 +20,7 @@ use crate::forms::cfbsf::{FRAME, RATE};
 use resample::Resampler;
 use window::Window;
 
-const RATES: RangeInclusive<u32> = 1_000..=768_000;
+const RATES: RangeInclusive<u32> = 1_000..=384_000;
 const CHANNELS: RangeInclusive<usize> = 1..=64;
 /// Aligners round up to their frames, so a last word may end this many samples after its recording.
 const OVERHANG: u64 = RATE as u64 / 40;

@@ -13,22 +13,26 @@ use pulp::{Simd, WithSimd};
 use crate::forms::cfbsf::RATE;
 
 /// Half the filter's length, in samples at the lower of the two rates.
-const HALF_LENGTH: u64 = 24;
+const HALF_LENGTH: f64 = 24.0;
 /// Gives a stop band 80 dB down.
 const KAISER_BETA: f64 = 8.0;
-/// Enough for all usual rates. Others are timed to a thousandth of a sample.
-const MAX_PHASES: u64 = 1024;
-/// The most lanes that a vector has.
-const LANES: usize = 16;
+/// Consecutive samples that are summed side by side: the most lanes that a vector has.
+const GROUP: usize = 16;
+/// Periods that are summed at once, and share each load of taps.
+const PERIODS: usize = 4;
+/// The filters of unusual rates take megabytes, so only so many are kept.
+const KEPT_FILTERS: usize = 8;
 
+/// Taps recur after a period of `samples` at 16 kHz, which is `frames` at the recording's rate.
 pub struct Resampler {
-    /// Output sample `i` lies at frame `i * down / up`.
-    up: u64,
-    down: u64,
-    phases: u64,
-    /// The taps of one phase, half of them after the output sample.
-    width: usize,
-    taps: Vec<f32>,
+    samples: u64,
+    frames: u64,
+    /// How far the filter reaches on either side, in frames.
+    reach: usize,
+    /// The frames that a group draws on.
+    rows: usize,
+    /// For each group of a period and each of its frames, that frame's weight in each sample.
+    taps: Vec<[f32; GROUP]>,
 }
 
 impl Resampler {
@@ -36,110 +40,132 @@ impl Resampler {
     pub fn for_rate(rate: u32) -> Arc<Self> {
         static FILTERS: Mutex<BTreeMap<u32, Arc<Resampler>>> = Mutex::new(BTreeMap::new());
         let mut filters = FILTERS.lock().unwrap_or_else(PoisonError::into_inner);
+        if filters.len() > KEPT_FILTERS {
+            filters.clear();
+        }
         let design = || Arc::new(Self::design(rate.into()));
         filters.entry(rate).or_insert_with(design).clone()
     }
 
     fn design(rate: u64) -> Self {
-        let (mut divisor, mut rest) = (rate, u64::from(RATE));
-        while rest > 0 {
-            (divisor, rest) = (rest, divisor % rest);
+        let target = u64::from(RATE);
+        let mut periods = (GROUP as u64..target).step_by(GROUP);
+        let samples = periods
+            .find(|samples| (samples * rate).is_multiple_of(target))
+            .unwrap_or(target);
+        let step = rate as f64 / target as f64;
+        let reach = if rate == target {
+            0
+        } else {
+            (HALF_LENGTH * step.max(1.0)).ceil() as usize
+        };
+        let rows = 2 * reach + (GROUP as f64 * step).ceil() as usize + 1;
+        let mut filter = Self {
+            samples,
+            frames: samples * rate / target,
+            reach,
+            rows,
+            taps: Vec::new(),
+        };
+        let cutoff = step.recip().min(1.0);
+        for first in (0..samples).step_by(GROUP) {
+            let start = filter.frame_at(first) as f64 - reach as f64;
+            filter.taps.extend((0..rows).map(|row| {
+                std::array::from_fn(|lane| {
+                    let distance = start + row as f64 - (first + lane as u64) as f64 * step;
+                    (cutoff * windowed_sinc(distance * cutoff)) as f32
+                })
+            }));
         }
-        let (up, down) = (u64::from(RATE) / divisor, rate / divisor);
-        let phases = up.min(MAX_PHASES);
-        let half = (HALF_LENGTH * down.max(up)).div_ceil(up) as usize;
-        let width = (2 * half).next_multiple_of(LANES);
-        let cutoff = (up as f64 / down as f64).min(1.0);
-        let mut taps = Vec::with_capacity(phases as usize * width);
-        for phase in 0..phases {
-            let centre = (width / 2 - 1) as f64 + phase as f64 / phases as f64;
-            let tap = |frame: usize| windowed_sinc((frame as f64 - centre) * cutoff);
-            let row: Vec<f64> = (0..width).map(tap).collect();
-            let gain: f64 = row.iter().sum();
-            taps.extend(row.iter().map(|tap| (tap / gain) as f32));
-        }
-        Self {
-            up,
-            down,
-            phases,
-            width,
-            taps,
-        }
+        filter
+    }
+
+    fn frame_at(&self, sample: u64) -> i64 {
+        (sample * self.frames / self.samples) as i64
     }
 
     /// The frames from which `samples` are made. They may begin before the recording.
     pub fn frames_for(&self, samples: &Range<u64>) -> Range<i64> {
-        let frame = |sample: u64| (sample * self.down / self.up) as i64;
-        let half = if self.up == self.down {
-            0
-        } else {
-            self.width as i64 / 2
-        };
-        frame(samples.start) - (half - 1).max(0)..frame(samples.end) + half + half.min(1)
+        let reach = self.reach as i64;
+        self.frame_at(samples.start) - reach..self.frame_at(samples.end) + reach + reach.min(1)
     }
 
     /// The `samples` of a recording, given its [`Self::frames_for`] them.
     pub fn convert(&self, frames: Vec<f32>, samples: &Range<u64>) -> Vec<f32> {
-        if self.up == self.down {
+        if self.reach == 0 {
             return frames;
         }
-        pulp::Arch::new().dispatch(Convert(self, &frames, samples))
+        // Whole periods are converted, with zeros for the frames that only the surplus needs.
+        let first = samples.start - samples.start % self.samples;
+        let periods =
+            ((samples.end - first).div_ceil(self.samples) as usize).next_multiple_of(PERIODS);
+        let mut padded = vec![0.0; (self.frame_at(samples.start) - self.frame_at(first)) as usize];
+        padded.reserve(periods * self.frames as usize + self.rows);
+        padded.extend(frames);
+        padded.resize(periods * self.frames as usize + self.rows, 0.0);
+        let mut converted = vec![0.0; periods * self.samples as usize];
+        pulp::Arch::new().dispatch(Convert(self, &padded, &mut converted));
+        converted.truncate((samples.end - first) as usize);
+        converted.drain(..(samples.start - first) as usize);
+        converted
     }
+}
+
+/// The Bessel function I₀(β√x), by its power series.
+fn kaiser(x: f64) -> f64 {
+    let (mut sum, mut term) = (1.0, 1.0);
+    for k in 1..20 {
+        term *= x * (KAISER_BETA * KAISER_BETA / f64::from(4 * k * k));
+        sum += term;
+    }
+    sum
 }
 
 fn windowed_sinc(x: f64) -> f64 {
-    let inside = 1.0 - (x / HALF_LENGTH as f64).powi(2);
-    if inside < 0.0 {
+    let inside = 1.0 - (x / HALF_LENGTH).powi(2);
+    if inside <= 0.0 {
         return 0.0;
     }
-    // The power series of the Bessel function I₀(β√inside).
-    let (mut window, mut term) = (1.0, 1.0);
-    for k in 1..20 {
-        term *= KAISER_BETA * KAISER_BETA * inside / f64::from(4 * k * k);
-        window += term;
-    }
-    window
-        * if x == 0.0 {
-            1.0
-        } else {
-            (PI * x).sin() / (PI * x)
-        }
+    let sinc = if x == 0.0 {
+        1.0
+    } else {
+        (PI * x).sin() / (PI * x)
+    };
+    sinc * kaiser(inside) / kaiser(1.0)
 }
 
-struct Convert<'a>(&'a Resampler, &'a [f32], &'a Range<u64>);
+struct Convert<'a>(&'a Resampler, &'a [f32], &'a mut [f32]);
 
 impl WithSimd for Convert<'_> {
-    type Output = Vec<f32>;
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Vec<f32> {
-        let Self(filter, frames, samples) = self;
-        let &Resampler {
-            up,
-            down,
-            phases,
-            width,
-            ..
-        } = filter;
-        let mut converted = vec![0.0; (samples.end - samples.start) as usize];
-        // Samples `up` apart share their taps, which then stay in the cache.
-        for first in 0..converted.len().min(up as usize) {
-            let position = samples.start * down % up + first as u64 * down;
-            let phase = (position % up * phases / up) as usize;
-            let taps = S::as_simd_f32s(&filter.taps[phase * width..][..width]).0;
-            let mut frame = (position / up) as usize;
-            for sample in converted[first..].iter_mut().step_by(up as usize) {
-                let mut sum = simd.splat_f32s(0.0);
-                for (&tap, &value) in taps
-                    .iter()
-                    .zip(S::as_simd_f32s(&frames[frame..][..width]).0)
-                {
-                    sum = simd.mul_add_e_f32s(tap, value, sum);
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(filter, frames, converted) = self;
+        let (period, advance) = (filter.samples as usize, filter.frames as usize);
+        let lanes = size_of::<S::f32s>() / size_of::<f32>();
+        for first in (0..period).step_by(lanes) {
+            let (group, lane) = (first / GROUP, first % GROUP);
+            let taps = &filter.taps[group * filter.rows..][..filter.rows];
+            let frames = &frames[filter.frame_at((group * GROUP) as u64) as usize..];
+            for (block, converted) in converted.chunks_exact_mut(PERIODS * period).enumerate() {
+                let mut sources = [frames; PERIODS];
+                for (index, source) in sources.iter_mut().enumerate() {
+                    *source = &frames[(block * PERIODS + index) * advance..][..taps.len()];
                 }
-                *sample = simd.reduce_sum_f32s(sum);
-                frame += down as usize;
+                let mut sums = [simd.splat_f32s(0.0); PERIODS];
+                for row in 0..taps.len() {
+                    let tap = bytemuck::pod_read_unaligned(bytemuck::cast_slice(
+                        &taps[row][lane..lane + lanes],
+                    ));
+                    for (sum, source) in sums.iter_mut().zip(sources) {
+                        *sum = simd.mul_add_e_f32s(tap, simd.splat_f32s(source[row]), *sum);
+                    }
+                }
+                for (sum, converted) in sums.iter().zip(converted.chunks_exact_mut(period)) {
+                    converted[first..first + lanes].copy_from_slice(bytemuck::cast_slice(&[*sum]));
+                }
             }
         }
-        converted
     }
 }

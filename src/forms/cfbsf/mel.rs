@@ -19,6 +19,7 @@ const LANES: usize = 8;
 /// The sums that are kept in registers at once.
 const LAG_BLOCK: usize = 8;
 const BAND_BLOCK: usize = 7;
+const TIME_BLOCK: usize = 4;
 
 /// Log energies by band and frame.
 pub struct Spectrogram {
@@ -123,10 +124,18 @@ fn autocorrelation<S: Simd>(simd: S, signal: &[S::f64s; FRAME + LAG_BLOCK]) -> [
     let mut lags = [simd.splat_f64s(0.0); FRAME];
     for (block, lags) in lags.chunks_exact_mut(LAG_BLOCK).enumerate() {
         let mut sums = [simd.splat_f64s(0.0); LAG_BLOCK];
-        let shifted = signal[block * LAG_BLOCK..FRAME + LAG_BLOCK - 1].windows(LAG_BLOCK);
-        for (&now, later) in signal.iter().zip(shifted) {
-            for (sum, &later) in sums.iter_mut().zip(later) {
-                *sum = simd.mul_add_e_f64s(now, later, *sum);
+        // Several times a step share their loads, which would otherwise set the pace.
+        let shifted = signal[block * LAG_BLOCK..].array_windows::<{ TIME_BLOCK + LAG_BLOCK }>();
+        for (now, later) in signal
+            .as_chunks::<TIME_BLOCK>()
+            .0
+            .iter()
+            .zip(shifted.step_by(TIME_BLOCK))
+        {
+            for time in 0..TIME_BLOCK {
+                for lag in 0..LAG_BLOCK {
+                    sums[lag] = simd.mul_add_e_f64s(now[time], later[time + lag], sums[lag]);
+                }
             }
         }
         lags.copy_from_slice(&sums);
