@@ -57,9 +57,7 @@ def time_extract(sonolex: Path, corpus: Path, store: Path, repeats: int) -> list
         seconds = []
         for _ in range(repeats):
             began = time.perf_counter()
-            subprocess.run(
-                [str(part) for part in command], check=True, capture_output=True
-            )
+            subprocess.run([str(part) for part in command], check=True, capture_output=True)
             seconds.append(time.perf_counter() - began)
         best.append(min(seconds))
     return best
@@ -96,9 +94,7 @@ def compare(sonolex: Path, corpus: Path, work: Path) -> list[Array]:
     print(f"{corpus}: {n} tokens, and a second:")
     print(f"  NumPy {n / numpy:.0f}, or {n / computing:.0f} for its features alone")
     print(f"  sonolex {n / one:.0f} on one core, {n / every:.0f} on {os.cpu_count()}")
-    print(
-        f"  on one core {numpy / one:.1f} times NumPy, {computing / one:.1f} times its features"
-    )
+    print(f"  on one core {numpy / one:.1f} times NumPy, {computing / one:.1f} times its features")
     ends = np.cumsum([int(token["chunks"]) for token in tokens])
     found = np.split(np.load(export / "chunks.npy").ravel(), ends[:-1] * cfbsf.CHUNK)
     # Other rates pass through different resamplers, so their values cannot be the same.
@@ -108,9 +104,7 @@ def compare(sonolex: Path, corpus: Path, work: Path) -> list[Array]:
         if rate == RATE
     ]
     if same:
-        print(
-            f"  the same cuts and values for {sum(same)} of {len(same)} tokens at 16 kHz"
-        )
+        print(f"  the same cuts and values for {sum(same)} of {len(same)} tokens at 16 kHz")
         if sum(same) < 0.99 * len(same):
             sys.exit("the answers differ")
     return list(clips)
