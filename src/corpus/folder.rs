@@ -108,6 +108,7 @@ pub fn read(
         }));
     }
     note_pauses(pauses, progress);
+    check_tiers(&corpus, &options.tiers)?;
     drop_empty_columns(&mut corpus);
     Ok(corpus)
 }
@@ -269,6 +270,26 @@ fn note_pauses(mut pauses: BTreeMap<String, usize>, progress: &dyn Progress) {
         progress.note(&format!(
             "these labels are taken as pauses or noise, not words: {list}"
         ));
+    }
+}
+
+/// Among several names, a misspelt one would lose a speaker unnoticed.
+fn check_tiers(corpus: &Corpus, names: &[String]) -> Result<()> {
+    let column = corpus
+        .columns
+        .iter()
+        .position(|name| name == "tier")
+        .unwrap_or_default();
+    let used: HashSet<&String> = corpus
+        .segments()
+        .map(|token| &token.cells[column])
+        .collect();
+    let idle = |name: &&String| !used.iter().any(|tier| tiers::may_mean(name, tier));
+    match names.iter().find(idle).filter(|_| !used.is_empty()) {
+        Some(name) => Err(Error::Usage(format!(
+            "--tier {name:?} has no word in any TextGrid"
+        ))),
+        None => Ok(()),
     }
 }
 

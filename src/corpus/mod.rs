@@ -161,7 +161,7 @@ impl Corpus {
                                holds the recordings and their alignments";
                 return Err(Error::input(path, problem));
             }
-            None => token_table::read(path, parent, options)?,
+            None => token_table::read(path, parent, options, progress)?,
         };
         corpus.recordings.retain(|r| !r.segments.is_empty());
         corpus.recordings.sort_by(|a, b| a.file.cmp(&b.file));

@@ -51,6 +51,14 @@ fn named(tiers: &[Tier], name: &str) -> Vec<usize> {
         .unwrap_or_default()
 }
 
+/// Whether the user's `name` can have chosen the tier that tokens' cells call `tier`.
+pub fn may_mean(name: &str, tier: &str) -> bool {
+    name.trim().parse::<usize>().is_ok()
+        || tier
+            .to_lowercase()
+            .contains(&crate::text::nfc(name.trim()).to_lowercase())
+}
+
 fn choose(path: &Path, tiers: &[Tier], names: &[String]) -> Result<Vec<usize>> {
     let mut chosen: Vec<usize> = match names {
         [] => usual(tiers, &WORD_TIERS),

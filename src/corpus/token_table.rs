@@ -8,8 +8,12 @@ use super::{
     ChannelRule, Corpus, Fault, Options, Recording, Segment, Span, locate, reason, token_id,
 };
 use crate::error::{Error, Result};
+use crate::progress::Progress;
 use crate::store::{PLACE_COLUMNS, carried_columns};
 use crate::table::{Column, Row, Table};
+
+/// What other programs call a token's start.
+const OTHER_STARTS: [&str; 5] = ["start", "begin", "onset", "tmin", "xmin"];
 
 struct Columns {
     start: Option<Column>,
@@ -19,7 +23,12 @@ struct Columns {
     phones: Option<Column>,
 }
 
-pub fn read(path: &Path, root: &Path, options: &Options) -> Result<Corpus> {
+pub fn read(
+    path: &Path,
+    root: &Path,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Corpus> {
     refuse_idle(options)?;
     let table = Table::read(path, &["file", "word"], options.encoding)?;
     let (file, word, token) = (
@@ -34,6 +43,7 @@ pub fn read(path: &Path, root: &Path, options: &Options) -> Result<Corpus> {
         speaker: table.optional("speaker")?,
         phones: table.optional("phones")?,
     };
+    columns.check_times(&table, progress)?;
     let carried = carried_columns(&table, &["file", "word", "token", "start", "end"]);
     let names = carried.iter().map(|column| column.1.clone());
     let mut corpus = Corpus {
@@ -150,6 +160,28 @@ fn relative(cell: &str, root: &Path) -> String {
 }
 
 impl Columns {
+    /// Times under other names would be passed over, and the wrong stretch analysed.
+    fn check_times(&self, table: &Table, progress: &dyn Progress) -> Result<()> {
+        if self.start.is_some() != self.end.is_some() {
+            let problem =
+                "the table needs both of the columns `start` and `end` (in seconds), or neither";
+            return Err(Error::input(table.path(), problem));
+        }
+        let is_time = |name: &&str| {
+            OTHER_STARTS
+                .iter()
+                .any(|start| name.to_lowercase().contains(start))
+        };
+        let other = table.columns().map(|(_, name)| name).find(is_time);
+        if let Some(name) = other.filter(|_| self.start.is_none()) {
+            progress.note(&format!(
+                "each token is a whole recording; if the column `{name}` holds times, name the \
+                 columns `start` and `end`"
+            ));
+        }
+        Ok(())
+    }
+
     fn channel(&self, row: Row, options: &Options) -> Result<super::Channel> {
         if let Some(cell) = self.channel.and_then(|column| row.value(column)) {
             return cell.parse().map_err(|problem: String| row.error(problem));
@@ -162,8 +194,7 @@ impl Columns {
     fn span(&self, row: Row, alone: bool) -> Result<(Option<f64>, Result<Span, Fault>)> {
         let time = |column: Option<Column>| column.map_or(Ok(None), |column| row.number(column));
         let (start, end) = (time(self.start)?, time(self.end)?);
-        let lacking =
-            self.start.is_some() && start.is_none() || self.end.is_some() && end.is_none();
+        let lacking = self.start.is_some() && start.zip(end).is_none();
         if lacking && !(alone && start.or(end).is_none()) {
             let fault = Fault::new(reason::BAD_SPAN, "its start or end is missing");
             return Ok((start, Err(fault)));

@@ -118,6 +118,8 @@ fn hopeless_input_fails_with_its_cause_and_leaves_nothing() {
             1,
             "no usable token; all are left out:\n  missing recording",
         ),
+        ("file,word,start,dur\na.wav,a,1,1", "", 1, "needs both"),
+        ("file,word,tmin\na.wav,a,1", "", 1, "`tmin` holds times"),
         ("file,word\n", "", 1, "it lists no words"),
         (
             "file,word\na.wav,a\na.wav,b",
@@ -131,7 +133,12 @@ fn hopeless_input_fails_with_its_cause_and_leaves_nothing() {
             1,
             "also on line 2",
         ),
-        ("file,word,start\na.wav,a,soon", "", 1, "line 2: \"soon\""),
+        (
+            "file,word,start,end\na.wav,a,soon",
+            "",
+            1,
+            "line 2: \"soon\"",
+        ),
         (
             "file,word,channel\na.wav,a,0",
             "",
@@ -263,6 +270,7 @@ fn speakers_on_separate_channels_are_never_mixed_unasked() {
         run(folder, &format!("{extract} {flags}"));
         assert_eq!(row(&open(folder, "s"), id), features(sound, None));
     }
+    assert!(fails(folder, &format!("{extract} --tier 1 --tier Bee"), 2).contains("Bee"));
     assert!(fails(folder, &format!("{extract} --channel 3"), 1).contains("no such channel"));
     write_wav(folder.join("audio/s1/a.wav"), 16_000, &[&left, &left]);
     assert!(run(folder, extract).contains("2 tokens"));
