@@ -9,14 +9,14 @@ use sonolex::store::Store;
 use crate::sounds::{babble, row, write_wav};
 use crate::support::{fails, run};
 
-fn load(path: impl AsRef<Path>) -> (Vec<u64>, Vec<f32>) {
+pub fn load(path: impl AsRef<Path>) -> (Vec<u64>, Vec<f32>) {
     let bytes = fs::read(path).unwrap();
     let array = NpyFile::new(&bytes[..]).unwrap();
     (array.shape().into(), array.into_vec().unwrap())
 }
 
 /// Writes an export as a user would, with float64 chunks that have `value(row, column)`.
-fn by_hand(
+pub fn by_hand(
     folder: &Path,
     tokens: &str,
     rows: usize,

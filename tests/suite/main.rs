@@ -4,6 +4,7 @@ mod alignments;
 mod analysis;
 mod audio;
 mod cfbsf;
+mod compute;
 mod devices;
 mod distances;
 mod evaluate;

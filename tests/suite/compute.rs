@@ -1,0 +1,137 @@
+//! The choice of back end in a whole run, and the script for GPU workstations.
+
+use std::path::Path;
+
+use sonolex::backend::gpu;
+
+use crate::exchange::{by_hand, load};
+use crate::support::{fails, json, rows, run, sonolex};
+
+const EVALUATE: &str =
+    "evaluate job/store --vectors job/vectors.bin --folds 2 --test-only --force --out out";
+
+fn small_job() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    run(folder.path(), "bench --tokens 200 --keep job --no-run");
+    folder
+}
+
+#[test]
+fn only_backend_gpu_takes_a_software_adapter() {
+    let (folder, found) = (small_job(), gpu::find(None).unwrap());
+    let adapter = |flags: &str| {
+        run(folder.path(), &format!("{EVALUATE} {flags}"));
+        json(folder.path().join("out/results.json"))["adapter"].clone()
+    };
+    assert_eq!(adapter("--backend cpu")["backend"], "cpu");
+    assert_eq!(
+        adapter("--backend gpu --device 0")["name"],
+        found.describe().name
+    );
+    assert_eq!(adapter("")["software"], false);
+    for software in gpu::adapters().iter().filter(|found| found.is_software()) {
+        let line = format!("{EVALUATE} --device {}", software.index);
+        assert!(fails(folder.path(), &line, 2).contains("only --backend gpu"));
+    }
+    let line = format!("{EVALUATE} --backend cpu --device 0");
+    assert!(fails(folder.path(), &line, 2).contains("no effect"));
+}
+
+/// Elsewhere the system's own graphics API cannot be hidden.
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_driver_auto_takes_the_cpu_and_gpu_says_what_to_do() {
+    let folder = small_job();
+    let without = |line: &str, status: i32| {
+        let mut command = sonolex(folder.path());
+        command
+            .env("VK_DRIVER_FILES", "absent.json")
+            .env("VK_ICD_FILENAMES", "absent.json");
+        let output = command
+            .args(line.split(' '))
+            .assert()
+            .code(status)
+            .get_output()
+            .clone();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert!(without("devices", 0).contains("No GPU adapter"));
+    for line in ["devices --device 0", &format!("{EVALUATE} --backend gpu")] {
+        let message = without(line, 1);
+        assert!(
+            message.contains("no GPU adapter") && message.contains("--backend cpu"),
+            "{message}"
+        );
+    }
+    assert!(!without(EVALUATE, 0).contains("GPU"));
+    assert_eq!(
+        json(folder.path().join("out/results.json"))["adapter"]["backend"],
+        "cpu"
+    );
+}
+
+/// Cuts the job's tokens to two chunks, as the padded solves would otherwise take minutes.
+fn shorten_tokens(folder: &Path) {
+    run(folder, "export job/store --out x");
+    let (shape, values) = load(folder.join("x/chunks.npy"));
+    let (mut chunks, mut kept, mut tokens) =
+        (values.chunks(shape[1] as usize), Vec::new(), String::new());
+    for token in rows(folder.join("x/tokens.csv")) {
+        let all: Vec<_> = chunks
+            .by_ref()
+            .take(token["chunks"].parse().unwrap())
+            .collect();
+        kept.extend(all.iter().take(2).copied());
+        tokens += &format!(
+            "{},{},{}\n",
+            token["token"],
+            token["word"],
+            all.len().min(2)
+        );
+    }
+    by_hand(
+        folder,
+        &tokens,
+        kept.len(),
+        npyz::Order::C,
+        |row, column| kept[row][column].into(),
+    );
+    run(folder, "import x --out job/store --force");
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn the_workstation_script_gets_the_same_answers_from_pytorch() {
+    let python = std::env::var_os("SONOLEX_PYTHON").unwrap_or("python3".into());
+    let (folder, mut command) = (
+        tempfile::tempdir().unwrap(),
+        assert_cmd::Command::new(python),
+    );
+    shorten_tokens(folder.path());
+    command.arg(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/scripts/gpu_workstation.py"
+    ));
+    command
+        .arg(env!("CARGO_BIN_EXE_sonolex"))
+        .current_dir(&folder);
+    command
+        .args(["--job", "job", "--torch-device", "cpu", "--minutes", "60"])
+        .assert()
+        .success();
+    let results = json(folder.path().join("gpu-results.json"));
+    for step in ["evaluate_cpu", "torch_tuned", "torch_recipe"] {
+        assert!(
+            results[step]["same_prediction"].as_f64().unwrap() >= 0.995,
+            "{results:#}"
+        );
+    }
+    let top1 = |step: &str| results[step]["test_top1"]["gold"].as_f64().unwrap();
+    assert!(
+        (top1("torch_tuned") - top1("evaluate_gpu")).abs() < 0.005,
+        "{results:#}"
+    );
+    // An emulator's speed is compared with nothing.
+    let software = results["self_check"]["adapter"]["software"] == true;
+    assert_eq!(results["comparisons"].get("none").is_some(), software);
+}
