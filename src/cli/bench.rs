@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 use sonolex::backend::cpu::Cpu;
-use sonolex::backend::{Adapter, Backend};
+use sonolex::backend::{Adapter, Backend, Task};
 use sonolex::error::IoContext;
 use sonolex::meanings::Sources;
 use sonolex::output::Output;
+use sonolex::progress::Progress;
 use sonolex::recognition::{self, Effort, Evaluation, Options, Stages};
 use sonolex::sample::Sample;
 use sonolex::store::Store;
@@ -53,6 +55,8 @@ struct Run {
     test_top1: f64,
     /// The share of held-out predictions that are the CPU's.
     agreement: f64,
+    /// Each kernel alone, on an average batch of the paper's corpus.
+    kernel_gflops: IndexMap<&'static str, f64>,
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
@@ -129,7 +133,10 @@ fn time(
         let agreement =
             said.iter().zip(first).filter(|(a, b)| *a == *b).count() as f64 / said.len() as f64;
         let test_top1 = evaluation.spaces[0].scores().mean.test.top[0];
+        terminal.stage("Timing the kernels", 0);
+        let rate = |task: Task| Ok((task.name(), task.gflops(*backend)?));
         Ok(Run {
+            kernel_gflops: Task::ALL.into_iter().map(rate).collect::<Result<_>>()?,
             adapter: backend.adapter(),
             effort,
             total_seconds,
@@ -185,10 +192,18 @@ fn print(sample: &Sample, runs: &[Run], terminal: &Terminal) {
         row("held-out top-1", &|run| share(run.test_top1)),
         row("same as the CPU", &|run| share(run.agreement)),
     ];
+    let kernels = Task::ALL.map(|task| {
+        row(&format!("{} kernel alone", task.name()), &|run| {
+            [
+                String::new(),
+                format!("{:.0}", run.kernel_gflops[task.name()]),
+            ]
+        })
+    });
     terminal.print("");
     terminal.table(
         &header.iter().map(String::as_str).collect::<Vec<_>>(),
-        &rows,
+        &[&rows[..], &kernels].concat(),
     );
     terminal.print(
         "\nRates count the unscreened arithmetic, so the CPU's scoring may exceed its peak.",
