@@ -140,15 +140,15 @@ impl Iterator for IndicesWithin<'_> {
     fn next(&mut self) -> Option<usize> {
         while self.found == 0 {
             let rest = self.scores.get(self.next..)?;
-            let bits = |group: &[f32]| {
-                group.iter().enumerate().fold(0, |bits, (lane, &score)| {
-                    bits | u32::from((score >= self.band.start) & (score < self.band.end)) << lane
-                })
-            };
-            self.found = match rest.first_chunk::<LANES>() {
-                Some(group) => bits(group),
-                None => bits(rest),
-            };
+            let within = |score: f32| (score >= self.band.start) & (score < self.band.end);
+            let group = &rest[..rest.len().min(LANES)];
+            // Most groups have none, and this test is vectorised where gathering the bits is not.
+            let any =
+                |group: &[f32; LANES]| group.iter().fold(false, |any, &score| any | within(score));
+            if group.first_chunk().is_none_or(any) {
+                let bit = |(lane, &score): (usize, &f32)| u32::from(within(score)) << lane;
+                self.found = group.iter().enumerate().map(bit).sum();
+            }
             self.next += LANES;
         }
         let lane = self.found.trailing_zeros() as usize;
