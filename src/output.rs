@@ -74,6 +74,27 @@ impl Output {
         })
     }
 
+    /// Refuses to go on if finishing would remove one of the run's own inputs.
+    pub fn sparing(self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        let folder = self.folder.canonicalize().reading(&self.folder)?;
+        for input in inputs {
+            // An input that does not exist is for its reader to report.
+            let whole = input.as_ref().canonicalize().unwrap_or_default();
+            let replaced = |inside: &Path| {
+                self.earlier
+                    .files
+                    .iter()
+                    .any(|name| name.starts_with(inside))
+            };
+            if whole.strip_prefix(&folder).is_ok_and(replaced) {
+                let problem =
+                    "this input is part of what --out would replace; choose another --out";
+                return Err(Error::input(input, problem));
+            }
+        }
+        Ok(self)
+    }
+
     /// Where the files will be once the run has finished.
     pub fn folder(&self) -> &Path {
         &self.folder
@@ -81,6 +102,7 @@ impl Output {
 
     /// Where to write the file `name` for now. Its parent folders are created.
     pub fn path(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        self.check_ours(name.as_ref())?;
         let path = self.staging.join(name);
         create_parent(&path)?;
         Ok(path)
@@ -144,13 +166,7 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         let staged = self.staged()?;
         let earlier = self.earlier.files.clone();
-        let foreign = |name: &&PathBuf| {
-            !earlier.contains(name) && self.folder.join(name).symlink_metadata().is_ok()
-        };
-        if let Some(name) = staged.iter().find(foreign) {
-            let problem = "sonolex did not write this file and will not replace it; move it away";
-            return Err(Error::input(self.folder.join(name), problem));
-        }
+        staged.iter().try_for_each(|name| self.check_ours(name))?;
         // If the run dies from here on, the next one still knows which files are ours.
         self.record(Ledger {
             finished: false,
@@ -168,6 +184,16 @@ impl Output {
             finished: true,
             files: staged,
         })
+    }
+
+    fn check_ours(&self, name: &Path) -> Result<()> {
+        let path = self.folder.join(name);
+        let foreign = path.symlink_metadata().is_ok_and(|found| !found.is_dir());
+        if foreign && !self.earlier.files.iter().any(|ours| ours == name) {
+            let problem = "sonolex did not write this file and will not replace it; move it away";
+            return Err(Error::input(path, problem));
+        }
+        Ok(())
     }
 
     fn staged(&self) -> Result<Vec<PathBuf>> {

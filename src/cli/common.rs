@@ -17,8 +17,8 @@ pub struct OutArgs {
 
 impl OutArgs {
     /// Called before the work starts, so that a refusal costs the user no time.
-    pub fn claim(&self) -> Result<Output> {
-        Output::create(&self.out, self.force)
+    pub fn claim<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Output> {
+        Output::create(&self.out, self.force)?.sparing(inputs)
     }
 }
 

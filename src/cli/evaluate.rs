@@ -60,11 +60,11 @@ pub struct FitArgs {
 }
 
 fn ridge(text: &str) -> Result<f64, &'static str> {
-    let valid = |ridge: &f64| ridge.is_finite() && *ridge >= 0.0;
+    let valid = |ridge: &f64| recognition::RIDGES.contains(ridge);
     text.parse()
         .ok()
         .filter(valid)
-        .ok_or("give a number, 0 or more, such as 300 or 0.02")
+        .ok_or("give a number from 0 to 1e15, such as 300 or 0.02")
 }
 
 impl FitArgs {
@@ -88,7 +88,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let start = Instant::now();
     args.sample.refuse_unused(&args.encoding)?;
     let options = args.fit.options(args.sample.as_published, args.seed.get());
-    let output = args.out.claim()?;
+    let output = args
+        .out
+        .claim(args.stores.iter().chain(args.sample.files()))?;
     let backend = args.compute.open(terminal)?;
     let store = Store::open(&args.stores)?;
     let sample = args

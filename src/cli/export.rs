@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let store = Store::open_parts(&args.stores)?;
-    store::export(&store, args.dense, args.out.claim()?, terminal)?;
+    store::export(&store, args.dense, args.out.claim(&args.stores)?, terminal)?;
     let tokens = counted(store.tokens().len(), "token");
     terminal.print(format!("{}: {tokens}", args.out.out.display()));
     Ok(())

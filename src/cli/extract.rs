@@ -127,7 +127,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     if options.sampling == Sampling::Even {
         Error::refuse_idle([("--seed", args.seed.seed.is_some())], "even sampling")?;
     }
-    let done = extraction::extract(&args.corpus, &options, args.out.claim()?, terminal)?;
+    let done = extraction::extract(
+        &args.corpus,
+        &options,
+        args.out.claim([&args.corpus])?,
+        terminal,
+    )?;
     terminal.print(format!(
         "{}: {}, {}, {:.1} minutes of speech; {} left out",
         args.out.out.display(),

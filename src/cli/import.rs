@@ -23,7 +23,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let tokens = store::import(
         &args.export,
         args.encoding.get(),
-        args.out.claim()?,
+        args.out.claim([&args.export])?,
         terminal,
     )?;
     terminal.print(format!(

@@ -43,7 +43,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let start = Instant::now();
     let output = args
         .out
-        .map(|out| Output::create(out, args.force))
+        .map(|out| Output::create(out, args.force)?.sparing(&args.stores))
         .transpose()?;
     let store = Store::open_parts(&args.stores)?;
     let token = args

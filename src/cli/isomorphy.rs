@@ -71,7 +71,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let start = Instant::now();
     args.sample.refuse_unused(&args.encoding)?;
     let options = args.trials.options(args.seed.get(), args.memory.get());
-    let output = args.out.claim()?;
+    let output = args
+        .out
+        .claim(args.stores.iter().chain(args.sample.files()))?;
     let backend = args.compute.open(terminal)?;
     let store = Store::open(&args.stores)?;
     let sample = args

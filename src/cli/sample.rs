@@ -41,6 +41,10 @@ impl SampleArgs {
         Ok(())
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        std::iter::once(&self.vectors).chain(&self.lexicon)
+    }
+
     fn min_tokens(&self, usual: usize) -> usize {
         self.min_tokens.map_or(usual, |least| least as usize)
     }

@@ -40,7 +40,7 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let start = Instant::now();
-    let output = args.out.claim()?;
+    let output = args.out.claim([&args.vectors, &args.lexicon])?;
     let backend = args.compute.open(terminal)?;
     let sources = Sources {
         lexicon: Some(args.lexicon.clone()),

@@ -52,7 +52,12 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let report = Report::new("From sound to meaning");
-    study(&args, || args.out.claim(), report, terminal)
+    study(
+        &args,
+        || args.out.claim(args.sample.files().chain([&args.input])),
+        report,
+        terminal,
+    )
 }
 
 /// Runs every analysis that the inputs allow. `claim` is called once the flags are known to be good.

@@ -17,6 +17,9 @@ use crate::sample::Sample;
 /// The ridge that suits C-FBSF.
 pub const DEFAULT_RIDGE: f64 = 300.0;
 
+/// The ridges that are accepted. Larger ones shrink ŝ until its squares vanish in f32.
+pub const RIDGES: std::ops::RangeInclusive<f64> = 0.0..=1e15;
+
 /// How to cross-validate.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Options {
@@ -153,8 +156,10 @@ fn check(sample: &Sample, options: &Options) -> Result<()> {
             "cross-validation needs at least 2 folds".into(),
         ));
     }
-    if !(options.ridge.is_finite() && options.ridge >= 0.0) {
-        return Err(Error::Usage("the ridge must be a number, 0 or more".into()));
+    if !RIDGES.contains(&options.ridge) {
+        return Err(Error::Usage(
+            "the ridge must be a number from 0 to 1e15".into(),
+        ));
     }
     if sample.tokens.len() < options.folds {
         let (tokens, folds) = (sample.tokens.len(), options.folds);

@@ -9,7 +9,7 @@ pub mod folds;
 mod scoring;
 mod summary;
 
-pub use cross_validate::{DEFAULT_RIDGE, Effort, Options, Stages, cross_validate};
+pub use cross_validate::{DEFAULT_RIDGE, Effort, Options, RIDGES, Stages, cross_validate};
 pub use evaluation::{Evaluation, FoldOutcome, Prediction, SpaceOutcome, TOP, Tally, WordTally};
 pub use files::{write_predictions, write_sample};
 pub use summary::{Scores, SpaceScores, SplitScores};

@@ -93,7 +93,7 @@ fn a_run_that_cannot_work_says_why_and_writes_nothing() {
             "Lower --min-tokens",
         ),
         (format!("{EVALUATE} --as-published"), 2, "extract it again"),
-        (format!("{EVALUATE} --ridge -1"), 2, "0 or more"),
+        (format!("{EVALUATE} --ridge -1"), 2, "from 0 to"),
         (format!("{EVALUATE} --folds 1"), 2, "--folds"),
         (
             format!("{EVALUATE} --folds 900 --min-tokens 2"),
@@ -213,4 +213,21 @@ fn bench_keeps_a_job_that_evaluate_scores_alike() {
             .count(),
         1
     );
+}
+
+#[test]
+fn force_never_replaces_the_runs_own_input() {
+    let dir = folder();
+    for line in [
+        "evaluate store --vectors vectors.txt",
+        "export store",
+        "inspect store",
+    ] {
+        let said = fails(dir.path(), &format!("{line} --out ./store --force"), 1);
+        assert!(
+            said.contains("part of what --out would replace"),
+            "{line}: {said}"
+        );
+    }
+    run(dir.path(), EVALUATE);
 }

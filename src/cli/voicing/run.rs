@@ -139,7 +139,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     for one in &pending {
         items.encode(&dictionary.inventory(one.stress)?)?;
     }
-    let output = args.out.claim()?;
+    let output = args
+        .out
+        .claim([&args.ratings, &args.wugs, &args.dictionary])?;
     for note in report::voicing::notes(&items, &options, &conditions) {
         terminal.note(&note);
     }
