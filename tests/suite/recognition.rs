@@ -284,6 +284,24 @@ fn row_order_shards_threads_and_memory_change_nothing() {
 }
 
 #[test]
+fn the_scale_of_the_vectors_changes_nothing() {
+    let (_dir, mut sample) = sample(&[300]);
+    let usual = run(&sample, folded(3), &Cpu::default()).0;
+    for scale in [2.0_f32.powi(90), 2.0_f32.powi(-90), 2.0_f32.powi(-90)] {
+        let values = sample
+            .meanings
+            .spaces
+            .iter_mut()
+            .flat_map(|space| &mut space.vectors);
+        values.for_each(|value| *value *= scale);
+        assert_eq!(
+            differences(&usual, &run(&sample, folded(3), &Cpu::default()).0).0,
+            0
+        );
+    }
+}
+
+#[test]
 fn test_only_gives_the_same_test_scores() {
     let (_dir, sample) = sample(&[900, 20]);
     let full = run(&sample, folded(3), &Cpu::default()).0;
