@@ -7,9 +7,10 @@ use super::statistics::Statistics;
 use crate::error::{Error, Result};
 
 const MIB: usize = 1 << 20;
-/// The default budget is this, and [`DEFAULT_PER_THREAD`] for each thread.
-const DEFAULT: usize = 3584 * MIB;
-const DEFAULT_PER_THREAD: usize = 256 * MIB;
+/// The budget unless the user gives one.
+const DEFAULT: u64 = 5_500_000_000;
+/// A job that needs more than the default still gets this many workers.
+const DEFAULT_WORKERS: usize = 8;
 /// The program, its libraries' buffers, and what the allocator keeps.
 const OVERHEAD: usize = 128 * MIB;
 /// What a worker holds for each value of its batch: the rows in f16 and in f32 or f64, their sums
@@ -51,9 +52,10 @@ impl Plan {
         let least =
             OVERHEAD + held + rows.tail.bytes() + solver + 2 * statistics + 5 * mapping + worker;
         let mut spare = match budget {
-            None => (DEFAULT + threads * DEFAULT_PER_THREAD)
+            None => usize::try_from(DEFAULT)
+                .unwrap_or(usize::MAX)
                 .saturating_sub(least)
-                .max(threads * worker),
+                .max(DEFAULT_WORKERS * worker * 4 / 3),
             Some(budget) => usize::try_from(budget)
                 .unwrap_or(usize::MAX)
                 .checked_sub(least)
@@ -67,17 +69,21 @@ impl Plan {
                 })?,
         };
         // The first of each is paid for. The others are bought in the order of what they save.
-        let mut buy = |wanted: usize, each: usize, share: usize| {
-            let more = (wanted - 1).min(spare / share / each);
+        let mut buy = |wanted: usize, each: usize, quarters: usize| {
+            let more = (wanted - 1).min(spare / 4 * quarters / each);
             spare -= more * each;
             1 + more
         };
-        let workers = buy(threads, worker, if budget.is_some() { 2 } else { 1 });
-        let mappings = buy(folds, mapping, 1);
+        let workers = buy(threads, worker, 3);
+        // Screening takes as much again, which is free only once the last fold has been solved.
+        let mappings = match buy(folds, mapping, 4) {
+            all if all == folds => all,
+            some => some.div_ceil(2),
+        };
         Ok(Self {
             workers,
             mappings,
-            statistics: buy(folds, statistics, 1),
+            statistics: buy(folds, statistics, 4),
         })
     }
 }
