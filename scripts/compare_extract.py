@@ -25,11 +25,12 @@ from collections.abc import Iterator
 from itertools import cycle, groupby
 from pathlib import Path
 
-import cfbsf
 import numpy as np
 import soundfile
-from cfbsf import RATE, Array
 from scipy.signal import resample_poly
+
+import cfbsf
+from cfbsf import RATE, Array
 
 ROOT = Path(__file__).parent.parent
 LONG_RATE = 44_100

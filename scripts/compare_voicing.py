@@ -19,6 +19,7 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file
+
 from voicing_torch import Network, pack, pad, train_head
 
 ROOT = Path(__file__).parent.parent

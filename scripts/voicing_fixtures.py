@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 import torch
 from scipy import stats
+
 from voicing_torch import Network, pad, train_head
 
 FIXTURE = Path(__file__).parent.parent / "tests" / "fixtures" / "voicing.json"
