@@ -69,6 +69,13 @@ pub fn read(
     files.sort_by_key(|(_, rows)| rows[0].line());
     let mut lines = HashMap::with_capacity(table.rows().len());
     for (file, rows) in files {
+        if columns.start.is_none() && !file.is_empty() && rows.len() > 1 {
+            return Err(rows[1].error(format!(
+                "the file {file:?} is also on line {}; words that share a file need columns named \
+                 `start` and `end`",
+                rows[0].line()
+            )));
+        }
         let mut segments = Vec::with_capacity(rows.len());
         for &row in &rows {
             let channel = columns.channel(row, options)?;
@@ -97,10 +104,7 @@ pub fn read(
                 }
             };
             if let Some(line) = lines.insert(id.clone(), row.line()) {
-                let advice = match given.is_none() && start.is_none() {
-                    true => "words that share a file need columns named `start` and `end`",
-                    false => "remove one row, or give each an id of its own in a `token` column",
-                };
+                let advice = "remove one row, or give each an id of its own in a `token` column";
                 return Err(row.error(format!("the token {id:?} is also on line {line}; {advice}")));
             }
             let mut cells = Vec::with_capacity(corpus.columns.len());

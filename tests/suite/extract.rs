@@ -119,13 +119,20 @@ fn hopeless_input_fails_with_its_cause_and_leaves_nothing() {
             "no usable token; all are left out:\n  missing recording",
         ),
         ("file,word,start,dur\na.wav,a,1,1", "", 1, "needs both"),
+        ("file,word,start,stop\na.wav,a,1,2", "", 1, "needs both"),
+        (
+            "token,file,word,onset,offset\nx,a.wav,a,0,1\ny,a.wav,b,1,2",
+            "",
+            1,
+            "need columns named `start` and `end`",
+        ),
         ("file,word,tmin\na.wav,a,1", "", 1, "`tmin` holds times"),
         ("file,word\n", "", 1, "it lists no words"),
         (
             "file,word\na.wav,a\na.wav,b",
             "",
             1,
-            "line 3: the token \"a.wav\" is also on line 2",
+            "line 3: the file \"a.wav\" is also on line 2",
         ),
         (
             "file,word,token\na.wav,a,1\nb.wav,b,1",
