@@ -16,6 +16,8 @@ use records::Records;
 const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None"];
 /// How the workbooks of Excel, LibreOffice and Numbers begin.
 const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+const OPEN_QUOTE: &str = "a quotation mark opens a cell and is not closed; write the cell in \
+                          quotes, with each quotation mark in it doubled";
 
 /// Whether a cell is empty or marks a missing value, as `NA` does.
 pub fn is_missing(cell: &str) -> bool {
@@ -62,9 +64,7 @@ impl Table {
         };
         loop {
             if records.has_runaway_quote() {
-                let problem = "a quotation mark opens a cell and is not closed; write the cell \
-                               in quotes, with each quotation mark in it doubled";
-                return Err(Error::at_line(path, records.line, problem));
+                return Err(Error::at_line(path, records.line, OPEN_QUOTE));
             }
             if !records.advance() {
                 break;
@@ -76,7 +76,19 @@ impl Table {
             }
         }
         table.settle_columns()?;
+        table.refuse_line_breaks(required)?;
         Ok(table)
+    }
+
+    /// Stray quotation marks on two rows make one valid cell of all that lies between them.
+    fn refuse_line_breaks(&self, required: &[&str]) -> Result<()> {
+        for name in required {
+            let column = self.column(name)?;
+            if let Some(row) = self.rows().find(|row| row.text(column).contains('\n')) {
+                return Err(row.error(OPEN_QUOTE));
+            }
+        }
+        Ok(())
     }
 
     fn settle_columns(&mut self) -> Result<()> {

@@ -43,7 +43,7 @@ fn every_spelling_gives_the_same_rows() {
 
 #[test]
 fn lines_are_those_of_the_file() {
-    let rows = read("Title\r\n\r\nword,start\r\n\"a\r\nb\",1\r\n\r\n\r\nc,2\r\n").unwrap();
+    let rows = read("Title\r\n\r\nword,start,note\r\na,1,\"a\r\nb\"\r\n\r\n\r\nc,2\r\n").unwrap();
     assert_eq!((rows[0].0, rows[1].0), (4, 8));
 }
 
@@ -55,6 +55,10 @@ fn ambiguous_tables_are_refused_with_the_cause() {
         ("word,start\na,0,5\n", "line 2: the row has 3 cells"),
         ("word,start\n\"a,1\nb,2\n\"c,3\n", "line 2: a quotation"),
         ("word,start\na,\"1\nb,2\n", "line 2: a quotation"),
+        (
+            "word\tstart\n\"Good\t1\nold\t2\ncats\"\t3\n",
+            "line 2: a quotation",
+        ),
         ("word;start\na;0,5\nb;1.234\n", "line 3: \"1.234\""),
         ("word,start\na,inf\n", "not a number"),
         ("word,start,Start\na,1,2\n", "two columns"),
@@ -85,9 +89,13 @@ proptest! {
         let mut table = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         table.write_record(["word", "start"]).unwrap();
         rows.iter().for_each(|row| table.serialize(row).unwrap());
-        let read = read_as(&table.into_inner().unwrap(), Encoding::default()).unwrap();
-        let read: Vec<_> = read.into_iter().map(|row| (row.1, row.2.unwrap())).collect();
-        prop_assert_eq!(read, rows);
+        let read = read_as(&table.into_inner().unwrap(), Encoding::default());
+        if rows.iter().any(|row| row.0.contains('\n')) {
+            prop_assert!(read.unwrap_err().contains("a quotation mark"));
+        } else {
+            let read: Vec<_> = read.unwrap().into_iter().map(|row| (row.1, row.2.unwrap())).collect();
+            prop_assert_eq!(read, rows);
+        }
     }
 
     #[test]
