@@ -38,13 +38,13 @@ pub fn read(
     let recordings = Listing::of(root, |kind| matches!(kind, Kind::Recording(_)))?;
     let alignments = Listing::of(beside, |kind| matches!(kind, Kind::TextGrid | Kind::Gentle))?;
     let mut sources = pair(&recordings, &alignments);
+    add_ctm_files(beside, &recordings, options, &mut sources)?;
     let used = |kind| {
         sources
             .values()
             .any(|s| matches!(s, Source::File(e) if e.kind == kind))
     };
     let (textgrids, gentle) = (used(Kind::TextGrid), used(Kind::Gentle));
-    add_ctm_files(beside, &recordings, options, &mut sources)?;
     if sources.is_empty() {
         let table = root.join("tokens.csv");
         let advice = match table.is_file() {
@@ -167,6 +167,12 @@ fn add_ctm_files(
                 );
                 return Err(Error::input(&entry.path, problem));
             }
+            if sources
+                .get(&key)
+                .is_some_and(|source| is_other_json(source, options))
+            {
+                sources.remove(&key);
+            }
             if let Source::Read(Ok(all)) =
                 sources.entry(key).or_insert(Source::Read(Ok(Vec::new())))
             {
@@ -175,6 +181,12 @@ fn add_ctm_files(
         }
     }
     Ok(())
+}
+
+/// Recorders and downloaders leave JSON of their own beside a recording.
+fn is_other_json(source: &Source, options: &Options) -> bool {
+    matches!(source, Source::File(entry)
+        if entry.kind == Kind::Gentle && gentle::words(&entry.path, options).is_err())
 }
 
 fn tokens(file: &str, exists: bool, source: Source, options: &Options) -> Found {

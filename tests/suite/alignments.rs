@@ -254,3 +254,15 @@ fn gentle_and_ctm_specimens_are_fully_accounted_for() {
     let pauses = ctm.lines().filter(|row| row.contains(" @ ")).count();
     assert_eq!(words(&read).len() + read.left_out.len() + pauses, 323);
 }
+
+#[test]
+fn other_json_does_not_hide_a_ctm() {
+    let files = [
+        ("a.wav", ""),
+        ("a.json", r#"{"title": "news"}"#),
+        ("all.ctm", "a A 0 1 cat\n"),
+    ];
+    let read = corpus(&files, &Options::default());
+    assert_eq!(words(&read), ["cat"]);
+    assert!(read.left_out.is_empty());
+}
