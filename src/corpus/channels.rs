@@ -58,7 +58,7 @@ pub enum ChannelRule {
 
 impl ChannelRule {
     /// The channel of a speaker who has the word tier `place`, from 0, if the rules give one.
-    pub(super) fn apply(rules: &[Self], speaker: &str, place: usize) -> Option<Channel> {
+    pub(super) fn apply(rules: &[Self], speaker: &str, place: Option<usize>) -> Option<Channel> {
         let own = rules.iter().find_map(|rule| match rule {
             Self::Speaker(name, channel) if name == speaker => Some(*channel),
             _ => None,
@@ -66,7 +66,9 @@ impl ChannelRule {
         own.or_else(|| {
             rules.iter().find_map(|rule| match rule {
                 Self::All(channel) => Some(*channel),
-                Self::ByTier => Some(Channel::Number((place as u16).saturating_add(1))),
+                Self::ByTier => {
+                    place.map(|place| Channel::Number((place as u16).saturating_add(1)))
+                }
                 Self::Speaker(..) => None,
             })
         })

@@ -47,7 +47,7 @@ pub fn words(path: &Path, options: &Options) -> Result<BTreeMap<String, Vec<Alig
                 "its start or duration is not a number",
             )),
         };
-        let said = ChannelRule::apply(&options.channels, field(7), 0);
+        let said = ChannelRule::apply(&options.channels, field(7), None);
         let word = Aligned {
             channel: said.unwrap_or(channel.unwrap_or_default()),
             speaker: field(7).into(),

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 
 use super::labels::{Aligned, is_word};
 use super::listing::{Entry, Kind, Listing, stem};
-use super::{Corpus, Fault, Options, Recording, Segment, ctm, gentle, reason, tiers, token_id};
+use super::{
+    ChannelRule, Corpus, Fault, Options, Recording, Segment, ctm, gentle, reason, tiers, token_id,
+};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::store::{LeftOut, PLACE_COLUMNS};
@@ -56,6 +58,10 @@ pub fn read(
     } else if !textgrids && !options.tiers.is_empty() {
         return Err(Error::Usage(
             "--tier has no effect without TextGrids".into(),
+        ));
+    } else if !textgrids && options.channels.contains(&ChannelRule::ByTier) {
+        return Err(Error::Usage(
+            "--channel by-tier has no effect without TextGrids".into(),
         ));
     } else if !gentle && options.min_aligned.is_some() {
         return Err(Error::Usage(

@@ -61,7 +61,7 @@ pub fn words(path: &Path, options: &Options) -> Result<Vec<Aligned>> {
             .filter(|&name| name != "oov" && !is_pause(name))
             .collect();
         aligned.phones = phones.join(" ").to_uppercase();
-        aligned.channel = ChannelRule::apply(&options.channels, "", 0).unwrap_or_default();
+        aligned.channel = ChannelRule::apply(&options.channels, "", None).unwrap_or_default();
         aligned
     };
     Ok(words.iter().map(convert).collect())

@@ -107,10 +107,19 @@ pub fn words(path: &Path, options: &Options) -> Result<Vec<Aligned>> {
     let all: Vec<usize> = (0..tiers.len()).collect();
     // Speakers whose tiers were not chosen are still in the recording.
     let mut voices = usual(&tiers, &WORD_TIERS);
+    let phone_tiers = usual(&tiers, &PHONE_TIERS);
     if !chosen.iter().all(|index| voices.contains(index)) {
         voices.clone_from(&chosen);
+        let may_be_voice = |index: usize| {
+            !(tiers[index].points || chosen.contains(&index) || phone_tiers.contains(&index))
+        };
+        let last = chosen.last().copied().unwrap_or(0);
+        if options.channels.contains(&ChannelRule::ByTier) && (0..last).any(may_be_voice) {
+            let problem = "--channel by-tier cannot tell whether the tiers that --tier passes over \
+                           are speakers; name the channel, as in --channel 2 or --channel Bo=2";
+            return Err(Error::input(path, problem));
+        }
     }
-    let phone_tiers = usual(&tiers, &PHONE_TIERS);
     let mut words = Vec::new();
     for &index in &chosen {
         let tier = &tiers[index];
@@ -122,7 +131,7 @@ pub fn words(path: &Path, options: &Options) -> Result<Vec<Aligned>> {
             "" if chosen.len() > 1 => &name,
             speaker => speaker,
         };
-        let place = voices.iter().position(|&voice| voice == index).unwrap_or(0);
+        let place = voices.iter().position(|&voice| voice == index);
         let unsaid = if voices.len() > 1 {
             Channel::Unsaid
         } else {

@@ -191,7 +191,7 @@ impl Columns {
             return cell.parse().map_err(|problem: String| row.error(problem));
         }
         let speaker = self.speaker.map_or("", |column| row.text(column));
-        Ok(ChannelRule::apply(&options.channels, speaker, 0).unwrap_or_default())
+        Ok(ChannelRule::apply(&options.channels, speaker, None).unwrap_or_default())
     }
 
     /// The start as given, and the span. A row that is `alone` with its file needs no times.

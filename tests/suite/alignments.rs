@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use proptest::prelude::*;
-use sonolex::corpus::{Channel, Corpus, Options, textgrid};
+use sonolex::corpus::{Channel, ChannelRule, Corpus, Options, textgrid};
 use sonolex::progress::Silent;
 
 use crate::sounds::textgrid as short_form;
@@ -265,4 +265,34 @@ fn other_json_does_not_hide_a_ctm() {
     let read = corpus(&files, &Options::default());
     assert_eq!(words(&read), ["cat"]);
     assert!(read.left_out.is_empty());
+}
+
+#[test]
+fn by_tier_guesses_no_channel() {
+    let grid = short_form(&[("Ann", &[(0.0, 1.0, "a")]), ("Bob", &[(0.0, 1.0, "b")])]);
+    let ctm = "b B 0 1 c\n";
+    let files = [
+        ("a.wav", ""),
+        ("a.TextGrid", &grid),
+        ("b.wav", ""),
+        ("b.ctm", ctm),
+    ];
+    let by_tier = |tiers: &[&str]| Options {
+        tiers: tiers.iter().map(|&tier| tier.into()).collect(),
+        channels: vec![ChannelRule::ByTier],
+        ..Options::default()
+    };
+    let both = corpus(&files, &by_tier(&["Ann", "Bob"]));
+    assert_eq!(cells(&both, "channel"), ["1", "2", "2"]);
+
+    let first = short_form(&[("Bob", &[(0.0, 1.0, "d")])]);
+    let files = [files[0], files[1], ("d.wav", ""), ("d.TextGrid", &first)];
+    let bob = corpus(&files, &by_tier(&["Bob"]));
+    assert_eq!(words(&bob), ["d"]);
+    assert!(bob.left_out[0].detail.contains("--channel by-tier cannot"));
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("b.ctm"), ctm).unwrap();
+    let error = Corpus::read(folder.path(), &by_tier(&[]), &Silent).err();
+    assert!(error.unwrap().to_string().contains("without TextGrids"));
 }
