@@ -6,7 +6,7 @@ use std::path::Path;
 use super::spelling::{examples, lower};
 use super::{Number, Word};
 use crate::error::{Error, Result};
-use crate::table::{Column, Row, Table};
+use crate::table::{Column, Row, Table, is_missing};
 use crate::text::{Encoding, nfc};
 
 /// A lexicon with one entry a spelling.
@@ -34,7 +34,7 @@ impl Lexicon {
             let phones = phones.and_then(|column| row.value(column));
             Ok(Word {
                 word: filled(row, word, "word")?,
-                lemma: filled(row, lemma, "lemma")?,
+                lemma: parse_lemma(row, lemma, row.text(word))?,
                 number: Some(parse_number(row, number)?),
                 class: class.and_then(|column| row.value(column)).map(Into::into),
                 phones: phones.map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" ")),
@@ -117,6 +117,17 @@ fn filled(row: Row<'_>, column: Column, name: &str) -> Result<String> {
         ))),
         text => Ok(text.into()),
     }
+}
+
+/// R's `NA` would make one lemma of unrelated words, but *null* is the lemma of *nulls*.
+fn parse_lemma(row: Row<'_>, column: Column, word: &str) -> Result<String> {
+    let lemma = filled(row, column, "lemma")?;
+    if is_missing(&lemma) && !word.starts_with(&lemma) && !lower(word).starts_with(&lemma) {
+        return Err(row.error(format!(
+            "the `lemma` cell is empty ({lemma} marks a missing value); fill it in or remove the row"
+        )));
+    }
+    Ok(lemma)
 }
 
 fn parse_number(row: Row<'_>, column: Column) -> Result<Number> {

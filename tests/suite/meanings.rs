@@ -290,6 +290,11 @@ fn bad_lexicon_rows_are_named() {
     let cases = [
         ("a,a,sg\nb,b,dual\n", "line 3: the number \"dual\""),
         ("a,,sg\n", "line 2: the `lemma` cell is empty"),
+        (
+            "nulls,null,pl\nnails,NA,pl\n",
+            "line 3: the `lemma` cell is empty",
+        ),
+        ("a,#N/A,sg\n", "line 2: the `lemma` cell is empty"),
         ("", "no words"),
     ];
     for (rows, cause) in cases {
