@@ -42,6 +42,14 @@ pub fn read(path: &Path, encoding: Encoding) -> Result<String> {
     decode(path, &std::fs::read(path).reading(path)?, encoding)
 }
 
+/// A pronouncing dictionary's content, with `\n` for every line end and U+FFFD for bad bytes, as
+/// CMUdict 0.7b spells one word in Latin-1. The caller must refuse U+FFFD in a pronunciation.
+pub fn read_lossy(path: &Path, encoding: Encoding) -> Result<String> {
+    let bytes = std::fs::read(path).reading(path)?;
+    let (text, _, _) = encoding.0.decode(&bytes);
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// Like [`read`], for the `bytes` of the file at `path`.
 pub fn decode(path: &Path, bytes: &[u8], encoding: Encoding) -> Result<String> {
     let (text, used, malformed) = encoding.0.decode(bytes);

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::arpabet::is_arpabet;
 use super::segments::{Inventory, Transcription};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
+use crate::text::{Encoding, read_lossy};
 
 /// What a header calls its second column.
 const HEADERS: [&str; 4] = ["ipa", "pronunciation", "phones", "transcription"];
@@ -34,12 +35,10 @@ pub struct Noun {
 impl Dictionary {
     /// Reads CMUdict as distributed, or lines of a word, a tab and pronunciations in IPA.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).reading(path)?;
-        // CMUdict 0.7b spells a word in Latin-1. Bad bytes in a pronunciation are still refused.
-        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        let text = read_lossy(path, Encoding::default())?;
         let has_tabs = text.lines().any(|line| line.trim().contains('\t'));
         let mut entries: BTreeMap<String, Vec<Transcription>> = BTreeMap::new();
-        for (line, text) in (1..).zip(text.split(['\n', '\r'])) {
+        for (line, text) in (1..).zip(text.lines()) {
             let text = text
                 .split_once(" #")
                 .map_or(text, |(entry, _)| entry)

@@ -105,3 +105,17 @@ fn bad_sources_and_the_users_own_files_are_refused() {
     fs::write(folder.join("index.noun"), "cat n 9 0 1\n").unwrap();
     assert!(fails(folder, COMMAND, 1).contains("index.noun, line 1"));
 }
+
+#[test]
+fn a_dictionary_may_have_a_bad_byte_in_a_word_but_not_in_phones() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    sources(folder);
+    let command = format!("{COMMAND} --dictionary cmu.dict");
+    fs::write(folder.join("cmu.dict"), b"CATS  K \xc6 T S\n").unwrap();
+    assert!(fails(folder, &command, 1).contains("--encoding"));
+    let cmudict = b"CATS  K AE1 T S\nD\xc9J\xc0  D EY2 JH AA1\n";
+    fs::write(folder.join("cmu.dict"), cmudict).unwrap();
+    run(folder, &command);
+    assert_eq!(plurals(folder, "phones")[1], "K AE T S");
+}

@@ -10,10 +10,10 @@ use crate::text::{self, Encoding};
 /// Each word's first pronunciation, without stress, as the paper had it.
 pub fn read(path: &Path, encoding: Encoding) -> Result<HashMap<String, String>> {
     let mut words = HashMap::new();
-    for line in text::read(path, encoding)?
-        .lines()
-        .filter(|line| !line.starts_with(";;;"))
-    {
+    let content = text::read_lossy(path, encoding)?;
+    let content = text::nfc(&content);
+    let lines = (1..).zip(content.lines());
+    for (number, line) in lines.filter(|(_, line)| !line.starts_with(";;;")) {
         let mut fields = line
             .split_whitespace()
             .take_while(|field| !field.starts_with('#'));
@@ -21,6 +21,14 @@ pub fn read(path: &Path, encoding: Encoding) -> Result<HashMap<String, String>> 
         // The Montreal Forced Aligner's dictionaries have probabilities before the phones.
         let phones = fields.skip_while(|field| field.contains('.') && field.parse::<f64>().is_ok());
         let phones: Vec<&str> = phones.map(without_stress).collect();
+        if phones
+            .iter()
+            .any(|phone| phone.contains(['\u{fffd}', '\0']))
+        {
+            let problem = "these phones are not text; save the file as UTF-8, or name its \
+                           encoding with --encoding";
+            return Err(Error::at_line(path, number, problem));
+        }
         if !phones.is_empty() {
             words.entry(lower(word)).or_insert_with(|| phones.join(" "));
         }
