@@ -119,3 +119,17 @@ fn a_dictionary_may_have_a_bad_byte_in_a_word_but_not_in_phones() {
     run(folder, &command);
     assert_eq!(plurals(folder, "phones")[1], "K AE T S");
 }
+
+#[test]
+fn alphabetical_vectors_do_not_decide_between_plurals() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    sources(folder);
+    let vectors = fs::read_to_string(folder.join("v.txt")).unwrap();
+    let mut lines: Vec<&str> = vectors.lines().collect();
+    lines.sort_unstable();
+    fs::write(folder.join("v.txt"), lines.join("\n") + "\n").unwrap();
+    run(folder, COMMAND);
+    let kept = "axes cats cookies humans lynxes ponies";
+    assert_eq!(plurals(folder, "word").join(" "), kept);
+}

@@ -57,10 +57,11 @@ pub fn regular_spellings(lemma: &str) -> Vec<String> {
 }
 
 /// The regular plural of `lemma`, given the plurals that WordNet `lists` and each word's `place`
-/// in the vectors file, which has the commonest words first.
+/// in the vectors file, which has the commonest words first unless it is `alphabetical`.
 pub fn plural(
     lemma: &str,
     lists: &[String],
+    alphabetical: bool,
     place: impl Fn(&str) -> Option<usize>,
 ) -> Result<String, Exclusion> {
     if UNCHANGED.contains(&lemma) || lemma.ends_with("fish") {
@@ -85,6 +86,10 @@ pub fn plural(
         .iter()
         .filter_map(|form| Some((place(form)?, form)))
         .min();
+    let forms = regular.iter().chain(rivals());
+    if alphabetical && found.is_some() && forms.filter_map(|form| place(form)).count() > 1 {
+        return Err(Exclusion::Rivals);
+    }
     match (found, rivals().filter_map(|form| place(form)).min()) {
         (Some((own, form)), rival) if rival.is_none_or(|rival| own < rival) => Ok(form.clone()),
         (_, Some(_)) => Err(Exclusion::Irregular),

@@ -47,6 +47,9 @@ pub enum Exclusion {
     /// Its usual plural is not its singular plus -s or -es.
     #[error("irregular plural")]
     Irregular,
+    /// The vectors file does not tell which of its plurals is the usual one.
+    #[error("rival plurals in alphabetical vectors")]
+    Rivals,
     /// One of its forms has no usable vector.
     #[error("no vector for the singular or the plural")]
     NoVector,
@@ -91,12 +94,19 @@ pub fn build(
         .map(|path| dictionary::read(path, sources.encoding));
     let phones = phones.transpose()?.unwrap_or_default();
     let places = places(&wordnet, sources.vectors, progress)?;
+    let alphabetical = is_alphabetical(&places);
+    if alphabetical {
+        progress.note(
+            "the vectors are in alphabetical order, not by frequency, so nouns with rival plurals \
+             (knives, knifes) are left out",
+        );
+    }
     // Of nouns that share a form, as *axe* and *ax* do, the better attested comes first and has it.
     let mut nouns: Vec<_> = wordnet.nouns.iter().collect();
     nouns.sort_by_key(|(lemma, noun)| Reverse((noun.attested, noun.senses.len(), lemma.len())));
     let (mut built, mut taken, mut senses) = (Built::default(), HashSet::new(), Vec::new());
     for (lemma, noun) in nouns {
-        let forms = forms(&wordnet, lemma, &places).and_then(|forms| {
+        let forms = forms(&wordnet, lemma, &places, alphabetical).and_then(|forms| {
             let shared = forms.iter().any(|form| taken.contains(form));
             if shared {
                 Err(Exclusion::Shared)
@@ -157,10 +167,19 @@ fn places(
     Ok(places)
 }
 
+/// Only plain words count, as programs differ in where they sort hyphens and the like.
+fn is_alphabetical(places: &HashMap<String, usize>) -> bool {
+    let mut words: Vec<_> = places.iter().collect();
+    words.retain(|(word, _)| word.bytes().all(|letter| letter.is_ascii_lowercase()));
+    words.sort_unstable();
+    words.len() > 1 && words.is_sorted_by_key(|word| *word.1)
+}
+
 fn forms(
     wordnet: &WordNet,
     lemma: &String,
     places: &HashMap<String, usize>,
+    alphabetical: bool,
 ) -> Result<[String; 2], Exclusion> {
     let sense = &wordnet.synsets[&wordnet.nouns[lemma].senses[0]];
     if lemma.len() < FEWEST_LETTERS || !lemma.bytes().all(|letter| letter.is_ascii_lowercase()) {
@@ -169,7 +188,9 @@ fn forms(
         return Err(Exclusion::Name);
     }
     let listed = wordnet.exceptions.get(lemma).map_or(&[][..], Vec::as_slice);
-    let plural = inflection::plural(lemma, listed, |form| places.get(form).copied())?;
+    let plural = inflection::plural(lemma, listed, alphabetical, |form| {
+        places.get(form).copied()
+    })?;
     // *Leaves* belongs to *leaf*, and not to *leave*.
     let rival = plural
         .strip_suffix("ves")
