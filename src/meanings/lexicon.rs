@@ -73,7 +73,7 @@ impl Lexicon {
         let notes = [
             ("Repeated rows of the lexicon count once", &repeated),
             (
-                "Where rows of the lexicon give a word several classes or pronunciations, the first is used",
+                "Where rows of the lexicon give a word several classes or pronunciations, the first in the alphabet is used",
                 &varying,
             ),
             (
@@ -105,9 +105,11 @@ impl Lexicon {
     }
 }
 
-/// Fills a gap in a word's first row from a later one, and says whether the two agree.
-fn merge(first: &mut Option<String>, later: Option<String>) -> bool {
-    later.is_none_or(|later| *first.get_or_insert_with(|| later.clone()) == later)
+/// Keeps the smaller of two rows' values, whichever came first, and says whether the two agree.
+fn merge(kept: &mut Option<String>, other: Option<String>) -> bool {
+    let agree = kept.is_none() || other.is_none() || *kept == other;
+    *kept = kept.take().into_iter().chain(other).min();
+    agree
 }
 
 fn filled(row: Row<'_>, column: Column, name: &str) -> Result<String> {

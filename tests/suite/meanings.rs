@@ -326,3 +326,19 @@ fn english_cosines_match_numpy() {
     );
     assert!((fit.fracss.held_out - 0.80).abs() < 6e-3);
 }
+
+#[test]
+fn the_order_of_repeated_rows_does_not_matter() {
+    let (a, b) = ("bat,bat,sg,animal,B AE T\n", "bat,bat,sg,tool,B AA T\n");
+    for rows in [[a, b], [b, a]] {
+        let lexicon = format!(
+            "word,lemma,number,class,phones\n{}bats,bat,pl,,\n",
+            rows.concat()
+        );
+        let (_folder, sources) = sources(&lexicon, &vectors_file(["bat", "bats"], 4));
+        let (meanings, _) = Meanings::load(&["bat"], &sources, &Silent).unwrap();
+        assert_eq!(meanings.words[0].class.as_deref(), Some("animal"));
+        assert_eq!(meanings.words[0].phones.as_deref(), Some("B AA T"));
+        assert!(meanings.summary.notes.concat().contains("several classes"));
+    }
+}
