@@ -196,6 +196,7 @@ fn is_other_json(source: &Source, options: &Options) -> bool {
 }
 
 fn tokens(file: &str, exists: bool, source: Source, options: &Options) -> Found {
+    let is_ctm = matches!(source, Source::Read(_));
     let words = match source {
         Source::Read(words) => words,
         Source::File(entry) if entry.kind == Kind::Gentle => gentle::words(&entry.path, options),
@@ -209,7 +210,17 @@ fn tokens(file: &str, exists: bool, source: Source, options: &Options) -> Found 
     });
     let folder = file.rsplit_once('/').map_or("", |parts| parts.0);
     let mut ids = HashSet::new();
-    for (index, aligned) in words.into_iter().enumerate() {
+    let mut words: Vec<_> = words.into_iter().enumerate().collect();
+    if is_ctm {
+        // Which of two words with one start is kept must not depend on the order of rows.
+        words.sort_by_cached_key(|(_, aligned)| {
+            // A span's times are not negative, so their bits sort as they do.
+            let span = aligned.span.as_ref().ok();
+            let times = span.map(|span| (span.start.to_bits(), span.end.map(f64::to_bits)));
+            (times, aligned.word.clone(), aligned.speaker.clone())
+        });
+    }
+    for (index, aligned) in words {
         let Aligned {
             word,
             start,

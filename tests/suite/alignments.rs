@@ -296,3 +296,14 @@ fn by_tier_guesses_no_channel() {
     let error = Corpus::read(folder.path(), &by_tier(&[]), &Silent).err();
     assert!(error.unwrap().to_string().contains("without TextGrids"));
 }
+
+#[test]
+fn the_order_of_ctm_rows_does_not_matter() {
+    let mut rows = ["a A 1 2 ant\n", "a A 1 1 cat\n", "a A 1 1 bee\n"];
+    for _ in 0..3 {
+        rows.rotate_left(1);
+        let ctm = rows.concat();
+        let read = corpus(&[("a.wav", ""), ("a.ctm", &ctm)], &Options::default());
+        assert_eq!(words(&read), ["bee"]);
+    }
+}
