@@ -63,10 +63,12 @@ impl Dictionary {
                         format!("the pronunciation of `{word:.60}` {problem}"),
                     )
                 })?;
-            entries
-                .entry(headword(word.trim()).into())
-                .or_default()
-                .extend(pronunciations);
+            let known = entries.entry(headword(word.trim()).into()).or_default();
+            for pronunciation in pronunciations {
+                if !known.contains(&pronunciation) {
+                    known.push(pronunciation);
+                }
+            }
         }
         if entries.is_empty() {
             return Err(Error::input(path, "the dictionary has no words"));

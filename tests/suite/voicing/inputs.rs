@@ -229,3 +229,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_repeated_line_keeps_its_noun() {
+    let text = "CLIFF\tklɪf\nCLIFFS\tklɪfs\nCLIFF\tklɪf\n";
+    let nouns = from_file(text, Dictionary::read).unwrap().nouns('z');
+    assert_eq!(nouns.len(), 1);
+    assert_eq!(nouns[0].singular, "CLIFF");
+}
