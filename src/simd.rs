@@ -40,3 +40,15 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
         |first: usize| (sums[first] + sums[first + 4]) + (sums[first + 8] + sums[first + 12]);
     (quarter(0) + quarter(1)) + (quarter(2) + quarter(3))
 }
+
+/// The Euclidean length of a short vector, for use inside [`vectorised`].
+#[inline(always)]
+pub fn length(values: &[f32]) -> f32 {
+    let square = dot(values, values);
+    // Outside this range squares overflow or lose digits, which faer's slower norm avoids.
+    if (1e-30..1e30).contains(&square) {
+        square.sqrt()
+    } else {
+        faer::ColRef::from_slice(values).norm_l2()
+    }
+}

@@ -8,7 +8,7 @@ use super::integer::Integers;
 use super::scores::{Row, Scores};
 use super::values;
 use crate::backend::{Standing, Target, Tile};
-use crate::simd::{LANES, dot, vectorised};
+use crate::simd::{LANES, dot, length, vectorised};
 
 const BLOCK_ROWS: usize = 192;
 
@@ -52,7 +52,7 @@ pub fn rank(
 /// A row's standing before any rival is seen.
 #[inline(always)]
 pub fn unrivalled(predicted: &[f32], own: &[f32]) -> Standing {
-    let length = dot(predicted, predicted).sqrt();
+    let length = length(predicted);
     Standing {
         length,
         own: dot(predicted, own),

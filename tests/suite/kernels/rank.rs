@@ -87,7 +87,7 @@ pub fn rank(backend: &dyn Backend, generator: &mut Generator) {
         for (row, scale) in predicted.values.chunks_mut(predicted.shape.columns).zip([
             0.0,
             2f32.powi(-70),
-            2f32.powi(55),
+            2f32.powi(70),
         ]) {
             row.iter_mut().for_each(|value| *value *= scale);
         }

@@ -7,7 +7,7 @@
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 
-use crate::simd::{dot, vectorised};
+use crate::simd::{length, vectorised};
 
 /// The length of a rounded column, and the most that any rounded value is.
 pub const COLUMN_LENGTH: f32 = 32_000.0;
@@ -106,7 +106,7 @@ impl RoundedRows {
         let place = slot * self.padded + row;
         // The bits of a magnitude sort as it does, and integers have a vector maximum.
         let largest = f32::from_bits(x.iter().map(|x| x.abs().to_bits()).fold(0, u32::max));
-        self.steps[place] = (dot(x, x).sqrt() / ROW_LENGTH).max(largest / COLUMN_LENGTH);
+        self.steps[place] = (length(x) / ROW_LENGTH).max(largest / COLUMN_LENGTH);
         let scale = inverse(self.steps[place]);
         self.values[place * self.depth..]
             .iter_mut()
