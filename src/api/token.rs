@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::meanings::spelling::lower;
 use crate::store::{self, TOKEN_COLUMNS};
+use crate::table::fold;
 use crate::text::nfc;
 use crate::{Error, Result};
 
@@ -62,7 +62,7 @@ impl Register {
         let columns = first.ok_or_else(none)?.columns.iter();
         let columns: Vec<String> = columns.map(|(name, _)| tidy(name)).collect();
         let mut used = HashSet::from(TOKEN_COLUMNS.map(String::from));
-        let unfit = |name: &&String| name.is_empty() || !used.insert(lower(name));
+        let unfit = |name: &&String| name.is_empty() || !used.insert(fold(name));
         if let Some(name) = columns.iter().find(unfit) {
             return Err(Error::Usage(format!(
                 "a column cannot be named {name:?}; give each a name of its own, other than {}",

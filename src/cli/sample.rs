@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use crate::forms::{Forms, Sampling};
 use crate::meanings::simulation::{DEFAULT_DIMENSIONS, Simulation};
-use crate::meanings::spelling::lower;
 use crate::meanings::vectors::{MAX_DIMENSIONS, Origin, may_be_table};
 use crate::meanings::{Contrast, NamedFile, Sources};
 use crate::sample::Sample;
@@ -15,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::common::EncodingArgs;
 use super::terminal::Terminal;
+use crate::table::fold;
 
 /// The flags that say which of a lexicon's forms are set against which.
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ impl ContrastArgs {
         if let Some(column) = self
             .inflection
             .as_ref()
-            .filter(|column| lower(column) != "number")
+            .filter(|column| fold(column) != "number")
             && self.base.is_none()
         {
             return Err(Error::Usage(format!(
@@ -203,7 +203,7 @@ impl SampleArgs {
 /// Names that differ only in case are one column, and on some systems one file.
 fn refuse_repeats<'a>(flag: &str, names: impl IntoIterator<Item = &'a String>) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
-    match names.into_iter().find(|name| !seen.insert(lower(name))) {
+    match names.into_iter().find(|name| !seen.insert(fold(name))) {
         Some(name) => Err(Error::Usage(format!(
             "{flag} names `{name}` twice; give each name once"
         ))),

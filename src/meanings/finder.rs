@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::labels::{Label, Labels};
 use super::lexicon::{Entry, Lexicon};
 use super::paradigms::Paradigms;
-use super::spelling::{find_column, listing, lower, no_such_column};
+use super::spelling::listing;
 use super::vectors::{Defect, Origin, Vectors};
 use super::{Sources, Word};
 use crate::Result;
 use crate::progress::Progress;
+use crate::table::{find_column, fold, no_such_column};
 use crate::text::nfc;
 
 /// A label's word.
@@ -174,10 +175,10 @@ impl<'a> Finder<'a> {
         let exact = nfc(name);
         let listed = |word: &str| self.files.iter().any(|(_, file)| file.lists(word));
         let stays = match self.files.is_empty() {
-            true => !self.labels.contains(lower(name).as_str()),
-            false => listed(&exact) && !(self.all_capitals && listed(&lower(name))),
+            true => !self.labels.contains(fold(name).as_str()),
+            false => listed(&exact) && !(self.all_capitals && listed(&fold(name))),
         };
-        if stays { exact.into() } else { lower(name) }
+        if stays { exact.into() } else { fold(name) }
     }
 
     /// What was merged, chosen or passed over in the files.

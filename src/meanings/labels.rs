@@ -3,9 +3,8 @@
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::spelling::find_column;
 use crate::store::Store;
-use crate::table::is_missing;
+use crate::table::{find_column, is_missing};
 
 /// All that decides a token's word.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -9,10 +9,11 @@ use serde::Serialize;
 use super::finder::{Finder, Found};
 use super::labels::{Labels, qualified};
 use super::simulation::Simulation;
-use super::spelling::{listing, lower};
+use super::spelling::listing;
 use super::{Inflection, Keyed, Meanings, PairSummary, Paradigms, Sources, Space, Word};
 use crate::Result;
 use crate::progress::Progress;
+use crate::table::fold;
 
 /// How the spaces were made, for results and reports.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -172,7 +173,7 @@ fn synonym_note(words: &[Named<'_, '_>]) -> Option<String> {
 
 fn case_note(words: &[Word]) -> Option<String> {
     let mut seen = HashSet::new();
-    let folded = words.iter().map(|word| lower(&word.word));
+    let folded = words.iter().map(|word| fold(&word.word));
     let twins: BTreeSet<_> = folded.filter(|word| !seen.insert(word.clone())).collect();
     listing(
         "Labels that differ only in case stay different words where each has its own entry",

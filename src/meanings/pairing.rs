@@ -8,8 +8,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::Word;
 use super::lexicon::Lexicon;
-use super::spelling::{find_column, lower, no_such_column};
 use crate::Result;
+use crate::table::{find_column, fold, no_such_column};
 
 /// A lemma, and the cells that its forms agree in.
 type Slot<'a> = (&'a str, Vec<String>);
@@ -17,7 +17,7 @@ type Slot<'a> = (&'a str, Vec<String>);
 fn slot<'a>(word: &'a Word, columns: &[usize]) -> Slot<'a> {
     (
         &word.lemma,
-        columns.iter().map(|&at| lower(&word.cells[at])).collect(),
+        columns.iter().map(|&at| fold(&word.cells[at])).collect(),
     )
 }
 
@@ -96,7 +96,7 @@ fn infer(lexicon: &Lexicon) -> Vec<usize> {
         bases = rivals.values().flatten().copied().collect();
         inflected.retain(|word| rivals.contains_key(&slot(word, &chosen)));
         let merit = |column: usize| {
-            let cell = |word: &&Word| lower(&word.cells[column]);
+            let cell = |word: &&Word| fold(&word.cells[column]);
             let cells = rivals
                 .iter()
                 .map(|(slot, words)| (slot, words.iter().map(cell).collect::<HashSet<_>>()));

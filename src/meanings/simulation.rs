@@ -7,8 +7,8 @@ use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::spelling::lower;
 use crate::random::{self, Generator};
+use crate::table::fold;
 
 /// JudiLing's `ncol`.
 pub const DEFAULT_DIMENSIONS: usize = 200;
@@ -38,7 +38,7 @@ impl Simulation {
         let mut columns: Vec<_> = self
             .columns
             .iter()
-            .map(|name| lower(name))
+            .map(|name| fold(name))
             .zip(0..)
             .collect();
         columns.sort();

@@ -3,7 +3,7 @@
 use super::Sample;
 use crate::Result;
 use crate::meanings::Word;
-use crate::meanings::spelling::{find_column, no_such_column};
+use crate::table::{find_column, no_such_column};
 
 impl Sample {
     /// Each token's cell in the column `name`, in any letter case: its word's name for `word`, else

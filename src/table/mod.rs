@@ -3,6 +3,9 @@
 //! The header is the first row that has the required names, under whichever separator makes it so.
 //! Titles above it, blank rows, blanks around cells and a column of row numbers are passed over.
 
+mod cell;
+mod names;
+mod number;
 mod records;
 
 use std::path::{Path, PathBuf};
@@ -10,19 +13,16 @@ use std::sync::OnceLock;
 
 use crate::error::{Error, IoContext, Result};
 use crate::text::{self, Encoding};
+pub use cell::{Values, fold, is_missing, is_missing_form, is_missing_in, key, value_key};
+pub use names::{find_column, no_such_column, same_name};
+use number::Notation;
+pub use number::{BadNumber, number, numbers};
 use records::Records;
 
-/// How programs write a missing value.
-const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None"];
 /// How the workbooks of Excel, LibreOffice and Numbers begin.
 const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 const OPEN_QUOTE: &str = "a quotation mark opens a cell and is not closed; write the cell in \
                           quotes, with each quotation mark in it doubled";
-
-/// Whether a cell is empty or marks a missing value, as `NA` does.
-pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
-}
 
 /// One of a table's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +39,8 @@ pub struct Table {
     bounds: Vec<usize>,
     /// Each row's line in the file, and its first cell.
     rows: Vec<(u64, usize)>,
-    /// Whether a column has decimal points, and decimal commas.
-    marks: Vec<OnceLock<[bool; 2]>>,
+    /// How each column writes its numbers.
+    notations: Vec<OnceLock<Notation>>,
 }
 
 impl Table {
@@ -71,7 +71,7 @@ impl Table {
             text: String::with_capacity(text.len()),
             bounds: vec![0],
             rows: Vec::new(),
-            marks: Vec::new(),
+            notations: Vec::new(),
         };
         loop {
             if records.has_runaway_quote() {
@@ -137,7 +137,7 @@ impl Table {
                 *name = format!("column_{}", index + 1);
             }
         }
-        self.marks = vec![OnceLock::new(); width];
+        self.notations = vec![OnceLock::new(); width];
         Ok(())
     }
 
@@ -155,7 +155,7 @@ impl Table {
 
     /// The column called `name` in any letter case. Two of them are an error.
     pub fn optional(&self, name: &str) -> Result<Option<Column>> {
-        let mut found = self.columns().filter(|(_, n)| n.eq_ignore_ascii_case(name));
+        let mut found = self.columns().filter(|(_, n)| same_name(n, name));
         let first = found.next().map(|(column, _)| column);
         if found.next().is_some() {
             let problem = format!("two columns are named `{name}`; rename one");
@@ -224,33 +224,10 @@ impl<'a> Row<'a> {
         let Some(text) = self.value(column) else {
             return Ok(None);
         };
-        let comma = text.contains(',');
-        let number: Option<f64> = if comma {
-            text.replace(',', ".").parse().ok()
-        } else {
-            text.parse().ok()
-        };
-        let fault = match number.filter(|number| number.is_finite()) {
-            None => "is not a number; write digits with one decimal point or comma",
-            Some(_) if may_be_thousands(text) && self.marks(column)[usize::from(!comma)] => {
-                "is ambiguous, as the column has both points and commas; use one decimal mark \
-                 and no thousands separators"
-            }
-            number => return Ok(number),
-        };
+        let cells = || self.table.rows().map(|row| row.text(column));
+        let notation = self.table.notations[column.0].get_or_init(|| Notation::of(cells()));
         let name = &self.table.names[column.0];
-        Err(self.error(format!("{text:?} in the column `{name}` {fault}")))
+        let refuse = |fault| self.error(format!("{text:?} in the column `{name}` {fault}"));
+        notation.measure(text).map(Some).map_err(refuse)
     }
-
-    fn marks(self, column: Column) -> [bool; 2] {
-        let has = |mark| self.table.rows().any(|row| row.text(column).contains(mark));
-        *self.table.marks[column.0].get_or_init(|| ['.', ','].map(has))
-    }
-}
-
-pub(crate) fn may_be_thousands(number: &str) -> bool {
-    let parts = number.trim_start_matches('-').split_once(['.', ',']);
-    parts.is_some_and(|(whole, rest)| {
-        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
-    })
 }

@@ -99,7 +99,7 @@ impl<'a> Records<'a> {
     }
 
     fn missing<'n>(&self, names: &[&'n str]) -> Vec<&'n str> {
-        let absent = |name: &&str| !self.cells().any(|cell| cell.eq_ignore_ascii_case(name));
+        let absent = |name: &&str| !self.cells().any(|cell| super::same_name(cell, name));
         names.iter().copied().filter(absent).collect()
     }
 

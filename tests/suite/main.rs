@@ -3,6 +3,7 @@
 mod alignments;
 mod analysis;
 mod audio;
+mod cells;
 mod cfbsf;
 mod compute;
 mod devices;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::meanings::spelling::lower;
+use crate::table::fold;
 use crate::text::{self, Encoding};
 
 /// Each word's first pronunciation, without stress, as the paper had it.
@@ -30,7 +30,7 @@ pub fn read(path: &Path, encoding: Encoding) -> Result<HashMap<String, String>> 
             return Err(Error::at_line(path, number, problem));
         }
         if !phones.is_empty() {
-            words.entry(lower(word)).or_insert_with(|| phones.join(" "));
+            words.entry(fold(word)).or_insert_with(|| phones.join(" "));
         }
     }
     if 2 * words.values().filter(|phones| phones.contains(' ')).count() <= words.len() {

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::meanings::labels::{Label, filled};
-use crate::meanings::spelling::{find_column, lower};
 use crate::meanings::{Inflection, Sources, Word};
-use crate::table::{Column, Row, Table, is_missing};
+use crate::table::{Column, Row, Table, find_column, fold, is_missing};
 use crate::text::nfc;
 
 /// The most values that an inflection may have. Each gets a FRACSS map.
@@ -77,12 +76,7 @@ pub fn read(path: &Path, sources: &Sources) -> Result<Rows> {
         .columns()
         .filter(|&(column, _)| !known.contains(&Some(column)))
         .collect();
-    let values = Values::new(
-        &table,
-        value,
-        lower(&name),
-        sources.contrast.base.as_deref(),
-    )?;
+    let values = Values::new(&table, value, fold(&name), sources.contrast.base.as_deref())?;
 
     let reading = |row: Row<'_>| {
         let cell = |column| filled(row.text(column)).to_owned();
@@ -127,7 +121,7 @@ impl Values {
             let mut found = BTreeMap::<String, &str>::new();
             let cells = table.rows().map(|row| filled(row.text(column)));
             for cell in cells.filter(|cell| !cell.is_empty()) {
-                let shown = found.entry(fold(&name, cell)).or_insert(cell);
+                let shown = found.entry(value_of(&name, cell)).or_insert(cell);
                 *shown = cell.max(shown);
             }
             let shown = |(folded, cell): (String, &str)| {
@@ -137,7 +131,9 @@ impl Values {
                     cell.into()
                 }
             };
-            let place = found.keys().position(|value| *value == fold(&name, base));
+            let place = found
+                .keys()
+                .position(|value| *value == value_of(&name, base));
             values = found.into_iter().map(shown).collect();
             let problem = match place {
                 _ if values.len() > MOST_VALUES => Some(format!(
@@ -160,7 +156,7 @@ impl Values {
         }
         Ok(Self {
             column,
-            folded: values.iter().map(|value| fold(&name, value)).collect(),
+            folded: values.iter().map(|value| value_of(&name, value)).collect(),
             inflection: Inflection {
                 column: name,
                 values,
@@ -171,7 +167,7 @@ impl Values {
 
     fn of(&self, row: Row<'_>) -> Result<Option<u8>> {
         let text = row.text(self.column);
-        let folded = fold(&self.inflection.column, filled(text));
+        let folded = value_of(&self.inflection.column, filled(text));
         match self.folded.iter().position(|value| *value == folded) {
             None if self.strict => Err(row.error(format!(
                 "the number {text:?} is neither `sg` nor `pl`; correct it or, to allow other values, give --base sg"
@@ -181,8 +177,8 @@ impl Values {
     }
 }
 
-fn fold(column: &str, cell: &str) -> String {
-    let cell = lower(cell.trim());
+fn value_of(column: &str, cell: &str) -> String {
+    let cell = fold(cell.trim());
     match (column, cell.trim_end_matches('.')) {
         ("number", "sg" | "sing" | "singular") => "sg".into(),
         ("number", "pl" | "plur" | "plural") => "pl".into(),
@@ -205,7 +201,7 @@ fn required(row: Row<'_>, column: Column, name: &str) -> Result<String> {
 /// R's `NA` would make one lemma of unrelated words, but *null* is the lemma of *nulls*.
 fn parse_lemma(row: Row<'_>, column: Column, word: &str) -> Result<String> {
     let lemma = required(row, column, "lemma")?;
-    if is_missing(&lemma) && !word.starts_with(&lemma) && !lower(word).starts_with(&lemma) {
+    if is_missing(&lemma) && !word.starts_with(&lemma) && !fold(word).starts_with(&lemma) {
         return Err(row.error(format!(
             "the `lemma` cell is empty ({lemma} marks a missing value); fill it in or remove the row"
         )));

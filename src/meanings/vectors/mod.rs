@@ -12,9 +12,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::spelling::lower;
 use crate::error::{Error, Result};
 use crate::progress::{Progress, Silent};
+use crate::table::fold;
 use crate::text::{Encoding, nfc};
 use stream::Stream;
 use table::Shape;
@@ -215,7 +215,7 @@ impl Vectors {
         words: impl IntoIterator<Item = &'a str>,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let spellings = |word| [nfc(word).into_owned(), lower(word)];
+        let spellings = |word| [nfc(word).into_owned(), fold(word)];
         let wanted: HashSet<String> = words.into_iter().flat_map(spellings).collect();
         let (mut entries, mut duplicates) = (HashMap::new(), BTreeSet::new());
         let keep = |word: &str, values: &[f32]| {
@@ -242,7 +242,7 @@ impl Vectors {
     pub fn get(&self, word: &str) -> Result<&[f32], Defect> {
         let exact = self.entries.get(nfc(word).as_ref());
         let vector = exact
-            .or_else(|| self.entries.get(&lower(word)))
+            .or_else(|| self.entries.get(&fold(word)))
             .ok_or(Defect::Missing)?;
         Defect::of(vector).map_or(Ok(vector), Err)
     }

@@ -150,7 +150,7 @@ fn splits_and_weights_that_cannot_work_say_why() {
         ),
         ("--hold-out-inflected", 2, "--lexicon"),
         ("--folds 1 --test-only", 2, "--test-only has no effect"),
-        ("--weight group", 1, "is no weight"),
+        ("--weight group", 1, "is not a number"),
         ("--ridge best", 2, "`auto` or a number"),
     ] {
         let said = fails(dir.path(), &format!("{EVALUATE} {flags}"), status);
