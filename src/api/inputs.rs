@@ -55,6 +55,12 @@ impl Corpus {
         self
     }
 
+    /// Adds a label that is a word, although it looks like a pause or noise, as Czech *sil* does.
+    pub fn keep_label(mut self, label: impl Into<String>) -> Self {
+        self.reading.kept_labels.push(label.into());
+        self
+    }
+
     /// Leaves out the tokens that last longer. The default is 3, and the most is 60.
     pub fn max_seconds(mut self, seconds: f64) -> Self {
         self.max_seconds = seconds;
@@ -121,6 +127,12 @@ impl Ngrams {
     /// Takes the column from this table, by each token's word.
     pub fn lexicon(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.lexicon = Some(path.into());
+        self
+    }
+
+    /// Like [`Corpus::keep_label`], for a table that places its tokens in recordings.
+    pub fn keep_label(mut self, label: impl Into<String>) -> Self {
+        self.options.kept_labels.push(label.into());
         self
     }
 

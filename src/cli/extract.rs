@@ -59,6 +59,10 @@ pub struct CorpusArgs {
     /// Leave out recordings in which Gentle aligned a smaller share of the words (paper: 0.97)
     #[arg(long, value_name = "SHARE", value_parser = number)]
     min_aligned: Option<f64>,
+    /// A label that is a word, although it looks like a pause or noise, as Czech sil does; may be
+    /// repeated
+    #[arg(long, value_name = "LABEL")]
+    pub keep_label: Vec<String>,
     /// How 20 of a chunk's frames are chosen [default: even]
     #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["even", "random"])
         .map(|name| if name == "even" { Sampling::Even } else { Sampling::Random }))]
@@ -89,6 +93,7 @@ impl CorpusArgs {
                 tiers: self.tier.clone(),
                 channels: self.channel.clone(),
                 min_aligned: self.min_aligned,
+                kept_labels: self.keep_label.clone(),
                 encoding,
             },
             sampling,
@@ -101,7 +106,9 @@ impl CorpusArgs {
 
     /// For a command that was given a store, where nothing is left to extract.
     pub fn refuse_for_store(&self) -> Result<()> {
-        self.refuse_for("a store, whose features are already extracted")
+        let store = "a store, whose features are already extracted";
+        Error::refuse_idle([("--keep-label", !self.keep_label.is_empty())], store)?;
+        self.refuse_for(store)
     }
 
     /// For an `input` that is no recording.

@@ -40,6 +40,10 @@ pub struct Args {
     /// Take the column from this table, by each token's word
     #[arg(long, value_name = "FILE", requires = "ngrams")]
     lexicon: Option<PathBuf>,
+    /// A label of a corpus's table that is a word, although it looks like a pause or noise; may be
+    /// repeated
+    #[arg(long, value_name = "LABEL")]
+    keep_label: Vec<String>,
     #[command(flatten)]
     encoding: EncodingArgs,
 }
@@ -54,11 +58,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             column: args.column,
             separator: args.separator,
             lexicon: args.lexicon,
+            kept_labels: args.keep_label,
             encoding,
         };
         import::ngrams(&args.inputs, &options, output, terminal)?
     } else if let Some(tokens) = args.tokens {
-        let listing = Listing::read(&[tokens], "word", encoding)?;
+        let listing = Listing::read(&[tokens], "word", &args.keep_label, encoding)?;
         import::matrix(input, listing, output, terminal)?
     } else {
         import::export(input, encoding, output, terminal)?
@@ -107,6 +112,9 @@ impl Args {
                 let only_stores = self.tokens.as_ref().map_or(stores, |path| is_store(path));
                 let idle =
                     only_stores && self.lexicon.is_none() && self.encoding.encoding.is_some();
+                let has_no_table = only_stores || input.is_dir();
+                let keeps = has_no_table && !self.keep_label.is_empty();
+                Error::refuse_idle([("--keep-label", keeps)], "a store or an export")?;
                 return Error::refuse_idle([("--encoding", idle)], "a store");
             }
         };

@@ -147,6 +147,7 @@ fn make_features(args: &Args, model: &Model, store: Output, terminal: &Terminal)
                 column: Some(ngrams.column.clone()),
                 separator: Some(ngrams.separator.clone().unwrap_or_default()),
                 lexicon: None,
+                kept_labels: args.corpus.keep_label.clone(),
                 encoding,
             };
             import::ngrams(&args.inputs, &options, store, terminal).map(drop)

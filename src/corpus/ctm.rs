@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::labels::Aligned;
+use super::labels::{Aligned, optional_word};
 use super::{Channel, ChannelRule, Fault, Options, reason};
 use crate::error::Result;
 use crate::text;
@@ -51,7 +51,7 @@ pub fn words(path: &Path, options: &Options) -> Result<BTreeMap<String, Vec<Alig
         let word = Aligned {
             channel: said.unwrap_or(channel.unwrap_or_default()),
             speaker: field(7).into(),
-            ..Aligned::new(field(4), times)
+            ..Aligned::new(optional_word(field(4)), times)
         };
         recordings.entry(field(0).into()).or_default().push(word);
     }

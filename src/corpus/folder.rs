@@ -236,7 +236,7 @@ fn tokens(file: &str, exists: bool, source: Source, options: &Options) -> Found 
         let cut_short = span
             .as_ref()
             .is_err_and(|f| f.reason == reason::BAD_ALIGNMENT);
-        if !is_word(&word) && !cut_short {
+        if !is_word(&word, &options.kept_labels) && !cut_short {
             *found.pauses.entry(word).or_insert(0) += 1;
             continue;
         }
@@ -295,7 +295,7 @@ fn note_pauses(mut pauses: BTreeMap<String, usize>, progress: &dyn Progress) {
     let list = list(&labels.collect::<Vec<_>>(), 8);
     if !list.is_empty() {
         progress.note(&format!(
-            "these labels are taken as pauses or noise, not words: {list}"
+            "these labels are taken as pauses or noise, not words: {list}; --keep-label keeps one"
         ));
     }
 }

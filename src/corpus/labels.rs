@@ -1,6 +1,8 @@
 //! What aligners write: words with their times, and labels that are not words.
 
 use super::{Channel, Fault, Span};
+use crate::table::fold;
+use crate::text::{PUNCTUATION, without_variant};
 
 const PAUSES: [&str; 7] = ["sp", "sil", "spn", "nsn", "!sil", "h#", "%hesitation"];
 const BRACKETS: [(&str, &str); 5] = [
@@ -26,7 +28,7 @@ pub struct Aligned {
 impl Aligned {
     pub fn new(word: &str, times: Result<(f64, f64), Fault>) -> Self {
         Self {
-            word: word.into(),
+            word: without_variant(word).into(),
             start: times.as_ref().ok().map(|times| times.0),
             span: times.and_then(|(start, end)| Span::new(start, Some(end))),
             channel: Channel::Mix,
@@ -50,7 +52,20 @@ pub fn is_pause(label: &str) -> bool {
         || BRACKETS.iter().any(inside)
 }
 
-/// Bare punctuation is no word, though it may be a phone, as in SAMPA.
-pub fn is_word(label: &str) -> bool {
-    !is_pause(label) && !label.chars().all(|c| c.is_ascii_punctuation())
+/// Whether a label is a word, as those that the user has `kept` are in any letter case. Bare
+/// punctuation is no word, though it may be a phone, as in SAMPA.
+pub fn is_word(label: &str, kept: &[String]) -> bool {
+    let is_punctuation = |c: char| c.is_ascii_punctuation() || PUNCTUATION.contains(c);
+    let is_kept = || kept.iter().any(|kept| fold(kept.trim()) == fold(label));
+    !is_pause(label) && !label.chars().all(is_punctuation) || !label.is_empty() && is_kept()
+}
+
+/// The word in NIST's `(cats)`, which marks one that a recogniser may miss.
+pub fn optional_word(label: &str) -> &str {
+    let inner = label
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
+    inner
+        .filter(|word| !word.contains(['(', ')']))
+        .unwrap_or(label)
 }

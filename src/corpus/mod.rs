@@ -40,6 +40,8 @@ pub struct Options {
     pub channels: Vec<ChannelRule>,
     /// The least share of a recording's words that Gentle must have aligned.
     pub min_aligned: Option<f64>,
+    /// The labels that are words, although they look like pauses or noise.
+    pub kept_labels: Vec<String>,
     /// The encoding of tables and alignments.
     pub encoding: Encoding,
 }

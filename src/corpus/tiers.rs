@@ -6,6 +6,7 @@ use super::labels::{Aligned, is_pause};
 use super::textgrid::{self, Interval, Tier};
 use super::{Channel, ChannelRule, Options};
 use crate::error::{Error, Result};
+use crate::text::without_trigraphs;
 
 /// The names that MFA, FAVE and MAUS use, the best first.
 const WORD_TIERS: [&str; 4] = ["words", "word", "ORT-MAU", "ORT"];
@@ -153,7 +154,10 @@ pub fn words(path: &Path, options: &Options) -> Result<Vec<Aligned>> {
             tier: name.clone(),
             speaker: speaker.into(),
             phones: phones_within(&phones, item),
-            ..Aligned::new(item.label.trim(), Ok((item.start, item.end)))
+            ..Aligned::new(
+                &without_trigraphs(item.label.trim()),
+                Ok((item.start, item.end)),
+            )
         }));
     }
     Ok(words)
@@ -173,5 +177,6 @@ fn by_middle(tier: &Tier) -> Vec<(f64, &str)> {
 fn phones_within(phones: &[(f64, &str)], word: &Interval) -> String {
     let later = &phones[phones.partition_point(|phone| phone.0 < word.start)..];
     let within = later.iter().take_while(|phone| phone.0 < word.end);
-    within.map(|phone| phone.1).collect::<Vec<_>>().join(" ")
+    let phones = within.map(|phone| without_trigraphs(phone.1));
+    phones.collect::<Vec<_>>().join(" ")
 }

@@ -113,7 +113,7 @@ type Identified = (String, Option<Fault>);
 
 /// Each row as extraction identifies it. `None` if the table does not place each token in a
 /// recording.
-pub fn identify_rows(table: &Table) -> Result<Option<Vec<Identified>>> {
+pub fn identify_rows(table: &Table, options: &Options) -> Result<Option<Vec<Identified>>> {
     if table.optional("file")?.is_none() || table.optional("word")?.is_none() {
         return Ok(None);
     }
@@ -131,7 +131,7 @@ pub fn identify_rows(table: &Table) -> Result<Option<Vec<Identified>>> {
     let mut found = Vec::with_capacity(table.rows().len());
     for (file, rows) in &files {
         for &row in rows {
-            let (id, _, span) = columns.place(row, file, rows.len() == 1, &Options::default())?;
+            let (id, _, span) = columns.place(row, file, rows.len() == 1, options)?;
             found.push((row.line(), (id, span.err())));
         }
     }
@@ -210,9 +210,9 @@ impl Columns {
         let word = row.text(self.word);
         let span = match span {
             _ if file.is_empty() => Err(Fault::new(reason::MISSING, "the `file` cell is empty")),
-            _ if !is_word(word) => Err(Fault::new(
+            _ if !is_word(word, &options.kept_labels) => Err(Fault::new(
                 reason::NOT_A_WORD,
-                "it is empty, a pause or noise",
+                "it is empty, a pause or noise; if it is a word, name it with --keep-label",
             )),
             span => span,
         };

@@ -28,15 +28,25 @@ pub struct Listing {
 
 impl Listing {
     /// The tokens of one table, or of any number of stores. A table that has no column `word`
-    /// takes its words from the column `fallback`.
-    pub fn read(paths: &[PathBuf], fallback: &str, encoding: Encoding) -> Result<Self> {
+    /// takes its words from the column `fallback`. `kept_labels` are not taken for pauses.
+    pub fn read(
+        paths: &[PathBuf],
+        fallback: &str,
+        kept_labels: &[String],
+        encoding: Encoding,
+    ) -> Result<Self> {
+        let options = corpus::Options {
+            kept_labels: kept_labels.into(),
+            encoding,
+            ..corpus::Options::default()
+        };
         match paths {
             [path] if path.is_dir() && !is_store(path) => {
                 let problem = "this folder is not a store; name a table of tokens, or a store \
                                that `sonolex extract` has made of the recordings";
                 Err(Error::input(path, problem))
             }
-            [path] if !is_store(path) => Self::of_table(path, fallback, encoding),
+            [path] if !is_store(path) => Self::of_table(path, fallback, &options),
             stores => Self::of_stores(stores),
         }
     }
@@ -58,8 +68,8 @@ impl Listing {
         })
     }
 
-    fn of_table(path: &Path, fallback: &str, encoding: Encoding) -> Result<Self> {
-        let table = Table::read_with_line_breaks(path, &[fallback], encoding)?;
+    fn of_table(path: &Path, fallback: &str, options: &corpus::Options) -> Result<Self> {
+        let table = Table::read_with_line_breaks(path, &[fallback], options.encoding)?;
         let word_name = table.optional("word")?.map_or(fallback, |_| "word");
         let word = table.column(word_name)?;
         // In a table that sonolex wrote, `chunks` is not the user's, and quotes are sound.
@@ -86,7 +96,7 @@ impl Listing {
                 .collect(),
         };
         let mut tokens: Vec<Token> = table.rows().map(token).collect();
-        let faults = identify(&table, exported, &columns, &mut tokens)?;
+        let faults = identify(&table, exported, &columns, &mut tokens, options)?;
         let mut listing = Self {
             path: path.into(),
             columns,
@@ -137,8 +147,9 @@ fn identify(
     exported: bool,
     columns: &[String],
     tokens: &mut [Token],
+    options: &corpus::Options,
 ) -> Result<Vec<Option<Fault>>> {
-    if !exported && let Some(places) = corpus::identify_rows(table)? {
+    if !exported && let Some(places) = corpus::identify_rows(table, options)? {
         let name = |(token, (id, fault)): (&mut Token, _)| {
             token.id = id;
             fault

@@ -28,6 +28,8 @@ pub struct NgramOptions {
     pub separator: Option<String>,
     /// A table in which each token's word is looked up, to find the column there.
     pub lexicon: Option<PathBuf>,
+    /// The labels of a corpus's table that are words, although they look like pauses or noise.
+    pub kept_labels: Vec<String>,
     /// The encoding of the tables.
     pub encoding: Encoding,
 }
@@ -71,7 +73,7 @@ pub fn ngrams(
         .lexicon
         .as_ref()
         .map_or(ngrams.column.as_str(), |_| "word");
-    let listing = Listing::read(inputs, needed, options.encoding);
+    let listing = Listing::read(inputs, needed, &options.kept_labels, options.encoding);
     let mut listing = listing.map_err(|error| with_advice(error, options))?;
     let texts = match &options.lexicon {
         Some(path) => looked_up(&listing, path, &ngrams.column, options.encoding, progress)?,

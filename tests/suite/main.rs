@@ -19,6 +19,7 @@ mod inflections;
 mod inspect;
 mod isomorphy;
 mod kernels;
+mod labels;
 mod lexicon;
 mod library;
 mod lossy;

@@ -1,5 +1,7 @@
 //! Users' text files, whatever their encoding, line ends and Unicode normal form.
 
+mod trigraphs;
+
 use std::borrow::Cow;
 use std::path::Path;
 use std::str::FromStr;
@@ -7,6 +9,10 @@ use std::str::FromStr;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::error::{Error, IoContext, Result};
+pub use trigraphs::without_trigraphs;
+
+/// What transcripts put around words. Hyphens and apostrophes are not here, as they belong to words.
+pub const PUNCTUATION: &str = ".,;:!?\"…“”„‟«»‹›¿¡—–。，、；：！？「」『』،؛؟।";
 
 /// The encoding of files that have no byte-order mark. The default is UTF-8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,4 +83,14 @@ pub fn decode(path: &Path, bytes: &[u8], encoding: Encoding) -> Result<String> {
 /// The line, from 1, that holds the byte `at` of `text`.
 pub fn line_at(text: &str, at: usize) -> u64 {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() as u64
+}
+
+/// A word without the number of its pronunciation, as in CMUdict's and PocketSphinx's `the(2)`.
+pub fn without_variant(word: &str) -> &str {
+    let is_variant =
+        |(word, number): &(&str, &str)| !word.is_empty() && number.parse::<u8>().is_ok();
+    let numbered = word
+        .strip_suffix(')')
+        .and_then(|word| word.rsplit_once('('));
+    numbered.filter(is_variant).map_or(word, |(word, _)| word)
 }
