@@ -82,7 +82,10 @@ impl<'a> Engine<'a> {
         meanings: &Meanings,
         validation: &Validation,
     ) -> Result<Evaluation> {
-        let (mut sample, progress) = (meanings.sample(store, self.progress)?, self.progress);
+        let (mut sample, progress) = (
+            meanings.sample(store, self.memory, self.progress)?,
+            self.progress,
+        );
         let (split, min_tokens) = (validation.split.clone(), validation.learning.min_tokens);
         let options = validation.within(self.memory);
         let options = options.settle(split, min_tokens, &mut sample, progress)?;
@@ -95,7 +98,7 @@ impl<'a> Engine<'a> {
 
     /// Fits a mapping to all tokens that have a meaning, in each space, as `sonolex fit` does.
     pub fn fit(&self, store: &Store, meanings: &Meanings, learning: &Learning) -> Result<Model> {
-        let mut sample = meanings.sample(store, self.progress)?;
+        let mut sample = meanings.sample(store, self.memory, self.progress)?;
         let options = learning.within(self.memory);
         options.narrow(&mut sample, learning.min_tokens.unwrap_or(1))?;
         self.finish(&mut sample)?;

@@ -7,6 +7,7 @@ use super::{Store, encoding};
 use crate::Result;
 use crate::meanings::Sources;
 use crate::meanings::vectors::{Origin, Vectors};
+use crate::memory::Budget;
 use crate::progress::Progress;
 use crate::sample::Sample;
 
@@ -62,11 +63,17 @@ impl Meanings {
     }
 
     /// Every token of the store that has a meaning.
-    pub(super) fn sample(&self, store: &Store, progress: &dyn Progress) -> Result<Sample> {
+    pub(super) fn sample(
+        &self,
+        store: &Store,
+        memory: Budget,
+        progress: &dyn Progress,
+    ) -> Result<Sample> {
         let sources = Sources {
             vectors: Some(self.vectors.clone()),
             lexicon: self.lexicon.clone(),
             encoding: encoding(self.encoding.as_deref())?,
+            memory,
             ..Sources::default()
         };
         Sample::load(store.inner.clone(), &sources, 1, progress)

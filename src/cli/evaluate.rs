@@ -54,7 +54,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let compute = args.compute.open(terminal)?;
     let store = Store::open(&args.stores)?;
     let (encoding, seed) = (args.encoding.get(), args.seed.get());
-    let mut sample = args.sample.open(store, encoding, seed, terminal)?;
+    let memory = args.validation.learning.memory.get();
+    let mut sample = args.sample.open(store, encoding, seed, memory, terminal)?;
     let options = args
         .validation
         .settle(&mut sample, &args.sample, seed, terminal)?;

@@ -49,7 +49,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let compute = args.compute.open(terminal)?;
     let (store, learning) = (Store::open(&args.stores)?, args.learning.get(&args.sample));
     let (encoding, seed) = (args.encoding.get(), args.seed.get());
-    let mut sample = args.sample.open(store, encoding, seed, terminal)?;
+    let mut sample = args
+        .sample
+        .open(store, encoding, seed, learning.memory, terminal)?;
     learning.narrow(&mut sample, args.sample.min_tokens(1))?;
     sample.finish(&Silent)?;
     let model = compute.run(|backend| Model::fit(&sample, &learning, backend, terminal))?;

@@ -85,6 +85,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         MIN_TOKENS,
         args.encoding.get(),
         options.seed,
+        options.memory,
         terminal,
     )?;
     sample.write(&output)?;

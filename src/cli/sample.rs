@@ -6,15 +6,16 @@ use crate::forms::{Forms, Sampling};
 use crate::meanings::simulation::{DEFAULT_DIMENSIONS, Simulation};
 use crate::meanings::vectors::{MAX_DIMENSIONS, Origin, may_be_table};
 use crate::meanings::{Contrast, NamedFile, Sources};
+use crate::memory::Budget;
 use crate::sample::Sample;
 use crate::store::Store;
+use crate::table::fold;
 use crate::text::Encoding;
 use crate::{Error, Result};
 use serde_json::{Map, Value, json};
 
 use super::common::EncodingArgs;
 use super::terminal::Terminal;
-use crate::table::fold;
 
 /// The flags that say which of a lexicon's forms are set against which.
 #[derive(clap::Args)]
@@ -110,7 +111,7 @@ impl SampleArgs {
         self.vectors.iter().chain(further).chain(&self.lexicon)
     }
 
-    pub fn sources(&self, encoding: Encoding, seed: u64) -> Result<Sources> {
+    pub fn sources(&self, encoding: Encoding, seed: u64, memory: Budget) -> Result<Sources> {
         refuse_repeats("--space", self.space.iter().map(|space| &space.name))?;
         refuse_repeats("--simulate", &self.simulate)?;
         let simulation = Simulation {
@@ -129,6 +130,7 @@ impl SampleArgs {
             contrast: self.contrast.get()?,
             own_pairs: self.as_published,
             encoding,
+            memory,
         })
     }
 
@@ -144,9 +146,10 @@ impl SampleArgs {
         usual_min_tokens: usize,
         encoding: Encoding,
         seed: u64,
+        memory: Budget,
         terminal: &Terminal,
     ) -> Result<Sample> {
-        let mut sample = self.open(store, encoding, seed, terminal)?;
+        let mut sample = self.open(store, encoding, seed, memory, terminal)?;
         sample.keep_frequent(self.min_tokens(usual_min_tokens))?;
         sample.finish(terminal)?;
         Ok(sample)
@@ -158,10 +161,11 @@ impl SampleArgs {
         store: Store,
         encoding: Encoding,
         seed: u64,
+        memory: Budget,
         terminal: &Terminal,
     ) -> Result<Sample> {
         self.check_store(&store)?;
-        Sample::load(store, &self.sources(encoding, seed)?, 1, terminal)
+        Sample::load(store, &self.sources(encoding, seed, memory)?, 1, terminal)
     }
 
     pub fn check_store(&self, store: &Store) -> Result<()> {

@@ -95,7 +95,13 @@ pub fn study(
     let timings = json!({ "timings": { "store": start.elapsed().as_secs_f64() } });
     let mut sample = match ahead {
         Some(ahead) => ahead.sample(store)?,
-        None => args.sample.open(store, encoding, seed, terminal)?,
+        None => args.sample.open(
+            store,
+            encoding,
+            seed,
+            args.validation.learning.memory.get(),
+            terminal,
+        )?,
     };
     let options = args
         .validation
@@ -156,8 +162,10 @@ fn store_of(
     if let Some(store) = reuse(&folder) {
         return Ok((store, None));
     }
-    let sources = args.sample.sources(args.encoding.get(), args.seed.get())?;
     let memory = args.validation.learning.memory.get();
+    let sources = args
+        .sample
+        .sources(args.encoding.get(), args.seed.get(), memory)?;
     let ahead = Ahead::read(plan.corpus(), sources, memory, terminal)?;
     extract(plan, Output::create(&folder, true)?, terminal)?;
     Ok((Store::open(&[folder])?, Some(ahead)))

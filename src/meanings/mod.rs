@@ -52,6 +52,17 @@ impl Word {
         }
     }
 
+    /// The memory that it takes.
+    fn bytes(&self) -> usize {
+        let texts = [&self.word, &self.lemma].into_iter();
+        let texts = texts
+            .chain(&self.class)
+            .chain(&self.phones)
+            .chain(&self.cells);
+        let text_bytes = texts.map(|text| text.len().next_multiple_of(16));
+        size_of::<Self>() + size_of_val(&self.cells[..]) + text_bytes.sum::<usize>()
+    }
+
     /// Whether it has a value other than the base, as a plural does.
     pub fn is_inflected(&self) -> bool {
         self.value.is_some_and(|value| value > 0)
@@ -118,6 +129,17 @@ impl Meanings {
             summary: self.summary.clone(),
             paradigms: self.paradigms.clone(),
         }
+    }
+
+    /// The memory that it keeps: its words, its spaces and its paradigms.
+    pub fn bytes(&self) -> usize {
+        let words = self.words.iter().map(Word::bytes);
+        let spaces = self
+            .spaces
+            .iter()
+            .map(|space| size_of_val(&space.vectors[..]));
+        let paradigms = self.paradigms.as_deref().map(Paradigms::bytes);
+        words.chain(spaces).chain(paradigms).sum()
     }
 
     /// What the words' values stand for, if there is a lexicon.

@@ -265,6 +265,20 @@ impl Paradigms {
         }
     }
 
+    /// The memory that it keeps.
+    pub fn bytes(&self) -> usize {
+        let words: usize = self.words.iter().map(Word::bytes).sum();
+        // Two methods predict each pair's form in two ways.
+        let vectors = self.words.len() + 4 * self.pairs.len();
+        let reasons = self.left_out.iter();
+        let reasons = reasons.map(|(word, why)| size_of::<[String; 4]>() + word.len() + why.len());
+        words
+            + vectors * self.gold.dimensions * size_of::<f32>()
+            + size_of_val(&self.pairs[..])
+            + size_of_val(&self.places[..])
+            + reasons.sum::<usize>()
+    }
+
     /// The places of the pairs of each value that has any.
     pub fn values(&self) -> impl Iterator<Item = (&String, Vec<usize>)> {
         let mut members = vec![Vec::new(); self.inflection.values.len()];

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::simulation::Simulation;
 use super::vectors::Origin;
+use crate::memory::Budget;
 use crate::text::Encoding;
 
 /// Names that results give to spaces, methods and controls of their own.
@@ -40,6 +41,8 @@ pub struct Sources {
     pub own_pairs: bool,
     /// The encoding of tables.
     pub encoding: Encoding,
+    /// The most memory that reading them and making the spaces may take.
+    pub memory: Budget,
 }
 
 impl Sources {
