@@ -32,5 +32,7 @@ pub const CHANNEL_UNSAID: &str = "channel not named";
 pub const TOO_SHORT: &str = "too short";
 /// The token is longer than the limit.
 pub const TOO_LONG: &str = "too long";
+/// The samples do not have full scale at ±1.
+pub const WRONG_SCALE: &str = "wrong scale";
 /// The token is digital silence.
 pub const SILENT: &str = "silent";

@@ -208,3 +208,33 @@ fn flac_keeps_its_times_after_a_seek_and_after_damage() {
     }
     assert!((1..=2).contains(&lost), "{lost}");
 }
+
+#[test]
+fn samples_at_the_scale_of_integers_are_refused_by_name() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let scaled = |change: fn(f32) -> f32| Vec::from_iter(babble(1, 900).into_iter().map(change));
+    for samples in [
+        scaled(|x| (x * 32_768.0).round()),
+        scaled(|x| x * 32_768.0),
+        scaled(|x| x * 2_147_483_648.0),
+        scaled(|x| (x * 20.0).round()),
+        scaled(|x| (x * 128.0).round() + 128.0),
+        scaled(|x| (x * 32_768.0).round() / 2_147_483_648.0),
+    ] {
+        write_wav(&file, 22_050, &[&samples]);
+        let fault = cut(file.path(), 0.0, None).unwrap_err();
+        assert_eq!(fault.reason, reason::WRONG_SCALE);
+        let error = sonolex::cfbsf(&samples, 16_000).unwrap_err().to_string();
+        assert!(
+            error.contains("integers") && error.contains("16"),
+            "{error}"
+        );
+        let token = (sonolex::Token::new("a", "cat"), samples);
+        assert!(sonolex::Store::builder().samples([token], 16_000).is_err());
+    }
+    // Overs in a floating-point file, and faint sound, are no sign of another scale.
+    for samples in [scaled(|x| x * 12.0), scaled(|x| x * 1e-6)] {
+        write_wav(&file, 16_000, &[&samples]);
+        assert_eq!(cut(file.path(), 0.0, None).unwrap(), samples);
+    }
+}

@@ -4,6 +4,7 @@ mod compressed;
 pub mod decoder;
 pub mod flac;
 mod held;
+mod level;
 mod mp4;
 mod ogg;
 mod pcm;
@@ -28,8 +29,6 @@ const RATES: RangeInclusive<u32> = 1_000..=384_000;
 const CHANNELS: RangeInclusive<usize> = 1..=64;
 /// Aligners round up to their frames, so a last word may end this many samples after its recording.
 const OVERHANG: u64 = RATE as u64 / 40;
-/// Floating-point files may hold integer-sized samples. Anything above this is no sound.
-const LOUDEST: f32 = 1e12;
 /// Channels are copies of each other if their difference has less than this share of their energy.
 const SAME_CHANNELS: f32 = 1e-3;
 
@@ -146,17 +145,11 @@ impl Audio {
         }
         let needed = self.resampler.frames_for(&samples);
         let frames = self.mix(&needed, channel)?;
-        if !frames.iter().fold(true, |all, x| all & (x.abs() < LOUDEST)) {
-            let detail = "its samples are lost, huge or not numbers";
-            return Err(Fault::new(reason::DAMAGED, detail));
-        }
         let [first, last] = [samples.start, samples.end].map(|sample| {
             let frame = (sample * u64::from(self.rate)).div_ceil(RATE.into());
             (frame as i64 - needed.start) as usize
         });
-        if frames[first..last].iter().all(|&x| x == 0.0) {
-            return Err(Fault::new(reason::SILENT, "all its samples are zero"));
-        }
+        level::check(&frames, first..last)?;
         let resampler = self.resampler.clone();
         Ok(Clip {
             frames,
