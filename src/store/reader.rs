@@ -105,8 +105,9 @@ impl Store {
             self.left_out
                 .push(token.map_err(|e| damaged(folder.join(LeftOut::FILE), e))?);
         }
-        let (rows, offsets) = Rows::open(folder, &manifest, &self.tokens[first..], &checksums)?;
         let part = self.parts.len();
+        let tokens = &self.tokens[first..];
+        let (rows, offsets) = Rows::open(folder, &manifest, tokens, &checksums, part)?;
         let places = offsets.into_iter().zip(checksums);
         self.places.extend(places.map(|(offset, checksum)| Place {
             part,

@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -18,17 +18,20 @@ use crate::error::{Error, IoContext, Result};
 pub(super) enum Rows {
     /// Offsets count bytes.
     Dense(RandomAccessFile),
+    /// As `Dense`, but the file is opened for each row, as the system allows no more to stay open.
+    Closed(PathBuf),
     /// Each row's length, then its columns. Offsets count numbers.
     Present(Vec<u32>),
 }
 
 impl Rows {
-    /// Also returns the offset of each token's row.
+    /// Also returns the offset of each token's row. The store has `earlier` parts before this one.
     pub fn open(
         folder: &Path,
         manifest: &Manifest,
         tokens: &[Token],
         checksums: &[u64],
+        earlier: usize,
     ) -> Result<(Self, Vec<u64>)> {
         let path = folder.join(manifest.element.file());
         let file = File::open(&path).reading(&path)?;
@@ -53,8 +56,12 @@ impl Rows {
                 offsets.push(end);
                 end += u64::from(token.chunks) * (width * manifest.element.size()) as u64;
             }
-            let file = RandomAccessFile::try_new(file).reading(&path)?;
-            (Self::Dense(file), end)
+            let rows = if earlier < most_open_files() {
+                RandomAccessFile::try_new(file).map(Self::Dense)
+            } else {
+                std::path::absolute(&path).map(Self::Closed)
+            };
+            (rows.reading(&path)?, end)
         };
         if found != bytes {
             let sign = format!("it has {found} bytes and should have {bytes}");
@@ -77,10 +84,15 @@ impl Rows {
     /// The memory that they take.
     pub fn bytes(&self) -> usize {
         match self {
-            Self::Dense(_) => 0,
+            Self::Dense(_) | Self::Closed(_) => 0,
             Self::Present(all) => size_of_val(&all[..]),
         }
     }
+}
+
+/// The files that a store keeps open: half of what the process may, so that other work has room.
+fn most_open_files() -> usize {
+    sysinfo::System::open_files_limit().map_or(64, |limit| limit / 2)
 }
 
 fn changed(path: &Path, token: &Token) -> Error {
@@ -139,11 +151,14 @@ impl Store {
     fn read_bytes(&self, token: usize, bytes: &mut [u8]) -> Result<()> {
         let place = &self.places[token];
         let part = &self.parts[place.part];
-        let Rows::Dense(file) = &part.rows else {
-            panic!("a store of n-grams has no dense rows");
+        let read = match &part.rows {
+            Rows::Dense(file) => file.read_exact_at(place.offset, bytes),
+            Rows::Closed(path) => {
+                File::open(path).and_then(|file| file.read_exact_at(place.offset, bytes))
+            }
+            Rows::Present(_) => panic!("a store of n-grams has no dense rows"),
         };
-        file.read_exact_at(place.offset, bytes)
-            .reading(&part.folder)?;
+        read.reading(&part.folder)?;
         if xxh3_64(bytes) != place.checksum {
             let path = part.folder.join(self.element().file());
             return Err(changed(&path, &self.tokens()[token]));
