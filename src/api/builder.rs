@@ -37,7 +37,8 @@ impl<'a> StoreBuilder<'a> {
         self
     }
 
-    /// Whether to replace an earlier store there. What sonolex did not write is never replaced.
+    /// Whether to replace an earlier store there, or another extraction's unfinished work. What
+    /// sonolex did not write is never replaced.
     pub fn force(mut self, force: bool) -> Self {
         self.force = force;
         self
@@ -69,7 +70,7 @@ impl<'a> StoreBuilder<'a> {
     ) -> Result<Store> {
         let (mut tokens, seed) = (tokens.into_iter().peekable(), self.frames.random_seed());
         let mut register = Register::new(tokens.peek().map(|(token, _)| token))?;
-        self.build([], |output, progress| {
+        self.build([], false, |output, progress| {
             let mut writer = StoreWriter::create(output, self.frames.forms(), &register.columns)?;
             progress.stage("Extracting features", total(&tokens));
             while tokens.peek().is_some() {
@@ -104,7 +105,7 @@ impl<'a> StoreBuilder<'a> {
         let mut tokens = tokens.into_iter().peekable();
         let mut register = Register::new(tokens.peek().map(|(token, _)| token))?;
         let columns = tokens.peek().map_or(0, |(_, row)| row.as_ref().len());
-        self.build([], |output, progress| {
+        self.build([], false, |output, progress| {
             let forms = Forms::Matrix { columns };
             let mut writer =
                 StoreWriter::create_as(output, forms, Element::F64, &register.columns)?;
@@ -123,7 +124,7 @@ impl<'a> StoreBuilder<'a> {
     /// used are listed in [`Store::left_out`].
     pub fn corpus(&self, corpus: &Corpus) -> Result<Store> {
         let options = corpus.options(self.frames.clone())?;
-        self.build([&corpus.path], |output, progress| {
+        self.build([&corpus.path], true, |output, progress| {
             let plan = extraction::Plan::new(&corpus.path, &options, progress)?;
             plan.extract(output, progress).map(drop)
         })
@@ -134,9 +135,11 @@ impl<'a> StoreBuilder<'a> {
     pub fn ngrams(&self, ngrams: &Ngrams) -> Result<Store> {
         self.refuse_frames("n-grams")?;
         let (inputs, options) = ([ngrams.path.clone()], ngrams.options()?);
-        self.build(inputs.iter().chain(&options.lexicon), |output, progress| {
-            import::ngrams(&inputs, &options, output, progress).map(drop)
-        })
+        self.build(
+            inputs.iter().chain(&options.lexicon),
+            false,
+            |output, progress| import::ngrams(&inputs, &options, output, progress).map(drop),
+        )
     }
 
     fn refuse_frames(&self, forms: &str) -> Result<()> {
@@ -144,9 +147,11 @@ impl<'a> StoreBuilder<'a> {
         Error::refuse_idle([("random_frames", random)], forms)
     }
 
+    /// Only a store that `resumes` may take up an unfinished extraction's work.
     fn build<'p>(
         &self,
         inputs: impl IntoIterator<Item = &'p PathBuf>,
+        resumes: bool,
         write: impl FnOnce(Output, &dyn Progress) -> Result<()>,
     ) -> Result<Store> {
         let (folder, temporary) = match &self.out {
@@ -156,8 +161,16 @@ impl<'a> StoreBuilder<'a> {
                 (made.path().into(), Some(made))
             }
         };
-        let output = Output::create(&folder, self.force)?.sparing(inputs)?;
-        write(output, self.progress.unwrap_or(&Silent))?;
+        let progress = self.progress.unwrap_or(&Silent);
+        let output = if temporary.is_some() {
+            Output::scratch(&folder)?
+        } else if resumes {
+            Output::for_extraction(&folder, self.force)?
+        } else {
+            Output::for_store(&folder, self.force, progress)?
+        };
+        output.refuse_finished()?;
+        write(output.sparing(inputs)?, progress)?;
         Store::owning(&[folder], temporary)
     }
 }

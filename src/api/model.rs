@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Store;
-use crate::output::check_file;
+use crate::output::OutputFile;
 use crate::recognition::Measures;
 use crate::{Result, model};
 
@@ -30,8 +30,8 @@ impl Model {
 
     /// Writes one safetensors file. It replaces an earlier model, and no other file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        check_file(path.as_ref(), true, "model", model::Model::is_model)?;
-        self.inner.save(path.as_ref())
+        let out = OutputFile::create(path.as_ref(), true, "model", model::Model::is_model)?;
+        self.inner.save(out)
     }
 
     /// The words that it can recognise.

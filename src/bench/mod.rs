@@ -58,7 +58,8 @@ pub fn write_job(
         seed,
     );
     let (voices, folder) = (Voices::new(seed), output.subfolder(STORE)?);
-    let mut store = StoreWriter::create(Output::create(&folder, true)?, Forms::default(), &[])?;
+    let claimed = Output::for_store(&folder, output.is_forced(), progress)?;
+    let mut store = StoreWriter::create(claimed, Forms::default(), &[])?;
     for first in (0..tokens).step_by(4096) {
         let simulate = |index: usize| {
             let (id, word) = (format!("t{index:07}"), vocabulary.spoken(words[index]));

@@ -133,15 +133,26 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     if options.sampling == Sampling::Even {
         Error::refuse_idle([("--seed", args.seed.seed.is_some())], "even sampling")?;
     }
-    let output = args.out.claim([&args.corpus])?;
-    let done = extract(
-        Plan::new(&args.corpus, &options, terminal)?,
-        output,
-        terminal,
-    )?;
+    let out = &args.out.out;
+    let output = Output::for_extraction(out, args.out.force)?.sparing([&args.corpus])?;
+    // A job array is submitted again as a whole, so a shard may well find itself finished.
+    if args.shard.is_none() {
+        output.refuse_finished()?;
+    }
+    let plan = Plan::new(&args.corpus, &options, terminal)?;
+    if !plan.has_made(out) {
+        output.refuse_finished()?;
+    } else if !args.out.force
+        && let Some(store) = plan.done_in(out)
+    {
+        let tokens = counted(store.tokens().len(), "token");
+        terminal.print(format!("{}: {tokens}, already extracted", out.display()));
+        return Ok(());
+    }
+    let done = extract(plan, output, terminal)?;
     terminal.print(format!(
         "{}: {}, {}, {:.1} minutes of speech; {} left out",
-        args.out.out.display(),
+        out.display(),
         counted(done.tokens, "token"),
         counted(done.chunks as usize, "chunk"),
         done.seconds / 60.0,

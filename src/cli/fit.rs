@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::format::counted;
 use crate::model::Model;
-use crate::output::check_file;
+use crate::output::OutputFile;
 use crate::progress::{Progress, Silent};
 use crate::store::{LeftOut, Store};
 use crate::{Error, Result};
@@ -45,7 +45,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     args.sample.refuse_unused(&args.encoding)?;
     let idle = args.seed.seed.is_some() && args.sample.simulate.is_empty();
     Error::refuse_idle([("--seed", idle)], "`fit` unless there is --simulate")?;
-    check_file(&args.out, args.force, "model", Model::is_model)?;
+    let out = OutputFile::create(&args.out, args.force, "model", Model::is_model)?;
     let compute = args.compute.open(terminal)?;
     let (store, learning) = (Store::open(&args.stores)?, args.learning.get(&args.sample));
     let (encoding, seed) = (args.encoding.get(), args.seed.get());
@@ -55,7 +55,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     learning.narrow(&mut sample, args.sample.min_tokens(1))?;
     sample.finish(&Silent)?;
     let model = compute.run(|backend| Model::fit(&sample, &learning, backend, terminal))?;
-    model.save(&args.out)?;
+    model.save(out)?;
     if let Some(first) = sample.left_out.first() {
         terminal.note(&format!(
             "{} left out ({}), such as {:?}; the model's metadata lists their words",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::error::IoContext;
 use crate::format::counted;
 use crate::import::{self, Listing, NgramOptions};
+use crate::output::Output;
 use crate::store::is_store;
 use crate::{Error, Result};
 
@@ -51,7 +52,8 @@ pub struct Args {
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let (input, encoding) = (&args.inputs[0], args.encoding.get());
     args.check()?;
-    let output = args.out.claim(args.files())?;
+    let output =
+        Output::for_store(&args.out.out, args.out.force, terminal)?.sparing(args.files())?;
     let imported = if let Some(n) = args.ngrams {
         let options = NgramOptions {
             n,

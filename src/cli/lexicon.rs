@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::format::{count, counted};
 use crate::meanings::english::{self, COLUMNS, Sources};
 use crate::meanings::vectors::may_be_table;
-use crate::output::{check_file, write_file};
+use crate::output::OutputFile;
 use crate::{Error, Result};
 
 use super::common::EncodingArgs;
@@ -65,7 +65,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         [("--encoding", idle)],
         "no --dictionary or table of vectors",
     )?;
-    check_file(&args.out, args.force, "lexicon", is_lexicon)?;
+    let out = OutputFile::create(&args.out, args.force, "lexicon", is_lexicon)?;
     let sources = Sources {
         wordnet: &args.wordnet,
         vectors: &args.vectors,
@@ -74,7 +74,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     };
     let class_size = fine.then_some(args.class_size.unwrap_or(DEFAULT_CLASS_SIZE).into());
     let built = english::build(sources, class_size, terminal)?;
-    write_file(&args.out, |file| built.write(file))?;
+    out.write(|file| built.write(file))?;
     let excluded = built
         .excluded
         .iter()

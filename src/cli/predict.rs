@@ -57,12 +57,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let scratch = tempfile::tempdir_in(output.path("")?).writing(output.folder())?;
     let store = match &args.inputs[..] {
         [input] if !store::is_store(input) => {
-            make_features(
-                &args,
-                &model,
-                Output::create(scratch.path(), false)?,
-                terminal,
-            )?;
+            make_features(&args, &model, Output::scratch(scratch.path())?, terminal)?;
             Store::open(&[scratch.path()])?
         }
         stores => {

@@ -162,11 +162,15 @@ fn store_of(
     if let Some(store) = reuse(&folder) {
         return Ok((store, None));
     }
+    let store = Output::for_extraction(&folder, output.is_forced())?;
+    if !plan.shares_corpus(&folder) {
+        store.refuse_finished()?;
+    }
     let memory = args.validation.learning.memory.get();
     let sources = args
         .sample
         .sources(args.encoding.get(), args.seed.get(), memory)?;
     let ahead = Ahead::read(plan.corpus(), sources, memory, terminal)?;
-    extract(plan, Output::create(&folder, true)?, terminal)?;
+    extract(plan, store, terminal)?;
     Ok((Store::open(&[folder])?, Some(ahead)))
 }

@@ -105,8 +105,8 @@ fn resume<'a>(
         ));
     } else if broken_off {
         progress.note(
-            "an earlier run cannot be resumed, as its corpus or settings differ or its files are \
-             damaged, so this one starts from the beginning",
+            "an earlier run cannot be resumed, as its files are damaged or a recording has become \
+             readable, so this one starts from the beginning",
         );
     }
     Ok(&jobs[done..])

@@ -5,7 +5,7 @@
 //! the job's rows and the checksum before it, and the first one covers the inputs and settings. So
 //! the files need no order of writing: whatever follows a torn write or a change is done again.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
@@ -15,10 +15,8 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::error::{IoContext, Result};
 use crate::forms::cfbsf::CHUNK;
-use crate::output::Output;
+use crate::output::{JOURNAL, Output};
 use crate::store::{Element, LeftOut};
-
-const JOURNAL: &str = "journal";
 
 /// What was found out about a token that has a row.
 #[derive(Serialize, Deserialize)]
@@ -35,8 +33,6 @@ pub struct Journal {
     lines: BufWriter<File>,
     rows: BufWriter<File>,
     checksum: u64,
-    /// Where the two files are.
-    paths: [PathBuf; 2],
     /// The store's folder, for messages.
     folder: PathBuf,
 }
@@ -55,7 +51,6 @@ impl Journal {
             lines: open(&paths[0], 1 << 16)?,
             rows: open(&paths[1], 1 << 20)?,
             checksum: xxh3_64(key),
-            paths,
             folder: output.folder().into(),
         })
     }
@@ -112,14 +107,6 @@ impl Journal {
     pub fn flush(&mut self) -> Result<()> {
         let flushed = self.rows.flush().and_then(|()| self.lines.flush());
         flushed.writing(&self.folder)
-    }
-
-    /// Removes a journal that is not worth resuming.
-    pub fn discard(self) {
-        drop((self.lines, self.rows));
-        for path in self.paths {
-            let _ = fs::remove_file(path);
-        }
     }
 }
 

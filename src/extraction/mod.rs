@@ -17,7 +17,7 @@ use crate::forms::cfbsf::RATE;
 use crate::forms::{Forms, Sampling};
 use crate::output::Output;
 use crate::progress::Progress;
-use crate::store::{LeftOut, Shard, Store, StoreWriter};
+use crate::store::{LeftOut, Manifest, Shard, Store, StoreWriter};
 pub use inputs::Inputs;
 use journal::Journal;
 
@@ -149,10 +149,23 @@ impl<'a> Plan<'a> {
         &self.corpus
     }
 
+    /// Whether the store in `folder` was made from the same tokens, recordings and settings.
+    pub fn has_made(&self, folder: &Path) -> bool {
+        made_from(folder).is_some_and(|(forms, inputs)| {
+            forms == self.options.forms() && inputs.identity() == self.inputs.identity()
+        })
+    }
+
+    /// Whether the store in `folder` was made from this corpus, whatever has changed since.
+    pub fn shares_corpus(&self, folder: &Path) -> bool {
+        let whole = |inputs: &Inputs| Path::new(&inputs.corpus).canonicalize().ok();
+        made_from(folder).is_some_and(|(_, inputs)| whole(&inputs) == whole(&self.inputs))
+    }
+
     /// The store in `folder`, if it was made from the same tokens, recordings and settings, and is
     /// intact.
     pub fn done_in(&self, folder: &Path) -> Option<Store> {
-        let store = Store::open(&[folder]).ok()?;
+        let store = Store::open_parts(&[folder]).ok()?;
         let is_intact = |row: &mut Vec<f16>, token| {
             row.resize(store.row_width(token), f16::ZERO);
             store.read_row(token, row).is_ok()
@@ -160,9 +173,7 @@ impl<'a> Plan<'a> {
         let left_for = |reason| store.left_out().iter().filter(move |t| t.reason == reason);
         let missed: HashSet<_> = left_for(reason::MISSING).map(|token| &token.file).collect();
         let is_back = |found: &Recording| missed.contains(&found.file) && !is_absent(found);
-        let same = *store.forms() == self.options.forms()
-            && !store.tokens().is_empty()
-            && Inputs::of(&store, 0).is_some_and(|then| then.identity() == self.inputs.identity())
+        let same = self.has_made(folder)
             // A recording that could not be read then may be readable now.
             && left_for(reason::UNREADABLE).next().is_none()
             && !self.corpus.recordings.iter().any(is_back)
@@ -180,6 +191,7 @@ impl<'a> Plan<'a> {
         } = self;
         let scratch = output.path("")?;
         let key = serde_json::json!([inputs.identity(), options.forms()]).to_string();
+        output.keep_for(&inputs.corpus, &key, progress)?;
         let mut journal = Journal::open(&output, key.as_bytes())?;
         let mut writer = StoreWriter::around_kept_rows(output, options.forms(), &corpus.columns)?;
         let (mut extracted, mut left_out) = (Extracted::default(), corpus.left_out.clone());
@@ -199,7 +211,8 @@ impl<'a> Plan<'a> {
         jobs::run(&corpus, options, &mut journal, &scratch, progress, take)?;
         // The other shards may have tokens, and the set would be incomplete without this one.
         if extracted.tokens == 0 && options.shard.is_none_or(|shard| shard.count == 1) {
-            journal.discard();
+            drop(journal);
+            writer.output().discard_kept()?;
             return Err(nothing_usable(Path::new(&inputs.corpus), &left_out));
         }
         drop(journal);
@@ -215,6 +228,12 @@ impl<'a> Plan<'a> {
         extracted.left_out = left_out.len();
         Ok(extracted)
     }
+}
+
+/// The forms and inputs of the extracted store in `folder`.
+fn made_from(folder: &Path) -> Option<(Forms, Inputs)> {
+    let Manifest { forms, inputs, .. } = Manifest::read(folder).ok()?;
+    Some((forms, serde_json::from_value(inputs).ok()?))
 }
 
 fn is_absent(recording: &Recording) -> bool {

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::{About, Model};
 use crate::error::Result;
 use crate::meanings::Space;
-use crate::output::write_file;
+use crate::output::OutputFile;
 use crate::tensors::Format;
 
 const FORMAT: Format = Format {
@@ -31,7 +31,7 @@ struct Description {
 
 impl Model {
     /// Writes one file, which appears whole or not at all.
-    pub fn save(&self, path: &Path) -> Result<()> {
+    pub fn save(&self, out: OutputFile) -> Result<()> {
         let description = Description {
             written_by: concat!("sonolex ", env!("CARGO_PKG_VERSION")).into(),
             spaces: self.spaces.iter().map(|space| space.name.clone()).collect(),
@@ -48,7 +48,7 @@ impl Model {
             ));
         }
         let bytes = FORMAT.to_bytes(&description, tensors);
-        write_file(path, |file| file.write_all(&bytes))
+        out.write(|file| file.write_all(&bytes))
     }
 
     /// Reads what [`Model::save`] wrote.

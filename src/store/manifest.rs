@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Element;
 use crate::error::{Error, IoContext, Result};
 use crate::forms::Forms;
+use crate::output;
 
-pub const MANIFEST: &str = "store.json";
+pub const MANIFEST: &str = output::STORE_MANIFEST;
 pub const ROW_CHECKSUMS: &str = "rows.xxh3";
 pub const TOKENS: &str = "tokens.csv";
 /// The leading columns of [`TOKENS`].
@@ -73,7 +74,15 @@ impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         folder.metadata().reading(folder)?;
-        if !is_store(folder) {
+        if output::is_interrupted(folder) {
+            let problem = "not a store yet, as the run that wrote it was interrupted; run the \
+                           same command again";
+            return Err(Error::input(folder, problem));
+        } else if !is_store(folder) {
+            if let Some(work) = output::kept_work(folder) {
+                let problem = format!("not a store yet, but {work}; repeat that run to finish it");
+                return Err(Error::input(folder, problem));
+            }
             let mut near = [folder.join("store"), folder.with_file_name("")].into_iter();
             let remedy = match near.find(|near| is_store(near)) {
                 Some(store) => format!("name the folder {}", store.display()),

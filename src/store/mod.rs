@@ -18,7 +18,7 @@ pub(crate) use element::widen;
 pub use export::export;
 pub(crate) use export::{CHUNKS, FORMS};
 pub use manifest::{ConstantColumn, is_store};
-pub(crate) use manifest::{TOKEN_COLUMNS, TOKENS, checksum};
+pub(crate) use manifest::{Manifest, TOKEN_COLUMNS, TOKENS, checksum};
 pub use reader::Store;
 pub use shards::Shard;
 pub use writer::StoreWriter;

@@ -148,6 +148,11 @@ impl StoreWriter {
         token.write(&mut self.tokens).writing(self.output.folder())
     }
 
+    /// The folder that it is written to.
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
     /// Completes the store. `inputs` records what it was made from.
     pub fn finish(mut self, inputs: serde_json::Value, left_out: &[LeftOut]) -> Result<()> {
         let output = &self.output;

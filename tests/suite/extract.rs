@@ -291,7 +291,7 @@ fn a_store_is_reused_only_while_nothing_has_changed() {
     let is_remade = |options: &Options| {
         let plan = Plan::new(&folder.join("t.csv"), options, &Silent).unwrap();
         let remade = plan.done_in(&folder.join("s")).is_none();
-        let output = Output::create(folder.join("s"), true).unwrap();
+        let output = Output::for_extraction(folder.join("s"), true).unwrap();
         plan.extract(output, &Silent).unwrap();
         remade
     };
@@ -315,7 +315,10 @@ fn a_store_is_reused_only_while_nothing_has_changed() {
 fn the_reference_corpora_are_extracted_whole() {
     let folder = tempfile::tempdir().unwrap();
     for (corpus, tokens) in [("speech/fsdd/tokens.csv", 3000), ("speech/ljspeech", 2469)] {
-        let (options, output) = (Options::default(), Output::create(folder.path(), true));
+        let (options, output) = (
+            Options::default(),
+            Output::for_extraction(folder.path(), true),
+        );
         let plan = Plan::new(&data(corpus), &options, &Silent).unwrap();
         plan.extract(output.unwrap(), &Silent).unwrap();
         let store = open(folder.path(), "");

@@ -35,7 +35,7 @@ struct Said {
 }
 
 fn write_store(folder: &Path, tokens: &[Said]) {
-    let output = Output::create(folder.join("store"), true).unwrap();
+    let output = Output::for_extraction(folder.join("store"), true).unwrap();
     let mut writer = StoreWriter::create(output, Forms::default(), &["phones".into()]).unwrap();
     for said in tokens {
         let token = Token {

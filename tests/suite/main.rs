@@ -32,6 +32,8 @@ mod parsers;
 mod recipes;
 mod recognition;
 mod released;
+#[cfg(target_os = "linux")]
+mod replacing;
 mod report;
 mod research;
 mod resume;

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use sonolex::internals::output::Output;
+use sonolex::internals::output::{Output, OutputFile};
+
+use crate::support::{fails, run};
 
 fn write(folder: &Path, force: bool, names: &[&str]) -> sonolex::Result<()> {
     let output = Output::create(folder, force)?;
@@ -86,4 +88,64 @@ fn a_folder_that_only_the_desktop_has_touched_is_empty() {
     let output = Output::create(folder.path(), false).unwrap();
     output.finish().unwrap();
     assert_eq!(std::fs::read(unseen).unwrap(), b"view");
+}
+
+#[test]
+fn an_obstacle_to_any_one_file_leaves_the_earlier_result_whole() {
+    let dir = tempfile::tempdir().unwrap();
+    let out = dir.path().join("out");
+    let old = ["a.json", "c/old.json", "e.json"];
+    let new = ["a.json", "b.json", "d/new.json", "e.json", "f.json"];
+    write(&out, false, &old).unwrap();
+    for blocked in ["b.json", "d/new.json", "f.json"] {
+        fs::create_dir_all(out.join(blocked).join("mine")).unwrap();
+        assert!(write(&out, true, &new).is_err());
+        for name in old {
+            assert_eq!(fs::read_to_string(out.join(name)).unwrap(), "false\n");
+        }
+        fs::remove_dir(out.join(blocked).join("mine")).unwrap();
+        fs::remove_dir(out.join(blocked)).unwrap();
+        let is_new = |name: &&str| !old.contains(name) && out.join(name).exists();
+        assert!(!new.iter().any(is_new));
+    }
+    write(&out, true, &new).unwrap();
+    assert_eq!(fs::read_dir(&out).unwrap().count(), new.len() + 1);
+}
+
+#[test]
+fn a_result_never_replaces_a_store() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    fs::write(folder.join("w.csv"), "word\ncat\ndog\n").unwrap();
+    let import = "import w.csv --ngrams 3 --out";
+    run(folder, &format!("{import} a"));
+    run(folder, &format!("{import} b"));
+    for line in ["export a --out b", "inspect a --out b --force"] {
+        assert!(fails(folder, line, 1).contains("b: holds a store"));
+    }
+    assert!(fails(folder, &format!("{import} b"), 1).contains("finished store; add --force"));
+    run(folder, "inspect b");
+    run(folder, &format!("{import} b --force"));
+}
+
+#[test]
+fn of_two_runs_to_one_file_only_one_succeeds() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    fs::write(folder.join("w.csv"), "word\ncat\ndog\n").unwrap();
+    run(folder, "import w.csv --ngrams 3 --out s");
+    let path = folder.join("new/model");
+    let claim = || OutputFile::create(&path, true, "model", |_| true).unwrap();
+    let first = claim();
+    let fit = "fit s --simulate word --backend cpu --out new/model --force";
+    assert!(fails(folder, fit, 1).contains("another run"));
+    drop(first);
+    assert!(!folder.join("new").exists());
+
+    // A writer that takes no lock stands for a file system that has none.
+    let second = claim();
+    fs::write(&path, "the other run's").unwrap();
+    assert!(second.write(|_| Ok(())).is_err());
+    assert_eq!(fs::read(&path).unwrap(), b"the other run's");
+    assert_eq!(fs::read_dir(folder.join("new")).unwrap().count(), 1);
 }

@@ -44,8 +44,10 @@ fn resume(folder: &Path, flags: &str) -> usize {
     assert!(fails(folder, "inspect s", 1).contains("not a store"));
     let line = format!("{EXTRACT} s {flags}").replace("--threads 1", "--threads 3");
     let stderr = fails(folder, &line, 0);
-    run(folder, &format!("{EXTRACT} whole --force {flags}"));
-    assert!(contents(&folder.join("s")) == contents(&folder.join("whole")));
+    run(folder, &format!("{EXTRACT} whole {flags}"));
+    let whole = contents(&folder.join("whole"));
+    fs::remove_dir_all(folder.join("whole")).unwrap();
+    assert!(contents(&folder.join("s")) == whole);
     fs::remove_dir_all(folder.join("s")).unwrap();
     let kept = stderr.split_once("had done ");
     kept.map_or(0, |(_, rest)| {
@@ -134,7 +136,8 @@ fn a_recording_that_was_away_during_a_run_is_not_taken_for_missing_later() {
     let (dir, options) = (corpus(2), Options::default());
     let path = |name: &str| dir.path().join(name);
     let plan = || Plan::new(&path("t.csv"), &options, &Silent).unwrap();
-    let extract = |plan: Plan| plan.extract(Output::create(path("s"), true).unwrap(), &Silent);
+    let extract =
+        |plan: Plan| plan.extract(Output::for_extraction(path("s"), true).unwrap(), &Silent);
     let first = plan();
     fs::rename(path("r1.wav"), path("away")).unwrap();
     let half = extract(first).unwrap().tokens;
@@ -174,15 +177,103 @@ fn what_follows_a_torn_write_is_done_again() {
 fn nothing_is_resumed_after_a_change() {
     let dir = corpus(3);
     let folder = dir.path();
-    for flags in ["--seed 2", "--max-seconds 2"] {
+    for flags in ["--seed 2 --force", "--max-seconds 2 --force"] {
         fill_disk(folder);
         assert_eq!(resume(folder, flags), 0);
     }
     fill_disk(folder);
     write_wav(folder.join("r0.wav"), 16_000, &[&babble(9, 9500)]);
-    assert_eq!(resume(folder, ""), 0);
+    assert_eq!(resume(folder, "--force"), 0);
     fill_disk(folder);
     let table = fs::read_to_string(folder.join("t.csv")).unwrap();
     fs::write(folder.join("t.csv"), table.replace(",40e-3\n", ",41e-3\n")).unwrap();
-    assert_eq!(resume(folder, ""), 0);
+    assert_eq!(resume(folder, "--force"), 0);
+}
+
+#[test]
+#[cfg(unix)]
+fn unfinished_work_is_cleared_only_when_named_and_forced() {
+    let dir = corpus(3);
+    let folder = dir.path();
+    fs::write(folder.join("bad.csv"), "file,word\nt.csv,cat\n").unwrap();
+    run(folder, "import t.csv --ngrams 3 --out other");
+    fill_disk(folder);
+    let kept = contents(&folder.join("s/.sonolex-kept"));
+    for line in [
+        "import t.csv --ngrams 3 --out s",
+        "extract bad.csv --out s",
+        "extract t.csv --out s",
+        "export other --out s --force",
+        "study t.csv --simulate word --backend cpu --out s",
+        "inspect s",
+    ] {
+        let stderr = fails(folder, line, 1);
+        let is_named = stderr.contains("an unfinished extraction of") && stderr.contains("t.csv");
+        assert!(is_named, "{stderr}");
+        assert!(contents(&folder.join("s/.sonolex-kept")) == kept, "{line}");
+    }
+    let stderr = fails(folder, "import t.csv --ngrams 3 --out s --force", 0);
+    assert!(stderr.contains("note: s holds an unfinished extraction"));
+    assert!(!folder.join("s/.sonolex-kept").exists());
+}
+
+#[test]
+fn the_store_of_a_failed_study_is_not_given_up_for_another_corpus() {
+    let dir = corpus(1);
+    let folder = dir.path();
+    let table = "file,word,start,end\nr0.wav,a,0,0.1\nr0.wav,b,0.1,0.2\n";
+    fs::write(folder.join("other.csv"), table).unwrap();
+    run(folder, "extract t.csv --out out/store");
+    fs::write(folder.join("out/.sonolex"), "").unwrap();
+    let study = "study other.csv --simulate word --backend cpu --out out";
+    assert!(fails(folder, study, 1).contains("holds a finished store; add --force"));
+}
+
+#[test]
+fn a_finished_shard_may_be_run_again() {
+    let dir = corpus(1);
+    let folder = dir.path();
+    // The third shard has no recording.
+    for shard in 1..=3 {
+        let line = format!("extract t.csv --shard {shard}/3 --out s{shard}");
+        run(folder, &line);
+        assert!(run(folder, &line).contains("already extracted"));
+        let changed = fails(folder, &format!("{line} --max-seconds 2"), 1);
+        assert!(changed.contains("add --force"));
+    }
+    let whole = contents(&folder.join("s2"));
+    fs::write(folder.join("s2/rows.f16"), "cut short").unwrap();
+    run(folder, "extract t.csv --shard 2/3 --out s2");
+    assert!(contents(&folder.join("s2")) == whole);
+}
+
+#[test]
+#[cfg(unix)]
+fn there_may_be_more_shards_than_open_files() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    let mut table = String::from("file,word\n");
+    for take in 10..50 {
+        write_wav(
+            folder.join(format!("{take}.wav")),
+            16_000,
+            &[&babble(take, 900)],
+        );
+        table += &format!("{take}.wav,w\n");
+    }
+    fs::write(folder.join("t.csv"), table).unwrap();
+    for shard in 1..=40 {
+        run(
+            folder,
+            &format!("extract t.csv --shard {shard}/40 --out s{shard:02}"),
+        );
+    }
+    run(folder, "extract t.csv --out whole");
+    run(folder, "export whole --out expected");
+    let script = "ulimit -n 32; exec \"$0\" export s?? --out found";
+    let mut shell = assert_cmd::Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_sonolex")]);
+    shell.current_dir(folder).assert().success();
+    let chunks = |name: &str| fs::read(folder.join(name).join("chunks.npy")).unwrap();
+    assert!(chunks("found") == chunks("expected"));
 }

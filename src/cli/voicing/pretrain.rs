@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::Result;
 use crate::format::{count, fixed};
-use crate::output::{check_file, write_file};
+use crate::output::OutputFile;
 use crate::voicing::adam::Training;
 use crate::voicing::dictionary::Dictionary;
 use crate::voicing::model::Model;
@@ -64,9 +64,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         seed: args.seed.get(),
     };
     let dictionary = Dictionary::read(&args.dictionary)?;
-    check_file(&args.out, args.force, "model", Model::is_at)?;
+    let out = OutputFile::create(&args.out, args.force, "model", Model::is_at)?;
     let model = pretrain(&dictionary, &options, terminal)?;
-    write_file(&args.out, |file| file.write_all(&model.to_bytes()))?;
+    out.write(|file| file.write_all(&model.to_bytes()))?;
 
     if let Some(pretraining) = &model.pretraining {
         let epochs = (1..).zip(&pretraining.held_out_perplexity);
