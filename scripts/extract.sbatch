@@ -4,14 +4,16 @@
 #   sbatch --array=1-N scripts/extract.sbatch N CORPUS FOLDER [flags of `sonolex extract`]
 #
 # The shards become FOLDER/shard-1 to FOLDER/shard-N. To resume tasks that failed or ran out of
-# time, submit the same line with only their numbers, as in --array=3,7. Flags given to sbatch
+# time, submit the same line again: finished shards are only checked. Flags given to sbatch
 # override those below. SONOLEX names the program, if it is not on the PATH.
+#
+# Give sbatch --mem or --mem-per-cpu, as your cluster wants it. Neither is set here, since Slurm
+# refuses a job that has both.
 #
 #SBATCH --job-name=sonolex-extract
 #SBATCH --output=sonolex-extract-%A-%a.log
 #SBATCH --open-mode=append
 #SBATCH --cpus-per-task=4
-#SBATCH --mem=4G
 #SBATCH --time=1:00:00
 #SBATCH --requeue
 set -euo pipefail

@@ -277,3 +277,24 @@ fn there_may_be_more_shards_than_open_files() {
     let chunks = |name: &str| fs::read(folder.join(name).join("chunks.npy")).unwrap();
     assert!(chunks("found") == chunks("expected"));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_slurm_task_leaves_memory_to_the_user_and_may_be_submitted_again() {
+    let dir = corpus(1);
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/extract.sbatch");
+    // Slurm refuses a job that has two kinds of memory flag, even if one is only the script's.
+    assert!(
+        !fs::read_to_string(&script)
+            .unwrap()
+            .contains("#SBATCH --mem")
+    );
+    for _ in 0..2 {
+        let mut task = assert_cmd::Command::new("bash");
+        task.arg(&script).args(["2", "t.csv", "shards"]);
+        task.env("SLURM_ARRAY_TASK_ID", "2");
+        task.env("SONOLEX", env!("CARGO_BIN_EXE_sonolex"));
+        task.current_dir(dir.path()).assert().success();
+    }
+    assert!(dir.path().join("shards/shard-2/store.json").exists());
+}
