@@ -20,7 +20,7 @@ pub struct Corpus {
 
 impl Corpus {
     /// A table with the columns `file` and `word` (and perhaps `start`, `end`, `channel`, `token`
-    /// and others), or a folder of recordings with TextGrid, Gentle or CTM alignments.
+    /// and others), or a folder of recordings with their alignments, such as TextGrids.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self {
             path: path.into(),

@@ -24,7 +24,8 @@ use super::terminal::Terminal;
 )]
 pub struct Args {
     /// A table with the columns file and word (optionally start, end, channel, token, speaker,
-    /// phones), or a folder of recordings with TextGrid, Gentle or CTM alignments
+    /// phones), or a folder of recordings with alignments: TextGrids, ELAN, CTM, TIMIT, Buckeye,
+    /// HTK, or the files of the Montreal Forced Aligner, Whisper, WhisperX or Gentle
     corpus: PathBuf,
     #[command(flatten)]
     out: OutArgs,
@@ -48,7 +49,7 @@ pub struct CorpusArgs {
     /// The folder with the alignments, if they are not beside the recordings
     #[arg(long, value_name = "DIR")]
     alignments: Option<PathBuf>,
-    /// The name or number of the TextGrids' word tier; repeat it for several speakers
+    /// The name or number of the word tier; repeat it for several speakers
     /// [default: words, word, ORT-MAU, ORT or "SPEAKER - words"]
     #[arg(long, value_name = "NAME")]
     tier: Vec<String>,

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+use crate::table::value_key;
+
 /// Where a token is heard.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum Channel {
@@ -14,14 +16,22 @@ pub enum Channel {
     Number(u16),
     /// The mean, but only if the channels are alike, as each may be another speaker's.
     Unsaid,
+    /// The first channel unless it is nearly silent, for aligners that always write channel 1.
+    Presumed,
 }
 
 impl Channel {
     /// The `channel` cell.
     pub(super) fn cell(self) -> String {
+        self.number().map(|n| n.to_string()).unwrap_or_default()
+    }
+
+    /// The one channel that is meant, if any.
+    pub(super) fn number(self) -> Option<u16> {
         match self {
-            Self::Number(number) => number.to_string(),
-            _ => String::new(),
+            Self::Number(number) => Some(number),
+            Self::Presumed => Some(1),
+            Self::Mix | Self::Unsaid => None,
         }
     }
 }
@@ -60,7 +70,7 @@ impl ChannelRule {
     /// The channel of a speaker who has the word tier `place`, from 0, if the rules give one.
     pub(super) fn apply(rules: &[Self], speaker: &str, place: Option<usize>) -> Option<Channel> {
         let own = rules.iter().find_map(|rule| match rule {
-            Self::Speaker(name, channel) if name == speaker => Some(*channel),
+            Self::Speaker(name, channel) if value_key(name) == value_key(speaker) => Some(*channel),
             _ => None,
         });
         own.or_else(|| {

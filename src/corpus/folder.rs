@@ -1,86 +1,53 @@
 //! A corpus that is a folder of recordings with their alignments.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::labels::{Aligned, is_word};
-use super::listing::{Entry, Kind, Listing, stem};
-use super::{
-    ChannelRule, Corpus, Fault, Options, Recording, Segment, ctm, gentle, reason, tiers, token_id,
-};
+use super::alignment::{ALIGN_FIRST, Alignment, Content, Format, may_mean};
+use super::listing::{Entry, Listing, split};
+use super::sources::{Source, Sources};
+use super::words::{self, COLUMNS, Found};
+use super::{ChannelRule, Corpus, Fault, Options, Recording, reason};
 use crate::error::{Error, Result};
-use crate::format::list;
+use crate::format::{counted, list};
 use crate::progress::Progress;
 use crate::store::{LeftOut, PLACE_COLUMNS, is_store};
 
-/// Each is kept if any token has something in it.
-const COLUMNS: [&str; 5] = ["channel", "speaker", "phones", "tier", "folder"];
-
-/// Where a recording's words are.
-enum Source<'a> {
-    File(&'a Entry),
-    Read(Result<Vec<Aligned>>),
-}
-
-/// What one recording gives.
-#[derive(Default)]
-struct Found {
-    segments: Vec<Segment>,
-    left_out: Vec<LeftOut>,
-    pauses: BTreeMap<String, usize>,
-}
-
+/// Reads the recordings under `root`, with the alignments under `beside`.
 pub fn read(
     root: &Path,
     beside: &Path,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Corpus> {
-    let recordings = Listing::of(root, |kind| matches!(kind, Kind::Recording(_)))?;
-    let alignments = Listing::of(beside, |kind| matches!(kind, Kind::TextGrid | Kind::Gentle))?;
-    let mut sources = pair(&recordings, &alignments);
-    add_ctm_files(beside, &recordings, options, &mut sources)?;
-    let used = |kind| {
-        sources
-            .values()
-            .any(|s| matches!(s, Source::File(e) if e.kind == kind))
-    };
-    let (textgrids, gentle) = (used(Kind::TextGrid), used(Kind::Gentle));
-    if sources.is_empty() {
-        let table = root.join("tokens.csv");
-        let advice = match table.is_file() {
-            _ if is_store(root) => "it is a store already, so give it to `sonolex study`".into(),
-            true => format!("for a token table, name the file: {}", table.display()),
-            false => "if they are elsewhere, name that folder with --alignments".into(),
-        };
-        let problem = format!("found no TextGrid, Gentle JSON or CTM alignments; {advice}");
-        return Err(Error::input(beside, problem));
-    } else if !textgrids && !options.tiers.is_empty() {
-        return Err(Error::Usage(
-            "--tier has no effect without TextGrids; drop it".into(),
-        ));
-    } else if !textgrids && options.channels.contains(&ChannelRule::ByTier) {
-        return Err(Error::Usage(
-            "--channel by-tier has no effect without TextGrids; drop it".into(),
-        ));
-    } else if !gentle && options.min_aligned.is_some() {
-        return Err(Error::Usage(
-            "--min-aligned has no effect without Gentle's JSON; drop it".into(),
-        ));
-    }
-    let unaligned = recordings
-        .entries
-        .iter()
-        .filter(|(key, _)| !sources.contains_key(*key));
-    let unaligned = unaligned.map(|(_, entry)| {
-        let fault = Fault::new(
-            reason::NO_ALIGNMENT,
-            "no alignment has this recording's name",
+    let mut listing = Listing::of(root)?;
+    let apart = (beside != root).then(|| Listing::of(beside)).transpose()?;
+    let files = apart
+        .as_ref()
+        .map_or(&listing.others, |apart| &apart.others);
+    let sources = Sources::find(files, &mut listing.recordings, &listing.others, options)?;
+    let unreadable = apart.iter().flat_map(|apart| &apart.unreadable);
+    let unreadable = unreadable
+        .chain(&listing.unreadable)
+        .map(|(folder, cause)| {
+            let detail = format!("{}: {cause}", folder.path.display());
+            Fault::new(reason::UNREADABLE_FOLDER, detail).left_out("", "", &folder.file)
+        });
+    let mut left_out: Vec<LeftOut> = unreadable.collect();
+    if sources.chosen.is_empty() {
+        let advice = advice(root, &listing, &sources);
+        let problem = format!(
+            "found no alignments that can be read{advice}{}",
+            LeftOut::causes(&left_out)
         );
-        fault.left_out("", "", &entry.file)
-    });
+        return Err(Error::input(beside, problem));
+    }
+    refuse_idle(&sources, options)?;
+    left_out.extend(unaligned(&listing, &sources));
+    note_passed_over(&sources.passed_over, progress);
+
     let mut corpus = Corpus {
         root: root.into(),
         columns: PLACE_COLUMNS
@@ -89,202 +56,179 @@ pub fn read(
             .map(|&name| name.into())
             .collect(),
         recordings: Vec::new(),
-        left_out: unaligned.collect(),
+        left_out,
     };
-    let found = sources.into_par_iter().map(|(key, source)| {
-        let entry = recordings.entries.get(&key);
-        (
-            entry,
-            tokens(
-                entry.map_or(&key, |e| &e.file),
-                entry.is_some(),
-                source,
-                options,
-            ),
-        )
-    });
+    let read = |(key, source): (String, Source)| {
+        let entry = listing.recordings.get(&key);
+        let file = source.entry.file.clone();
+        let (alignment, found) = read_source(&key, entry, source, options);
+        (entry, file, alignment, found)
+    };
     let mut pauses = BTreeMap::new();
-    for (entry, found) in found.collect::<Vec<_>>() {
+    let mut unread = BTreeMap::new();
+    let mut assumptions = BTreeMap::new();
+    for (entry, file, alignment, found) in
+        Vec::from_par_iter(sources.chosen.into_par_iter().map(read))
+    {
         corpus.left_out.extend(found.left_out);
         for (label, count) in found.pauses {
             *pauses.entry(label).or_insert(0) += count;
         }
+        for tier in alignment.unread {
+            *unread.entry(tier).or_insert(0) += 1;
+        }
+        if let Some(assumption) = alignment.assumption {
+            assumptions.entry(assumption).or_insert((file, 0)).1 += 1;
+        }
         corpus.recordings.extend(entry.map(|entry| Recording {
             file: entry.file.clone(),
             path: entry.path.clone(),
+            domain: alignment.domain,
             segments: found.segments,
         }));
     }
     note_pauses(pauses, progress);
+    note_unread(&unread, progress);
+    for (assumption, (first, count)) in assumptions {
+        let alignments = counted(count, "alignment");
+        progress.note(&format!("in {alignments}, such as {first}, {assumption}"));
+    }
     check_tiers(&corpus, &options.tiers)?;
     drop_empty_columns(&mut corpus);
     Ok(corpus)
 }
 
-/// Each alignment under its recording's key: the same path, or else the only file of that name.
-fn pair<'a>(recordings: &Listing, alignments: &'a Listing) -> BTreeMap<String, Source<'a>> {
-    let mut sources = BTreeMap::new();
-    for (key, entry) in &alignments.entries {
-        let same = recordings.entries.contains_key(key).then_some(key.as_str());
-        let partner = same.or_else(|| alignments.only(key).and(recordings.only(key)));
-        // JSON without a recording is most likely something else.
-        if partner.is_some() || entry.kind == Kind::TextGrid {
-            sources.insert(partner.unwrap_or(key).into(), Source::File(entry));
-        }
-    }
-    sources
-}
-
-fn add_ctm_files(
-    folder: &Path,
-    recordings: &Listing,
+/// The alignment of the recording `key` without its words, and what has become of those.
+fn read_source(
+    key: &str,
+    recording: Option<&Entry>,
+    source: Source,
     options: &Options,
-    sources: &mut BTreeMap<String, Source>,
-) -> Result<()> {
-    let mut origins = BTreeMap::new();
-    for (own, entry) in &Listing::of(folder, |kind| kind == Kind::Ctm)?.entries {
-        let named = match ctm::words(&entry.path, options) {
-            Ok(named) => named,
-            Err(error) => {
-                sources
-                    .entry(own.clone())
-                    .or_insert(Source::Read(Err(error)));
-                continue;
-            }
-        };
-        let subfolder = own.strip_suffix(stem(own)).unwrap_or_default();
-        for (name, words) in named {
-            let bare = name.rsplit_once('.').map_or(&*name, |parts| parts.0);
-            let find = |name: &str| {
-                let exact = [format!("{subfolder}{name}"), name.into()];
-                let exact = exact
-                    .into_iter()
-                    .find(|key| recordings.entries.contains_key(key));
-                exact.or_else(|| recordings.only(name).map(String::from))
+) -> (Alignment, Found) {
+    let Source {
+        entry,
+        format,
+        read,
+    } = source;
+    let file = recording.map_or(key, |recording| &recording.file);
+    let path = recording.map(|recording| recording.path.as_path());
+    match read.unwrap_or_else(|| format.read(&entry.path, path, options)) {
+        Ok(mut alignment) => {
+            let words = std::mem::take(&mut alignment.words);
+            let found = words::tokens(file, path.is_some(), words, format == Format::Ctm, options);
+            (alignment, found)
+        }
+        Err(error) => {
+            let fault = Fault::new(reason::BAD_ALIGNMENT, error.to_string());
+            let found = Found {
+                left_out: vec![fault.left_out("", "", file)],
+                ..Found::default()
             };
-            let key = find(&name)
-                .or_else(|| find(bare))
-                .unwrap_or_else(|| name.clone());
-            let first = origins
-                .entry(key.clone())
-                .or_insert_with(|| entry.path.clone());
-            if *first != entry.path {
-                let problem = format!(
-                    "{} also aligns {name}; name the one to use with --alignments",
-                    first.display()
-                );
-                return Err(Error::input(&entry.path, problem));
-            }
-            if sources
-                .get(&key)
-                .is_some_and(|source| is_other_json(source, options))
-            {
-                sources.remove(&key);
-            }
-            if let Source::Read(Ok(all)) =
-                sources.entry(key).or_insert(Source::Read(Ok(Vec::new())))
-            {
-                all.extend(words);
-            }
+            (Alignment::default(), found)
         }
     }
-    Ok(())
 }
 
-/// Recorders and downloaders leave JSON of their own beside a recording.
-fn is_other_json(source: &Source, options: &Options) -> bool {
-    matches!(source, Source::File(entry)
-        if entry.kind == Kind::Gentle && gentle::words(&entry.path, options).is_err())
-}
-
-fn tokens(file: &str, exists: bool, source: Source, options: &Options) -> Found {
-    let is_ctm = matches!(source, Source::Read(_));
-    let words = match source {
-        Source::Read(words) => words,
-        Source::File(entry) if entry.kind == Kind::Gentle => gentle::words(&entry.path, options),
-        Source::File(entry) => tiers::words(&entry.path, options),
-    };
-    let mut found = Found::default();
-    let words = words.unwrap_or_else(|error| {
-        let fault = Fault::new(reason::BAD_ALIGNMENT, error.to_string());
-        found.left_out.push(fault.left_out("", "", file));
-        Vec::new()
-    });
-    let folder = file.rsplit_once('/').map_or("", |parts| parts.0);
-    let mut ids = HashSet::new();
-    let mut words: Vec<_> = words.into_iter().enumerate().collect();
-    if is_ctm {
-        // Which of two words with one start is kept must not depend on the order of rows.
-        words.sort_by_cached_key(|(_, aligned)| {
-            // A span's times are not negative, so their bits sort as they do.
-            let span = aligned.span.as_ref().ok();
-            let times = span.map(|span| (span.start.to_bits(), span.end.map(f64::to_bits)));
-            (times, aligned.word.clone(), aligned.speaker.clone())
+/// What to do about a folder without alignments, to follow the words that say so.
+fn advice(root: &Path, listing: &Listing, sources: &Sources) -> String {
+    let table = root.join("tokens.csv");
+    let names: HashSet<&str> = listing.recordings.keys().map(|key| split(key).1).collect();
+    let foreign = sources
+        .unusable
+        .iter()
+        .find_map(|(entry, content)| match content {
+            Content::Foreign(problem) if names.contains(annotated(entry).1) => Some(problem),
+            _ => None,
         });
+    if is_store(root) {
+        "; it is a store already, so give it to `sonolex study`".into()
+    } else if table.is_file() {
+        format!("; for a token table, name the file: {}", table.display())
+    } else if let Some(problem) = foreign {
+        format!(": {problem}. Or align anew.\n{ALIGN_FIRST}")
+    } else if names.is_empty() {
+        ", and no recordings; name the folder that holds them".into()
+    } else {
+        format!("; if they are elsewhere, name that folder with --alignments.\n{ALIGN_FIRST}")
     }
-    for (index, aligned) in words {
-        let Aligned {
-            word,
-            start,
-            span,
-            channel,
-            tier,
-            speaker,
-            phones,
-        } = aligned;
-        // A row that is cut short has no word, and is still a fault.
-        let cut_short = span
-            .as_ref()
-            .is_err_and(|f| f.reason == reason::BAD_ALIGNMENT);
-        if !is_word(&word, &options.kept_labels) && !cut_short {
-            *found.pauses.entry(word).or_insert(0) += 1;
-            continue;
+}
+
+/// The folder and the name of the recording that a file annotates. emuDB adds to the name.
+fn annotated(entry: &Entry) -> (&str, &str) {
+    split(entry.key().trim_end_matches("_annot"))
+}
+
+/// A row for each recording that has no alignment, with what it has instead.
+fn unaligned(listing: &Listing, sources: &Sources) -> Vec<LeftOut> {
+    let mut instead = HashMap::new();
+    for (entry, content) in &sources.unusable {
+        let best = instead.entry(annotated(entry)).or_insert((entry, content));
+        if *best.1 == Content::Transcript {
+            *best = (entry, content);
         }
-        let id = match start {
-            Some(_) => token_id(file, channel, &tier, start),
-            None => format!("{file}:word{}", index + 1),
+    }
+    let row = |(key, recording): (&String, &Entry)| {
+        let fault = match instead.get(&split(key)) {
+            Some((_, Content::Foreign(problem))) => Fault::new(reason::BAD_ALIGNMENT, problem),
+            Some((transcript, _)) => Fault::new(
+                reason::NO_ALIGNMENT,
+                format!(
+                    "{} has no times of words; give it to an aligner, such as the Montreal Forced Aligner",
+                    transcript.file
+                ),
+            ),
+            None => Fault::new(
+                reason::NO_ALIGNMENT,
+                "no alignment has this recording's name, or only in another speaker's folder",
+            ),
         };
-        let span = span.and_then(|span| {
-            if !exists {
-                Err(Fault::new(
-                    reason::MISSING,
-                    "no recording has this alignment's name",
-                ))
-            } else if !ids.insert(id.clone()) {
-                Err(Fault::new(
-                    reason::SAME_START,
-                    "an earlier word has the same start",
-                ))
-            } else {
-                Ok(span)
-            }
-        });
-        match span {
-            Err(fault) => found.left_out.push(fault.left_out(&id, &word, file)),
-            Ok(span) => {
-                let [start, end] = span.cells();
-                let cells = [
-                    file.into(),
-                    start,
-                    end,
-                    channel.cell(),
-                    speaker,
-                    phones,
-                    tier,
-                    folder.into(),
-                ];
-                let cells = cells.into();
-                found.segments.push(Segment {
-                    id,
-                    word,
-                    span,
-                    channel,
-                    cells,
-                });
-            }
-        }
+        fault.left_out("", "", &recording.file)
+    };
+    let recordings = listing.recordings.iter();
+    recordings
+        .filter(|(key, _)| !sources.chosen.contains_key(*key))
+        .map(row)
+        .collect()
+}
+
+fn refuse_idle(sources: &Sources, options: &Options) -> Result<()> {
+    let formats = || sources.chosen.values().map(|source| source.format);
+    if !formats().any(Format::has_tiers) {
+        let by_tier = options.channels.contains(&ChannelRule::ByTier);
+        let given = [
+            ("--tier", !options.tiers.is_empty()),
+            ("--channel by-tier", by_tier),
+        ];
+        Error::refuse_idle(given, "alignments that have no tiers")?;
     }
-    found
+    let is_idle = options.min_aligned.is_some() && !formats().any(|used| used == Format::Gentle);
+    Error::refuse_idle(
+        [("--min-aligned", is_idle)],
+        "other alignments than Gentle's",
+    )
+}
+
+fn note_passed_over(entries: &[&Entry], progress: &dyn Progress) {
+    let files: Vec<&str> = entries.iter().map(|entry| entry.file.as_str()).collect();
+    if !files.is_empty() {
+        progress.note(&format!(
+            "where a recording has several alignments, one is read, and these are not: {}",
+            list(&files, 3)
+        ));
+    }
+}
+
+fn note_unread(tiers: &BTreeMap<String, usize>, progress: &dyn Progress) {
+    let describe =
+        |(name, &files): (&String, &usize)| format!("{name:?} ({})", counted(files, "file"));
+    let tiers: Vec<String> = tiers.iter().map(describe).collect();
+    if !tiers.is_empty() {
+        progress.note(&format!(
+            "these tiers have labels and are not read: {}; if one holds words, name all word tiers \
+             with --tier",
+            list(&tiers, 20)
+        ));
+    }
 }
 
 fn note_pauses(mut pauses: BTreeMap<String, usize>, progress: &dyn Progress) {
@@ -311,10 +255,10 @@ fn check_tiers(corpus: &Corpus, names: &[String]) -> Result<()> {
         .segments()
         .map(|token| &token.cells[column])
         .collect();
-    let idle = |name: &&String| !used.iter().any(|tier| tiers::may_mean(name, tier));
+    let idle = |name: &&String| !used.iter().any(|tier| may_mean(name, tier));
     match names.iter().find(idle).filter(|_| !used.is_empty()) {
         Some(name) => Err(Error::Usage(format!(
-            "--tier {name:?} has no word in any TextGrid; check its spelling, or drop it"
+            "--tier {name:?} has no word in any alignment; check its spelling, or drop it"
         ))),
         None => Ok(()),
     }

@@ -1,121 +1,113 @@
-//! The recordings and alignments under a folder.
+//! The files under a folder.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::alignment::extension;
 use crate::error::{IoContext, Result};
 use crate::text::nfc;
 
-/// Of recordings that share a stem, the first of these is taken. Formats that cannot be read are
-/// here too, so that they are refused by name.
-const RECORDINGS: [&str; 31] = [
-    "wav", "wave", "flac", "aiff", "aif", "aifc", "sph", "nist", "ogg", "oga", "mp3", "m4a", "aac",
-    "mp4", "m4v", "mov", "opus", "webm", "mkv", "wma", "avi", "caf", "au", "amr", "w64", "wv",
-    "wv1", "mp2", "mpg", "3gp", "shn",
-];
+/// Of recordings that share a name, the first of these is taken.
+const RECORDINGS: &str = "wav wave bwf rf64 flac aiff aif aifc sph nist w64 caf wv ape shn wv1 wv2 \
+    nsp au snd ogg oga mp3 m4a aac mp4 m4v mov opus webm weba mka mkv wma amr 3ga spx mp2 ac3 avi \
+    mpg mpeg mts m2ts mxf wmv flv ogv 3gp 3g2";
 
-/// What a file is, by its extension. Alignments are in order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    TextGrid,
-    Gentle,
-    Ctm,
-    Recording(usize),
+/// The place of a file's extension among those of recordings.
+pub fn recording_rank(path: &Path) -> Option<usize> {
+    let extension = extension(path);
+    RECORDINGS.split(' ').position(|known| known == extension)
 }
 
-impl Kind {
-    pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "textgrid" => Some(Self::TextGrid),
-            "json" => Some(Self::Gentle),
-            "ctm" => Some(Self::Ctm),
-            other => RECORDINGS
-                .iter()
-                .position(|&known| known == other)
-                .map(Self::Recording),
-        }
-    }
-}
-
+#[derive(Clone)]
 pub struct Entry {
     /// From the root, in NFC and with forward slashes.
     pub file: String,
     pub path: PathBuf,
-    pub kind: Kind,
 }
 
-/// Files by their path from the root, without the extension.
+impl Entry {
+    /// Its path from the root without the extension, by which files pair up.
+    pub fn key(&self) -> &str {
+        without_extension(&self.file)
+    }
+}
+
+pub fn without_extension(file: &str) -> &str {
+    let parts = file.rsplit_once('.');
+    parts
+        .filter(|parts| !parts.1.contains('/'))
+        .map_or(file, |parts| parts.0)
+}
+
+/// The folders and the last part of a key or a file.
+pub fn split(key: &str) -> (&str, &str) {
+    key.rsplit_once('/').unwrap_or(("", key))
+}
+
 #[derive(Default)]
 pub struct Listing {
-    pub entries: BTreeMap<String, Entry>,
-    /// For each last part of a key, the only key that has it.
-    stems: HashMap<String, Option<String>>,
-}
-
-pub fn stem(key: &str) -> &str {
-    key.rsplit('/').next().unwrap_or(key)
+    /// By their keys.
+    pub recordings: BTreeMap<String, Entry>,
+    /// The files whose extensions are not those of recordings.
+    pub others: Vec<Entry>,
+    /// The subfolders that could not be read, each with the system's reason.
+    pub unreadable: Vec<(Entry, String)>,
 }
 
 impl Listing {
-    /// Lists the `wanted` files under `root`, except hidden ones.
-    pub fn of(root: &Path, wanted: impl Fn(Kind) -> bool) -> Result<Self> {
+    /// Lists the files under `root`, except hidden ones. The root may itself be a file.
+    pub fn of(root: &Path) -> Result<Self> {
         let mut listing = Self::default();
-        let walk = WalkDir::new(root)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter();
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
         let shown = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
-        for entry in walk.filter_entry(shown) {
-            let path = match entry {
-                Ok(entry) if entry.file_type().is_dir() => continue,
-                Ok(entry) => entry.into_path(),
-                Err(error) if error.loop_ancestor().is_some() => continue,
-                Err(error) => match error.path().unwrap_or(root) {
-                    // A broken link is one missing file.
-                    link if link != root && link.is_symlink() => link.into(),
-                    path => {
-                        let path = path.to_owned();
-                        let cause = error.into_io_error();
-                        return Err(cause.unwrap_or(ErrorKind::Other.into())).reading(path);
+        for found in walk.into_iter().filter_entry(shown) {
+            match found {
+                Ok(found) if found.file_type().is_file() => listing.add(entry(root, found.path())),
+                Ok(_) => {}
+                Err(error) if error.loop_ancestor().is_some() => {}
+                Err(error) => {
+                    let is_root = error.depth() == 0;
+                    let entry = entry(root, error.path().unwrap_or(root));
+                    let cause = error.into_io_error().unwrap_or(ErrorKind::Other.into());
+                    if is_root {
+                        return Err(cause).reading(root);
+                    } else if entry.path.is_symlink() && entry.path.extension().is_some() {
+                        // A broken link is one missing file.
+                        listing.add(entry);
+                    } else {
+                        listing.unreadable.push((entry, cause.to_string()));
                     }
-                },
-            };
-            if let Some(kind) = Kind::of(&path).filter(|&kind| wanted(kind)) {
-                listing.add(root, path, kind);
+                }
             }
-        }
-        for key in listing.entries.keys() {
-            let only = listing.stems.entry(stem(key).into());
-            only.and_modify(|only| *only = None)
-                .or_insert_with(|| Some(key.clone()));
         }
         Ok(listing)
     }
 
-    fn add(&mut self, root: &Path, path: PathBuf, kind: Kind) {
-        let inside = path.strip_prefix(root).ok().filter(|_| path != root);
-        let parts: Vec<_> = inside
-            .unwrap_or(&path)
-            .iter()
-            .map(|p| p.to_string_lossy())
-            .collect();
-        let file = nfc(&parts.join("/")).into_owned();
-        let key = file
-            .rsplit_once('.')
-            .map_or(&*file, |parts| parts.0)
-            .to_owned();
-        if self.entries.get(&key).is_none_or(|rival| kind < rival.kind) {
-            self.entries.insert(key, Entry { file, path, kind });
+    fn add(&mut self, entry: Entry) {
+        let Some(rank) = recording_rank(&entry.path) else {
+            return self.others.push(entry);
+        };
+        let rival = self.recordings.get(entry.key());
+        if rival.is_none_or(|rival| Some(rank) < recording_rank(&rival.path)) {
+            self.recordings.insert(entry.key().into(), entry);
         }
     }
+}
 
-    /// The key of the only file, in any subfolder, that has the stem of `key`.
-    pub fn only(&self, key: &str) -> Option<&str> {
-        self.stems.get(stem(key))?.as_deref()
+fn entry(root: &Path, path: &Path) -> Entry {
+    let name = path.file_name().map_or(path, Path::new);
+    let inside = path.strip_prefix(root).ok().filter(|_| path != root);
+    let parts = inside
+        .unwrap_or(name)
+        .iter()
+        .map(|part| part.to_string_lossy());
+    Entry {
+        file: nfc(&parts.collect::<Vec<_>>().join("/")).into_owned(),
+        path: path.into(),
     }
 }

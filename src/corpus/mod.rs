@@ -1,16 +1,17 @@
 //! From recordings and their alignments, or a table of tokens, to the tokens of a corpus.
 
+mod alignment;
 pub mod audio;
 mod channels;
-mod ctm;
+mod fit;
 mod folder;
-mod gentle;
 mod labels;
 mod listing;
+mod pairing;
 pub mod reason;
-pub mod textgrid;
-mod tiers;
+mod sources;
 mod token_table;
+mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +21,11 @@ use unicode_normalization::UnicodeNormalization;
 use crate::error::{Error, IoContext, Result};
 use crate::progress::Progress;
 use crate::store::LeftOut;
+use crate::table::{Table, value_key};
 use crate::text::Encoding;
+#[cfg(feature = "internals")]
+pub use alignment::textgrid;
+use alignment::{Content, Format};
 pub use channels::{Channel, ChannelRule};
 pub use token_table::identify_rows;
 
@@ -28,6 +33,8 @@ pub use token_table::identify_rows;
 pub const LONGEST_TOKEN: f64 = 60.0;
 /// No recording is this long, and sample counts up to here cannot overflow.
 const LATEST_SECOND: f64 = 1e8;
+const NO_CORPUS: &str = "a corpus is a token table or a folder; name the folder that holds the \
+                         recordings and their alignments";
 
 /// How a corpus is read.
 #[derive(Clone, Debug, Default)]
@@ -127,6 +134,8 @@ pub struct Recording {
     pub file: String,
     /// Where to open it.
     pub path: PathBuf,
+    /// The start and end of the sound that its alignment was made for, in seconds, if that says.
+    pub domain: Option<[f64; 2]>,
     /// In the order of their starts.
     pub segments: Vec<Segment>,
 }
@@ -145,26 +154,26 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// Reads a token table, a folder of recordings and alignments, or a CTM file.
+    /// Reads a token table, a folder of recordings and alignments, or a file such as a CTM
+    /// that names its recordings.
     pub fn read(path: &Path, options: &Options, progress: &dyn Progress) -> Result<Self> {
         progress.stage("Reading the corpus", 0);
         let is_folder = path.metadata().reading(path)?.is_dir();
         let parent = path.parent().filter(|p| !p.as_os_str().is_empty());
         let parent = parent.unwrap_or(Path::new("."));
-        let mut corpus = match listing::Kind::of(path) {
-            _ if is_folder => {
-                let alignments = options.alignments.as_deref().unwrap_or(path);
-                folder::read(path, alignments, options, progress)?
+        let mut corpus = if is_folder {
+            let alignments = options.alignments.as_deref().unwrap_or(path);
+            folder::read(path, alignments, options, progress)?
+        } else {
+            match annotation(path, options) {
+                Some(format) if format.names_recordings() && options.alignments.is_none() => {
+                    folder::read(parent, path, options, progress)?
+                }
+                None if listing::recording_rank(path).is_none() => {
+                    token_table::read(path, parent, options, progress)?
+                }
+                _ => return Err(Error::input(path, NO_CORPUS)),
             }
-            Some(listing::Kind::Ctm) if options.alignments.is_none() => {
-                folder::read(parent, path, options, progress)?
-            }
-            Some(_) => {
-                let problem = "a corpus is a token table or a folder; name the folder that \
-                               holds the recordings and their alignments";
-                return Err(Error::input(path, problem));
-            }
-            None => token_table::read(path, parent, options, progress)?,
         };
         corpus.recordings.retain(|r| !r.segments.is_empty());
         corpus.recordings.sort_by(|a, b| a.file.cmp(&b.file));
@@ -194,7 +203,10 @@ impl Corpus {
         for rule in rules {
             if let ChannelRule::Speaker(name, _) = rule
                 && !self.recordings.is_empty()
-                && !column.is_some_and(|column| self.segments().any(|s| s.cells[column] == *name))
+                && !column.is_some_and(|column| {
+                    self.segments()
+                        .any(|s| value_key(&s.cells[column]) == value_key(name))
+                })
             {
                 let problem = format!(
                     "--channel names the speaker {name:?}, who has no token; spell the name as the corpus does"
@@ -206,10 +218,26 @@ impl Corpus {
     }
 }
 
+/// The format of the alignment at `path`, unless the file may be a token table.
+fn annotation(path: &Path, options: &Options) -> Option<Format> {
+    // A pipe can be read only once.
+    match path
+        .is_file()
+        .then(|| alignment::recognise(path, options.encoding))?
+    {
+        Content::Alignment(Format::MfaCsv) => {
+            let is_table = Table::read(path, &["file", "word"], options.encoding).is_ok();
+            (!is_table).then_some(Format::MfaCsv)
+        }
+        Content::Alignment(format) => Some(format),
+        _ => None,
+    }
+}
+
 /// A token's id, from all that tells it from the other tokens of its recording.
 fn token_id(file: &str, channel: Channel, tier: &str, start: Option<f64>) -> String {
     let mut id = String::from(file);
-    if let Channel::Number(number) = channel {
+    if let Some(number) = channel.number() {
         id += &format!(":c{number}");
     }
     if !tier.is_empty() {

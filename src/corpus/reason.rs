@@ -12,6 +12,10 @@ pub const UNSUPPORTED: &str = "unsupported audio format";
 pub const NO_ALIGNMENT: &str = "no alignment";
 /// An alignment is damaged, or has no word tier.
 pub const BAD_ALIGNMENT: &str = "unusable alignment";
+/// The alignment was made for a longer recording.
+pub const MISFIT: &str = "alignment of another recording";
+/// The system would not let a subfolder be listed.
+pub const UNREADABLE_FOLDER: &str = "unreadable folder";
 /// The aligner gave the word no times.
 pub const UNALIGNED: &str = "not aligned";
 /// Too few of the recording's words are aligned.

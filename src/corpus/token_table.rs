@@ -99,6 +99,7 @@ pub fn read(
         corpus.recordings.push(Recording {
             file,
             path,
+            domain: None,
             segments,
         });
     }

@@ -77,11 +77,13 @@ pub fn tokens_checksum(corpus: &Corpus, options: &Options) -> String {
         .par_iter()
         .flat_map(|r| r.segments.par_chunks(1024));
     let parts: Vec<_> = runs.map(checksum).collect();
+    let domains: Vec<_> = corpus.recordings.iter().map(|r| r.domain).collect();
     checksum(&(
         env!("CARGO_PKG_VERSION"),
         options.max_seconds,
         &corpus.columns,
         parts,
+        domains,
     ))
 }
 

@@ -14,7 +14,7 @@ use tempfile::SpooledTempFile;
 
 use super::Options;
 use super::journal::{Finding, Journal, Measured};
-use crate::corpus::audio::{Audio, Clip};
+use crate::corpus::audio::{self, Audio, Clip};
 use crate::corpus::{Corpus, Fault, Recording, Segment, reason};
 use crate::error::{IoContext, Result};
 use crate::forms::cfbsf;
@@ -31,8 +31,8 @@ const WAVE_TOKENS: usize = 1024;
 /// A job's rows go to disk past this size, so that memory does not grow with a recording's length.
 const ROW_BYTES_IN_MEMORY: usize = 4 << 20;
 
-/// A token with its row and its length in samples, or why it has none.
-pub type Outcome<'a> = Result<(Token, &'a [f16], u64), LeftOut>;
+/// A token with its row and its measurements, or why it has none.
+pub type Outcome<'a> = Result<(Token, &'a [f16], Measured), LeftOut>;
 
 struct Job<'a> {
     recording: &'a Recording,
@@ -142,6 +142,9 @@ impl Job<'_> {
     fn would_repeat(&self, findings: &[Finding]) -> bool {
         let mut faults = findings.iter().filter_map(|found| found.as_ref().err());
         findings.len() == self.segments.len()
+            && !faults
+                .clone()
+                .any(|token| audio::has_arrived_for(&token.detail))
             && faults
                 .find(|token| [reason::UNREADABLE, reason::MISSING].contains(&&*token.reason))
                 .is_none_or(|token| {
@@ -208,38 +211,36 @@ impl Job<'_> {
             let Segment {
                 id, word, cells, ..
             } = segment;
-            let Measured {
-                chunks,
-                samples,
-                end,
-            } = match token {
+            let measured = match token {
                 Ok(measured) => measured,
                 Err(left_out) => {
                     take(Err(left_out))?;
                     continue;
                 }
             };
-            row.resize(chunks as usize * cfbsf::CHUNK, f16::ZERO);
+            row.resize(measured.chunks as usize * cfbsf::CHUNK, f16::ZERO);
             rows.read_exact(bytemuck::cast_slice_mut(&mut row))
                 .reading(scratch)?;
             let mut token = Token {
                 id: id.clone(),
                 word: word.clone(),
-                chunks,
+                chunks: measured.chunks,
                 cells: cells.clone(),
             };
             let end_cell = &mut token.cells[PLACE_COLUMNS.len() - 1];
             if end_cell.is_empty() {
-                *end_cell = end.to_string();
+                *end_cell = measured.end.to_string();
             }
-            take(Ok((token, &row, samples)))?;
+            take(Ok((token, &row, measured)))?;
         }
         Ok(())
     }
 }
 
 fn measure(clip: Clip, segment: &Segment, options: &Options) -> (Measured, Vec<f16>) {
-    let (samples, end) = (clip.length(), clip.end());
+    let samples = clip.length();
+    let end = clip.end();
+    let doubt = clip.doubt();
     let row = cfbsf::token_features(&clip.into_samples(), &segment.id, options.random_seed());
     let chunks = (row.len() / cfbsf::CHUNK) as u32;
     (
@@ -247,6 +248,7 @@ fn measure(clip: Clip, segment: &Segment, options: &Options) -> (Measured, Vec<f
             chunks,
             samples,
             end,
+            doubt,
         },
         row,
     )

@@ -13,6 +13,7 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::corpus::audio::Doubt;
 use crate::error::{IoContext, Result};
 use crate::forms::cfbsf::CHUNK;
 use crate::output::{JOURNAL, Output};
@@ -24,6 +25,8 @@ pub struct Measured {
     pub chunks: u32,
     pub samples: u64,
     pub end: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
 }
 
 /// What became of a token.

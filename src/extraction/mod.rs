@@ -4,20 +4,23 @@ mod inputs;
 mod jobs;
 mod journal;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 
 use half::f16;
 use rayon::prelude::*;
 
+use crate::corpus::audio::{self, Doubt};
 use crate::corpus::{self, Corpus, Recording, Segment, reason};
 use crate::error::{Error, Result};
+use crate::format::counted;
 use crate::forms::cfbsf::RATE;
 use crate::forms::{Forms, Sampling};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::store::{LeftOut, Manifest, Shard, Store, StoreWriter};
+use crate::table::value_key;
 pub use inputs::Inputs;
 use journal::Journal;
 
@@ -68,7 +71,7 @@ impl Options {
         }
         let mut covered = HashSet::new();
         let is_new = |rule: &corpus::ChannelRule| match rule {
-            corpus::ChannelRule::Speaker(name, _) => covered.insert(Some(name.clone())),
+            corpus::ChannelRule::Speaker(name, _) => covered.insert(Some(value_key(name))),
             _ => covered.insert(None),
         };
         if !self.corpus.channels.iter().all(is_new) {
@@ -176,6 +179,7 @@ impl<'a> Plan<'a> {
         let same = self.has_made(folder)
             // A recording that could not be read then may be readable now.
             && left_for(reason::UNREADABLE).next().is_none()
+            && !store.left_out().iter().any(|token| audio::has_arrived_for(&token.detail))
             && !self.corpus.recordings.iter().any(is_back)
             && (0..store.tokens().len()).into_par_iter().map_init(Vec::new, is_intact).all(|ok| ok);
         same.then_some(store)
@@ -185,22 +189,32 @@ impl<'a> Plan<'a> {
     /// cannot be used is left out and listed; it is an error if none can.
     pub fn extract(self, output: Output, progress: &dyn Progress) -> Result<Extracted> {
         let Self {
-            corpus,
+            mut corpus,
             inputs,
             options,
         } = self;
         let scratch = output.path("")?;
         let key = serde_json::json!([inputs.identity(), options.forms()]).to_string();
         output.keep_for(&inputs.corpus, &key, progress)?;
+        corpus.fit_to_recordings(progress);
         let mut journal = Journal::open(&output, key.as_bytes())?;
         let mut writer = StoreWriter::around_kept_rows(output, options.forms(), &corpus.columns)?;
         let (mut extracted, mut left_out) = (Extracted::default(), corpus.left_out.clone());
         let mut samples = 0;
+        let channel = corpus.columns.iter().position(|name| name == "channel");
+        let mut doubts = BTreeMap::new();
         let take = |outcome: jobs::Outcome| match outcome {
-            Ok((token, row, length)) => {
+            Ok((mut token, row, measured)) => {
                 extracted.tokens += 1;
                 extracted.chunks += u64::from(token.chunks);
-                samples += length;
+                samples += measured.samples;
+                if let Some(doubt) = measured.doubt {
+                    let first = || (token.id.clone(), 0);
+                    doubts.entry(doubt).or_insert_with(first).1 += 1;
+                }
+                if let Some((Doubt::Moved(number), column)) = measured.doubt.zip(channel) {
+                    token.cells[column] = number.to_string();
+                }
                 writer.push(&token, row)
             }
             Err(token) => {
@@ -217,6 +231,10 @@ impl<'a> Plan<'a> {
         }
         drop(journal);
         writer.finish(serde_json::json!(inputs), &left_out)?;
+        for (doubt, (first, count)) in doubts {
+            let tokens = format!("{}, such as {first}", counted(count, "token"));
+            progress.note(&doubt.note(&tokens));
+        }
         if !left_out.is_empty() {
             let causes = LeftOut::causes(&left_out);
             progress.note(&format!(

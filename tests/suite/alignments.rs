@@ -126,14 +126,25 @@ fn files_pair_by_path_or_by_a_unique_name() {
 }
 
 #[test]
-fn a_miscounted_or_misquoted_textgrid_is_refused() {
-    let grid = short_form(&[("words", &[(0.0, 1.0, "a"), (1.0, 2.0, "b")])]);
+fn a_miscounted_textgrid_is_read_unless_it_is_cut_short() {
+    let items = [(0.0, 1.0, "a"), (1.0, 9.0, "b")];
+    let grid = short_form(&[("words", &items), ("notes", &items[..1])]);
+    let parse = |from, to| textgrid::parse(Path::new("a"), &grid.replace(from, to));
+    for (from, to) in [
+        ("9\n2\n", "9\n1\n"),
+        ("9\n2\n", "9\n3\n"),
+        ("9\n1\n", "9\n0\n"),
+        (">\n2\n", ">\n1\n"),
+    ] {
+        assert!(grid.contains(from));
+        assert_eq!(parse(from, to).unwrap(), parse("", "").unwrap());
+    }
     for (from, to, message) in [
-        ("9\n2\n", "9\n1\n", "line 16: there are more"),
-        ("9\n2\n", "9\n99999999999\n", "the file ends"),
+        ("9\n1\n", "9\n99999999999\n", "the file ends"),
+        (">\n2\n", ">\n3\n", "the file ends"),
         ("\"a\"", "\"say \"a\"\"", "line 15: a quotation mark"),
     ] {
-        let error = textgrid::parse(Path::new("a"), &grid.replace(from, to)).unwrap_err();
+        let error = parse(from, to).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
 }
@@ -189,7 +200,7 @@ proptest! {
     ) {
         let items: Vec<(f64, f64, &str)> = items.iter().map(|i| (i.0, i.1, i.2.as_str())).collect();
         let mut text = short_form(&[("words", &items)]);
-        let tiers = textgrid::parse(Path::new("a"), &text).unwrap();
+        let tiers = textgrid::parse(Path::new("a"), &text).unwrap().tiers;
         let read: Vec<_> = tiers[0].items.iter().map(|i| (i.start, i.end, i.label.as_str())).collect();
         prop_assert_eq!(read, items);
         text.insert_str(text.floor_char_boundary(at.index(text.len())), &junk);
@@ -215,8 +226,9 @@ fn textgrid_specimens_read_as_in_praat() {
             Err(error) if name.contains("latin1") && error.contains("--encoding") => {
                 textgrid::read(&path, "latin1".parse().unwrap()).unwrap()
             }
-            tiers => tiers.unwrap(),
-        };
+            grid => grid.unwrap(),
+        }
+        .tiers;
         // Praat itself puts a blank interval in a tier that has none.
         if name.contains("empty") {
             assert!(tiers.len() == 2 && tiers.iter().all(|tier| tier.items.is_empty()));
@@ -308,7 +320,7 @@ fn by_tier_guesses_no_channel() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("b.ctm"), ctm).unwrap();
     let error = Corpus::read(folder.path(), &by_tier(&[]), &Silent).err();
-    assert!(error.unwrap().to_string().contains("without TextGrids"));
+    assert!(error.unwrap().to_string().contains("no tiers"));
 }
 
 #[test]
@@ -319,5 +331,121 @@ fn the_order_of_ctm_rows_does_not_matter() {
         let ctm = rows.concat();
         let read = corpus(&[("a.wav", ""), ("a.ctm", &ctm)], &Options::default());
         assert_eq!(words(&read), ["bee"]);
+    }
+}
+
+/// The recording that each alignment is paired with, in a folder of these files.
+fn partners(files: &str) -> Vec<(String, String)> {
+    let content = |name: &str| match name.rsplit_once('.') {
+        Some((key, "TextGrid")) => short_form(&[("words", &[(0.0, 1.0, key)])]),
+        _ => String::new(),
+    };
+    let contents: Vec<_> = files.split(' ').map(|name| (name, content(name))).collect();
+    let files: Vec<_> = contents
+        .iter()
+        .map(|(name, text)| (*name, &**text))
+        .collect();
+    let read = corpus(&files, &Options::default());
+    let pairs = read
+        .segments()
+        .map(|token| (token.word.clone(), token.cells[0].replace(".wav", "")));
+    pairs.filter(|(own, other)| own != other).collect()
+}
+
+#[test]
+fn files_never_pair_across_speakers_folders() {
+    for files in [
+        "ann/1.wav ann/1.TextGrid ann/2.wav bo/1.wav bo/1.TextGrid bo/2.TextGrid",
+        "ann/2.wav bo/1.wav bo/2.TextGrid",
+        "ann/1.wav ann/1.TextGrid bo/2.wav cy/2.TextGrid",
+        "dr1/ann/1.wav dr1/ann/1.TextGrid dr1/ann/2.wav dr1/bo/2.TextGrid",
+    ] {
+        assert_eq!(partners(files), [], "{files}");
+    }
+    let pair = |own: &str, other: &str| (own.to_owned(), other.to_owned());
+    let trees = "wav/ann/1.wav wav/ann/2.wav wav/bo/1.wav wav/cy/3.wav \
+                 out/Ann/1.TextGrid out/bo/1.TextGrid out/bo/2.TextGrid out/di/3.TextGrid";
+    assert_eq!(
+        partners(trees),
+        [pair("out/Ann/1", "wav/ann/1"), pair("out/bo/1", "wav/bo/1")]
+    );
+    for (files, own, other) in [
+        ("ann/1.wav mfa_out/ann/1.TextGrid", "mfa_out/ann/1", "ann/1"),
+        (
+            "ann/1.wav bo/2.wav mfa_out/1.TextGrid",
+            "mfa_out/1",
+            "ann/1",
+        ),
+        (
+            "ann/1.wav ann/1.TextGrid ann/2.wav 2.TextGrid",
+            "2",
+            "ann/2",
+        ),
+        (
+            "ann/raw/1.wav ann/done/1.TextGrid bo/raw/1.wav",
+            "ann/done/1",
+            "ann/raw/1",
+        ),
+    ] {
+        assert_eq!(partners(files), [pair(own, other)], "{files}");
+    }
+}
+
+#[test]
+fn a_ctm_that_names_a_folder_means_that_folder() {
+    let sounds = [("ann/item1.wav", ""), ("bo/item2.wav", "")];
+    let read = |rows| {
+        corpus(
+            &[sounds[0], sounds[1], ("all.ctm", rows)],
+            &Options::default(),
+        )
+    };
+    let both = read("bo/item1 1 0 1 dogs\n/home/x/bo/item2.wav 1 0 1 cats\n");
+    assert_eq!(cells(&both, "file"), ["bo/item2.wav"]);
+    assert_eq!(reasons(&both), ["no alignment", "missing recording"]);
+    assert!(read("cy/item1 1 0 1 dogs\n").recordings.is_empty());
+    assert_eq!(
+        cells(&read("item1 1 0 1 dogs\n"), "file"),
+        ["ann/item1.wav"]
+    );
+}
+
+#[test]
+fn a_ctm_word_with_a_space_is_whole_or_a_fault() {
+    let rows = "a\t1\t0\t1\tice cream\t0.9\na 1 1 1 10\u{a0}000 0.9\na\t1\t2\t1\t10 000\n\
+                a\t1\t3\t1\tcat 0.9\na 1 4 1 ice cream 0.9\na 1 5 1 dog NA lex ann\n";
+    let read = corpus(&[("a.wav", ""), ("a.ctm", rows)], &Options::default());
+    assert_eq!(
+        words(&read),
+        ["ice cream", "10\u{a0}000", "10 000", "cat", "dog"]
+    );
+    assert!(
+        read.left_out[0]
+            .detail
+            .contains("line 5: the confidence \"cream\"")
+    );
+}
+
+#[test]
+fn gentle_loses_no_word() {
+    let aligned = r#"{"words": [{"case": "success", "word": "cat", "start": 0, "end": 1},
+        {"case": "not-found-in-transcript", "alignedWord": "um", "start": 1, "end": 2}]}"#;
+    let files = [("a.wav", ""), ("a.json", aligned), ("b.json", aligned)];
+    let read = corpus(&files, &Options::default());
+    assert_eq!(words(&read), ["cat", "um"]);
+    assert_eq!(reasons(&read), ["missing recording"; 2]);
+}
+
+#[test]
+fn a_loosely_named_tier_is_a_speakers_only_with_phones_of_its_own() {
+    let item = [(0.0, 1.0, "a")];
+    for (names, speakers) in [
+        (["Ann - words", "Bo words", "Bo phones"], &["Ann", "Bo"][..]),
+        (["words@Ann", "Bo_Words", "Bo_phones"], &["Bo", "Ann"]),
+        (["Ann - words", "target words", "Ann - phones"], &["Ann"]),
+    ] {
+        let grid = short_form(&names.map(|name| (name, &item[..])));
+        let read = corpus(&[("a.wav", ""), ("a.TextGrid", &grid)], &Options::default());
+        assert_eq!(cells(&read, "speaker"), speakers);
     }
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::path::Path;
 
 use proptest::prelude::*;
-use sonolex::internals::corpus::audio::{Audio, decoder};
+use sonolex::internals::corpus::audio::{Audio, Extent, decoder};
 use sonolex::internals::corpus::{Channel, Fault, Span, reason};
 
 use crate::sounds::{babble, write_wav};
@@ -112,21 +112,36 @@ fn every_depth_and_header_gives_the_same_samples() {
 }
 
 #[test]
-fn other_formats_are_refused_by_name() {
-    for (bytes, name) in [
-        (sphere("pcm,embedded-shorten-v2.00", &[]), "shorten"),
-        (b"\x1a\x45\xdf\xa3 and so on".to_vec(), "WebM"),
-        (b"RIFF\0\0\0\0AVI LIST".to_vec(), "AVI"),
-        (b"\xff\xfd\x90\x04".to_vec(), "MP2"),
-        (crate::lossy::fixture("lossy/big-endian.mov"), "big-endian"),
-    ] {
-        let Fault { reason, detail } = cut_bytes(&bytes).unwrap_err();
-        assert_eq!(reason, reason::UNSUPPORTED);
-        assert!(
-            detail.contains(name) && detail.contains("ffmpeg -i"),
-            "{detail}"
-        );
+fn a_wrong_frame_size_in_a_wav_header_changes_nothing() {
+    for bits in [8, 16, 32] {
+        let mut bytes = wav_of_depth(bits, &babble(1, 500));
+        let expected = cut_bytes(&bytes).unwrap();
+        for size in [0, 1, 2, 4, 8] {
+            bytes[32] = size;
+            assert_eq!(cut_bytes(&bytes).unwrap(), expected, "{bits} bits, {size}");
+        }
     }
+}
+
+#[test]
+fn a_sphere_header_may_name_its_coding_in_either_field() {
+    let read = |fields: &str| {
+        let header = format!("NIST_1A\n   1024\nsample_rate -i 16000\n{fields}\nend_head\n");
+        let body = [0x00, 0x80, 0xfe, 0x7e].repeat(100);
+        cut_bytes(&[format!("{header:1024}").as_bytes(), &body].concat()).unwrap()
+    };
+    // These are the largest and the smallest steps of G.711.
+    let mu_law = [-32_124.0, 32_124.0, 8.0, -8.0].map(|x| x / 32_768.0);
+    for fields in [
+        "sample_coding -s4 ulaw",
+        "sample_n_bytes -i 1\nsample_byte_format -s6 mu-law",
+        "sample_coding -s3 pcm\nsample_byte_format -s6 MU-LAW",
+    ] {
+        assert_eq!(read(fields)[..4], mu_law, "{fields}");
+    }
+    let stereo = read("channel_count -i 2\nsample_byte_format -s6 mu-law");
+    assert_eq!(stereo[..2], [mu_law[0], mu_law[2]]);
+    assert_eq!(read("sample_byte_format -s2 01")[0], -1.0);
 }
 
 proptest! {
@@ -158,7 +173,7 @@ fn specimens_decode_as_libsndfile_and_ffmpeg_do() {
     for (name, facts) in specimens {
         let opened = decoder::open(&data(&format!("formats/{name}")));
         if name.ends_with(".opus") {
-            assert!(opened.err().unwrap().to_string().contains("Opus"));
+            // FFmpeg decodes it, and has tests of its own here.
             continue;
         }
         let mut decoder = opened.unwrap_or_else(|error| panic!("{name}: {error}"));
@@ -170,6 +185,8 @@ fn specimens_decode_as_libsndfile_and_ffmpeg_do() {
         let (rate, channels) = decoder.format();
         let found = [rate as f64, channels as f64, first.len() as f64];
         assert_eq!(found, ["rate", "channels", "frames"].map(fact), "{name}");
+        let extent = Extent::of(&data(&format!("formats/{name}"))).unwrap();
+        assert!(extent.may_last(fact("frames") / fact("rate")), "{name}");
         let rms = (first.iter().map(|x| x * x).sum::<f64>() / first.len() as f64).sqrt();
         let peak = first[fact("peak_frame_ch0") as usize];
         assert!((rms / fact("rms_ch0") - 1.0).abs() < 1e-3, "{name}: {rms}");

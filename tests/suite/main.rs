@@ -3,6 +3,7 @@
 mod alignments;
 mod analysis;
 mod audio;
+mod belonging;
 mod cells;
 mod cfbsf;
 mod compute;
@@ -12,7 +13,9 @@ mod evaluate;
 mod exchange;
 mod extract;
 mod fallback;
+mod ffmpeg;
 mod flac;
+mod formats;
 mod help;
 mod import;
 mod inflections;

@@ -42,14 +42,16 @@ pub fn write_wav(path: impl AsRef<Path>, rate: u32, channels: &[&[f32]]) {
 /// A named tier's starts, ends and labels.
 pub type Tier<'a> = (&'a str, &'a [(f64, f64, &'a str)]);
 
-/// A TextGrid in Praat's short form.
+/// A TextGrid in Praat's short form, which ends where its last interval does.
 pub fn textgrid(tiers: &[Tier]) -> String {
+    let items = tiers.iter().flat_map(|tier| tier.1);
+    let last = items.map(|item| item.1).fold(0.0, f64::max);
     let mut text = format!(
-        "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n0\n9\n<exists>\n{}\n",
+        "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n0\n{last}\n<exists>\n{}\n",
         tiers.len()
     );
     for (name, items) in tiers {
-        text += &format!("\"IntervalTier\"\n\"{name}\"\n0\n9\n{}\n", items.len());
+        text += &format!("\"IntervalTier\"\n\"{name}\"\n0\n{last}\n{}\n", items.len());
         for (start, end, label) in *items {
             text += &format!("{start:?}\n{end:e}\n\"{}\"\n", label.replace('"', "\"\""));
         }

@@ -9,15 +9,14 @@ use symphonia::core::codecs::audio::well_known as codec;
 use symphonia::core::codecs::audio::{AudioCodecId, AudioDecoder};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::well_known::{
-    FORMAT_ID_ADTS, FORMAT_ID_FLAC, FORMAT_ID_ISOMP4, FORMAT_ID_MP3, FORMAT_ID_OGG,
+    FORMAT_ID_AIFF, FORMAT_ID_FLAC, FORMAT_ID_ISOMP4, FORMAT_ID_MP3, FORMAT_ID_OGG,
 };
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, TimeBase, Timestamp};
 
-use super::decoder::{Decoder, damaged, is_mp2, unsupported};
-use super::trail::{Trail, uncertain};
+use super::decoder::{Decoder, Timing, damaged, is_mp2, unsupported};
 use super::{flac, mp4, ogg};
 
 /// Decoding fewer frames than this is quicker than seeking past them.
@@ -34,7 +33,9 @@ const OVERLAP: u32 = 1;
 /// Whatever timestamps say, counts of frames stay far from overflowing.
 const LATEST_FRAME: u64 = 1 << 46;
 
-const REFUSED: [(AudioCodecId, &str); 7] = [
+const JOINED: &str = "several streams joined end to end";
+/// The codecs that are left to FFmpeg.
+const OTHERS: [(AudioCodecId, &str); 7] = [
     (codec::CODEC_ID_OPUS, "Opus"),
     (codec::CODEC_ID_SPEEX, "Speex"),
     (codec::CODEC_ID_ALAC, "Apple Lossless"),
@@ -61,8 +62,9 @@ pub struct Compressed {
     time_base: Option<TimeBase>,
     /// A packet that was read to learn the format.
     first: Option<Packet>,
-    /// For a stream without timestamps.
-    trail: Option<Trail>,
+    timing: Timing,
+    /// The length of an MP3 file according to its LAME tag.
+    tagged_frames: Option<u64>,
     /// In Ogg, the timestamp from which packets cannot be trusted.
     intact_until: Option<i64>,
     has_decoded: bool,
@@ -90,8 +92,8 @@ impl Compressed {
         let codecs = symphonia::default::get_codecs();
         let decoder = guard(|| codecs.make_audio_decoder(parameters, &Default::default()));
         let decoder = decoder.map_err(|error| {
-            let refused = REFUSED.iter().find(|known| known.0 == parameters.codec);
-            refused.map_or(error, |known| unsupported(known.1))
+            let other = OTHERS.iter().find(|known| known.0 == parameters.codec);
+            other.map_or(error, |known| unsupported(known.1))
         })?;
         let parameters = decoder.codec_params();
         let rate = parameters.sample_rate.unwrap_or(0);
@@ -101,15 +103,17 @@ impl Compressed {
             _ => 0,
         };
         let is_flac = container == FORMAT_ID_FLAC;
+        let is_tagged = container == FORMAT_ID_MP3 && track.padding.is_some();
         let mut opened = Self {
             track: track.id,
             time_base: track.time_base,
             first: None,
-            trail: match container {
-                FORMAT_ID_MP3 => Some(Trail::new(File::open(path)?, true)),
-                FORMAT_ID_ADTS => Some(Trail::new(File::open(path)?, false)),
-                _ => None,
+            timing: match container {
+                FORMAT_ID_MP3 => Timing::Mp3 { delay: track.delay },
+                FORMAT_ID_FLAC | FORMAT_ID_AIFF => Timing::Exact,
+                _ => Timing::Padded,
             },
+            tagged_frames: track.num_frames.filter(|_| is_tagged),
             intact_until: match container {
                 FORMAT_ID_OGG => ogg::intact_until(File::open(path)?, track.id)?,
                 _ => None,
@@ -120,7 +124,7 @@ impl Compressed {
             format: (rate, channels),
             origin: is_flac.then_some(0),
             seekable_frames: track.num_frames.filter(|_| is_flac),
-            keeps_end: container == FORMAT_ID_MP3 && track.padding.is_none(),
+            keeps_end: container == FORMAT_ID_MP3 && !is_tagged,
             priming,
             position: 0,
             reader,
@@ -155,13 +159,8 @@ impl Compressed {
         loop {
             match guard(|| self.reader.next_packet()) {
                 Ok(Some(packet)) if packet.track_id == self.track => {
-                    if let Some(missing) = self.missing_before(&packet)? {
-                        if missing > 0 {
-                            self.position += missing;
-                            self.start_afresh(0);
-                        }
-                        return Ok(Some(packet));
-                    }
+                    self.check_place(&packet)?;
+                    return Ok(Some(packet));
                 }
                 Ok(Some(_)) => {}
                 Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
@@ -170,25 +169,28 @@ impl Compressed {
         }
     }
 
-    /// The frames that Symphonia passed over as damaged, or `None` if this is no real packet.
-    fn missing_before(&mut self, packet: &Packet) -> io::Result<Option<u64>> {
-        if let Some(trail) = &mut self.trail {
-            let packets = trail.follow(&packet.data)?;
-            return Ok(packets.map(|packets| packets * packet.block_dur().get()));
-        }
+    /// Fails if the packet's sound cannot be given its time.
+    fn check_place(&self, packet: &Packet) -> io::Result<()> {
+        let pts = packet.pts.get();
         // The padding at the very end has no duration.
-        let is_past = |end| packet.pts.get() >= end && packet.dur != Duration::ZERO;
-        match self.intact_until.is_some_and(is_past) {
-            true => Err(uncertain()),
-            false => Ok(Some(0)),
+        if self.intact_until.is_some_and(|end| pts >= end) && packet.dur != Duration::ZERO {
+            return Err(damaged(
+                "sound is missing before this, so the time is uncertain; if the words were aligned \
+                 to the file as it is, convert it with `ffmpeg -i FILE NEW.wav`",
+            ));
         }
+        // What follows the end may be padding, or a tag's bytes that look like a packet.
+        let is_far_past = |frames| pts > (frames + LONGEST_PACKET) as i64;
+        if self.tagged_frames.is_some_and(is_far_past) {
+            return Err(unsupported(JOINED));
+        }
+        Ok(())
     }
 
-    /// After a loss, marks this many packets as lost, and those whose sound depends on them.
-    fn start_afresh(&mut self, packets: u32) {
-        self.decoder.reset();
-        let is_mp3 = self.decoder.codec_params().codec == codec::CODEC_ID_MP3;
-        self.tainted = packets + if is_mp3 { MP3_REACH } else { OVERLAP };
+    fn frames_in(&self, ticks: u64) -> Option<u64> {
+        let base = self.time_base?;
+        let seconds = ticks as f64 * f64::from(base.numer.get()) / f64::from(base.denom.get());
+        Some((seconds * f64::from(self.format.0)).round() as u64)
     }
 
     /// Returns the packet's rate and channels.
@@ -219,17 +221,16 @@ impl Compressed {
             self.decoder.codec_params().codec,
             codec::CODEC_ID_AAC | codec::CODEC_ID_MP3
         );
-        let frames = self.time_base.map_or(f64::INFINITY, |base| {
-            let ticks = packet.dur.get() as f64 * f64::from(base.numer.get());
-            (ticks * f64::from(self.format.0) / f64::from(base.denom.get())).round()
-        });
+        let frames = self.frames_in(packet.dur.get()).unwrap_or(u64::MAX);
         // A kind of AAC that is not read shows in the first packet.
         let foreign = error.kind() == io::ErrorKind::Unsupported && !self.has_decoded;
-        if !can_lose || foreign || frames > LONGEST_PACKET as f64 || self.lost == MOST_LOST {
+        if !can_lose || foreign || frames > LONGEST_PACKET || self.lost == MOST_LOST {
             return Err(error);
         }
         self.lost += 1;
-        self.start_afresh(1);
+        self.decoder.reset();
+        let is_mp3 = self.decoder.codec_params().codec == codec::CODEC_ID_MP3;
+        self.tainted = 1 + if is_mp3 { MP3_REACH } else { OVERLAP };
         planes.fill(vec![0.0; frames as usize]);
         Ok(())
     }
@@ -274,6 +275,24 @@ impl Decoder for Compressed {
         Ok(Some(first))
     }
 
+    fn frames(&mut self) -> io::Result<u64> {
+        if let Some(frames) = self.seekable_frames {
+            return Ok(frames);
+        }
+        let mut ticks = 0u64;
+        while let Some(packet) = self.packet()? {
+            ticks = ticks.saturating_add(packet.dur.get());
+        }
+        let frames = self.frames_in(ticks).unwrap_or(ticks);
+        // Symphonia's durations of MP3 packets include the delay and padding that it trims.
+        let most = self.tagged_frames.unwrap_or(LATEST_FRAME);
+        Ok(frames.saturating_sub(self.priming).min(most))
+    }
+
+    fn timing(&self) -> Timing {
+        self.timing
+    }
+
     fn can_skip(&self) -> bool {
         self.seekable_frames.is_some()
     }
@@ -312,7 +331,7 @@ fn guard<T>(call: impl FnOnce() -> Result<T, Error>) -> io::Result<T> {
         Ok(Err(Error::Unsupported(what))) => {
             Err(unsupported(format!("of an unusual kind ({what})")))
         }
-        Ok(Err(Error::ResetRequired)) => Err(unsupported("several streams joined end to end")),
+        Ok(Err(Error::ResetRequired)) => Err(unsupported(JOINED)),
         Ok(Err(error)) => Err(damaged(error)),
         Err(_) => Err(damaged("the decoder failed")),
     }

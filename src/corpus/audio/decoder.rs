@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use super::compressed::Compressed;
+use super::ffmpeg::{Ffmpeg, Relay};
 use super::pcm::Pcm;
 use super::{sphere, wav};
 
@@ -16,13 +17,44 @@ pub trait Decoder: Send {
     /// the first. `None` is the end, and a frame that is lost is NaN.
     fn next(&mut self, planes: &mut Vec<Vec<f32>>) -> io::Result<Option<u64>>;
     /// Whether [`Decoder::skip_to`] saves work.
-    fn can_skip(&self) -> bool;
+    fn can_skip(&self) -> bool {
+        false
+    }
     /// Says that nothing before `frame` is needed. The next frames may still begin earlier.
-    fn skip_to(&mut self, frame: u64) -> io::Result<()>;
+    fn skip_to(&mut self, _frame: u64) -> io::Result<()> {
+        Ok(())
+    }
+    /// The recording's length. It is asked of a new decoder, which is of no use afterwards.
+    fn frames(&mut self) -> io::Result<u64> {
+        let mut planes = Vec::new();
+        let mut frames = 0;
+        while let Some(first) = self.next(&mut planes)? {
+            frames = first + planes[0].len() as u64;
+        }
+        Ok(frames)
+    }
+    /// How far programs agree on the recording's times.
+    fn timing(&self) -> Timing {
+        Timing::Exact
+    }
 }
 
-/// Formats that are known and not read, by how they begin.
-const REFUSED: [(&[u8], &str); 13] = [
+/// How far programs agree on a recording's times.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Timing {
+    /// To the sample.
+    Exact,
+    /// The encoder may have added silence at both ends, which not all programs remove.
+    Padded,
+    /// As `Padded`.
+    Mp3 {
+        /// The frames that a LAME tag says to drop from the start.
+        delay: Option<u32>,
+    },
+}
+
+/// Formats that are left to FFmpeg, by how they begin.
+const OTHERS: [(&[u8], &str); 12] = [
     (b"\x1a\x45\xdf\xa3", "Matroska or WebM"),
     (b"\x30\x26\xb2\x75", "Windows Media"),
     (b"RIFF", "AVI or another RIFF file that is not WAV"),
@@ -35,52 +67,75 @@ const REFUSED: [(&[u8], &str); 13] = [
     (b"\x0b\x77", "AC-3"),
     (b"G@", "an MPEG transport stream"),
     (b"\0\0\x01\xba", "an MPEG program stream"),
-    (
-        b"version https://git-lfs",
-        "a Git LFS pointer in place of the recording",
-    ),
 ];
 
-/// Opens a recording in any format that is read.
+/// Opens a recording in any format that is read, here or by FFmpeg.
 pub fn open(path: &Path) -> io::Result<Box<dyn Decoder>> {
     let mut file = File::open(path)?;
     let mut head = Vec::with_capacity(64);
     file.by_ref().take(64).read_to_end(&mut head)?;
     file.rewind()?;
-    let has = |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
-    let layout = if has(8, b"WAVE") {
-        wav::layout(&mut file)?
-    } else if has(0, b"NIST_1A") {
-        Some(sphere::layout(&mut file)?)
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let layout = if head.get(8..12) == Some(b"WAVE") {
+        wav::layout(&mut file)
+    } else if head.starts_with(b"NIST_1A") {
+        sphere::layout(&mut file).map(Some)
+    } else if head.is_empty() {
+        return Err(io::Error::other("the file is empty"));
+    } else if head.starts_with(b"version https://git-lfs") {
+        let problem = "the file is a Git LFS pointer; fetch the recording with `git lfs pull`";
+        return Err(io::Error::new(io::ErrorKind::Unsupported, problem));
+    } else if head.iter().all(is_text) {
+        let problem = "the file holds text, and no sound";
+        return Err(io::Error::new(io::ErrorKind::Unsupported, problem));
     } else {
-        // Symphonia would search anything else for MPEG frames, and might find some.
-        let known = [&b"fLaC"[..], b"OggS", b"FORM", b"ID3"]
-            .iter()
-            .any(|magic| has(0, magic))
-            || [b"ftyp", b"moov", b"mdat", b"wide", b"free"]
-                .iter()
-                .any(|name| has(4, *name))
-            || matches!(head[..], [0xff, 0xe0..=0xff, ..])
-            || has(0, &[0; 4])
-                && path
-                    .extension()
-                    .is_some_and(|e| e.eq_ignore_ascii_case("mp3"));
-        if head.is_empty() {
-            return Err(io::Error::other("the file is empty"));
-        } else if is_mp2(&head) {
-            return Err(unsupported("MP2"));
-        } else if !known {
-            let name = REFUSED.iter().find(|(magic, _)| has(0, magic));
-            return Err(unsupported(
-                name.map_or("of an unknown kind", |known| known.1),
-            ));
-        }
-        None
+        check_compressed(path, &head).map(|()| None)
     };
-    Ok(match layout {
-        Some(layout) => Box::new(Pcm::new(file, layout)?),
-        None => Box::new(Compressed::open(path)?),
-    })
+    let opened = layout.and_then(|layout| -> io::Result<Box<dyn Decoder>> {
+        let Some(layout) = layout else {
+            // Symphonia takes some sound files for damaged, so FFmpeg has the last word.
+            return Ok(match Compressed::open(path) {
+                Ok(decoder) => Box::new(Relay::new(path, Box::new(decoder))),
+                Err(why) if why.raw_os_error().is_some() => return Err(why),
+                Err(why) if why.kind() == io::ErrorKind::Unsupported => return Err(why),
+                Err(why) => Box::new(Ffmpeg::open(path, &why)?),
+            });
+        };
+        Ok(Box::new(Pcm::new(file, layout)?))
+    });
+    match opened {
+        Err(why) if why.kind() == io::ErrorKind::Unsupported => {
+            Ok(Box::new(Ffmpeg::open(path, &why)?))
+        }
+        opened => opened,
+    }
+}
+
+/// Fails unless a file with this `head` is for Symphonia, which would search anything else for
+/// MPEG frames, and might find some.
+fn check_compressed(path: &Path, head: &[u8]) -> io::Result<()> {
+    let has = |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
+    let starts: [&[u8]; 4] = [b"fLaC", b"OggS", b"FORM", b"ID3"];
+    let boxes = [b"ftyp", b"moov", b"mdat", b"wide", b"free"];
+    let is_named_mp3 = path
+        .extension()
+        .is_some_and(|e| e.eq_ignore_ascii_case("mp3"));
+    let is_known = starts.iter().any(|magic| has(0, magic))
+        || boxes.iter().any(|name| has(4, *name))
+        || matches!(head, [0xff, 0xe0..=0xff, ..])
+        || has(0, &[0; 4]) && is_named_mp3;
+    if is_mp2(head) {
+        Err(unsupported("MP2"))
+    } else if is_known {
+        Ok(())
+    } else if has(4, b"G@") {
+        Err(unsupported("a camcorder's MPEG transport stream"))
+    } else {
+        let name = OTHERS.iter().find(|(magic, _)| has(0, magic));
+        Err(unsupported(
+            name.map_or("of an unknown kind", |other| other.1),
+        ))
+    }
 }
 
 /// Whether `bytes` begin with a packet of MPEG audio's layer II.
@@ -88,9 +143,9 @@ pub(super) fn is_mp2(bytes: &[u8]) -> bool {
     matches!(bytes, [0xff, second, ..] if second & 0xe6 == 0xe4)
 }
 
-/// The file may be sound, in a format that another program can convert.
+/// The file may be sound, in a format that FFmpeg reads.
 pub(super) fn unsupported(format: impl std::fmt::Display) -> io::Error {
-    let problem = format!("the audio is {format}, which sonolex does not read");
+    let problem = format!("the audio is {format}, which sonolex does not decode itself");
     io::Error::new(io::ErrorKind::Unsupported, problem)
 }
 

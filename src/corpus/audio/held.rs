@@ -20,14 +20,6 @@ impl Decoder for Held {
         *planes = Vec::from_iter(self.samples.take());
         Ok((!planes.is_empty()).then_some(0))
     }
-
-    fn can_skip(&self) -> bool {
-        false
-    }
-
-    fn skip_to(&mut self, _: u64) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 /// All of these mono samples as one token.
@@ -42,6 +34,6 @@ pub fn clip(samples: &[f32], rate: u32) -> Result<Clip, Fault> {
         return Err(Fault::new(reason::TOO_LONG, detail));
     }
     let samples = Some(samples.to_vec());
-    let mut audio = Audio::new(Box::new(Held { samples, rate }))?;
+    let mut audio = Audio::new(Box::new(Held { samples, rate }), None)?;
     audio.cut(Span::new(0.0, None)?, Channel::Mix, LONGEST_TOKEN)
 }

@@ -2,26 +2,32 @@
 
 mod compressed;
 pub mod decoder;
+mod extent;
+mod ffmpeg;
 pub mod flac;
 mod held;
 mod level;
+mod mix;
 mod mp4;
 mod ogg;
 mod pcm;
 mod resample;
 mod sphere;
-mod trail;
 mod wav;
 mod window;
 
+use std::cell::OnceCell;
 use std::io;
 use std::ops::{Range, RangeInclusive};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Channel, Fault, Span, reason};
 use crate::forms::cfbsf::{FRAME, RATE};
+pub use extent::Extent;
+pub use ffmpeg::has_arrived_for;
 pub use held::clip;
+pub use mix::Doubt;
 use resample::Resampler;
 use window::Window;
 
@@ -29,20 +35,26 @@ const RATES: RangeInclusive<u32> = 1_000..=384_000;
 const CHANNELS: RangeInclusive<usize> = 1..=64;
 /// Aligners round up to their frames, so a last word may end this many samples after its recording.
 const OVERHANG: u64 = RATE as u64 / 40;
-/// Channels are copies of each other if their difference has less than this share of their energy.
-const SAME_CHANNELS: f32 = 1e-3;
+/// A word that lasts more seconds than this was most likely timed in another unit.
+const ABSURD: f64 = 20.0;
+const IN_SECONDS: &str = "times must be in seconds, not milliseconds or samples";
 
 /// An open recording.
 pub struct Audio {
     window: Window,
     rate: u32,
     resampler: Arc<Resampler>,
+    /// `None` for samples in memory.
+    path: Option<PathBuf>,
+    /// The recording's length, which is found only to explain a fault.
+    seconds: OnceCell<Option<f64>>,
 }
 
 /// A token's sound, not yet converted to 16 kHz.
 pub struct Clip {
     frames: Vec<f32>,
     samples: Range<u64>,
+    doubt: Option<Doubt>,
     resampler: Arc<Resampler>,
 }
 
@@ -55,6 +67,11 @@ impl Clip {
     /// Where it ends in the recording, in seconds.
     pub fn end(&self) -> f64 {
         seconds(self.samples.end)
+    }
+
+    /// What is amiss with its channels, if anything.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.doubt
     }
 
     /// Its samples at 16 kHz.
@@ -75,10 +92,8 @@ impl From<&io::Error> for Fault {
     fn from(error: &io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound => Self::new(reason::MISSING, "there is no such file"),
-            io::ErrorKind::Unsupported => Self::new(
-                reason::UNSUPPORTED,
-                format!("{error}; convert it with `ffmpeg -i FILE NEW.wav`"),
-            ),
+            io::ErrorKind::Unsupported => Self::new(reason::UNSUPPORTED, error.to_string()),
+            io::ErrorKind::Interrupted => Self::new(reason::UNREADABLE, error.to_string()),
             _ if error.raw_os_error().is_some() => Self::new(reason::UNREADABLE, error.to_string()),
             _ => Self::new(reason::DAMAGED, error.to_string()),
         }
@@ -88,16 +103,10 @@ impl From<&io::Error> for Fault {
 impl Audio {
     /// Opens a recording, whose format is told from its content.
     pub fn open(path: &Path) -> Result<Self, Fault> {
-        let decoder = decoder::open(path).map_err(|error| Fault::from(&error))?;
-        let (rate, channels) = decoder.format();
-        if !RATES.contains(&rate) || !CHANNELS.contains(&channels) {
-            let problem = format!("the header gives {channels} channels at {rate} Hz");
-            return Err(Fault::new(reason::DAMAGED, problem));
-        }
-        Self::new(decoder)
+        Self::new(open_checked(path)?, Some(path.into()))
     }
 
-    fn new(decoder: Box<dyn decoder::Decoder>) -> Result<Self, Fault> {
+    fn new(decoder: Box<dyn decoder::Decoder>, path: Option<PathBuf>) -> Result<Self, Fault> {
         let (rate, _) = decoder.format();
         let rare = || {
             let detail = format!(
@@ -109,6 +118,8 @@ impl Audio {
             resampler: Resampler::for_rate(rate).ok_or_else(rare)?,
             window: Window::new(decoder),
             rate,
+            path,
+            seconds: OnceCell::new(),
         })
     }
 
@@ -125,8 +136,8 @@ impl Audio {
             Fault::new(reason::TOO_LONG, detail)
         };
         let end = span.end.map(sample_at);
-        if end.is_some_and(|end| end - start > longest) {
-            return Err(too_long());
+        if let Some(end) = end.filter(|end| end - start > longest) {
+            return Err(self.overlong(start..end, too_long()));
         }
         let mut samples = start..end.unwrap_or(start + longest + 1);
         self.window.load(self.resampler.frames_for(&samples))?;
@@ -144,7 +155,8 @@ impl Audio {
             return Err(Fault::new(reason::TOO_SHORT, "it lasts less than 5 ms"));
         }
         let needed = self.resampler.frames_for(&samples);
-        let frames = self.mix(&needed, channel)?;
+        let planes = (0..self.window.channels()).map(|index| self.window.copy(index, &needed));
+        let (frames, doubt) = mix::mix(planes.collect(), channel)?;
         let [first, last] = [samples.start, samples.end].map(|sample| {
             let frame = (sample * u64::from(self.rate)).div_ceil(RATE.into());
             (frame as i64 - needed.start) as usize
@@ -154,40 +166,35 @@ impl Audio {
         Ok(Clip {
             frames,
             samples,
+            doubt,
             resampler,
         })
     }
 
-    fn mix(&self, frames: &Range<i64>, channel: Channel) -> Result<Vec<f32>, Fault> {
-        let channels = self.window.channels();
-        if let Channel::Number(number) = channel {
-            if usize::from(number) > channels {
-                let detail = format!("it is on channel {number}, and the recording has {channels}");
-                return Err(Fault::new(reason::NO_CHANNEL, detail));
-            }
-            return Ok(self.window.copy(usize::from(number) - 1, frames));
+    /// The fault of `samples` that are `too_long` for a token, with the likelier cause first.
+    fn overlong(&self, samples: Range<u64>, mut too_long: Fault) -> Fault {
+        let measure = || Some(Extent::of(self.path.as_ref()?).ok()?.seconds());
+        let length = *self.seconds.get_or_init(measure);
+        let end = seconds(samples.end);
+        if let Some(length) = length.filter(|length| end > length + seconds(OVERHANG)) {
+            let detail =
+                format!("it ends at {end} s, and the recording lasts {length:.3} s; {IN_SECONDS}");
+            return Fault::new(reason::PAST_THE_END, detail);
+        } else if end - seconds(samples.start) > ABSURD {
+            too_long.detail += &format!("; {IN_SECONDS}");
         }
-        let mut mean = self.window.copy(0, frames);
-        for index in 1..channels {
-            let other = self.window.copy(index, frames);
-            if channel == Channel::Unsaid && differ(&self.window.copy(0, frames), &other) {
-                let detail = "the channels differ, and may be those of several speakers; say \
-                              whose is which with --channel SPEAKER=1 --channel SPEAKER=2, or give \
-                              --channel by-tier, --channel 1 or --channel mix";
-                return Err(Fault::new(reason::CHANNEL_UNSAID, detail));
-            }
-            mean.iter_mut().zip(other).for_each(|(sum, x)| *sum += x);
-        }
-        if channels > 1 {
-            mean.iter_mut().for_each(|sum| *sum /= channels as f32);
-        }
-        Ok(mean)
+        too_long
     }
 }
 
-fn differ(a: &[f32], b: &[f32]) -> bool {
-    let excess = |(a, b): (&f32, &f32)| (a - b).powi(2) - SAME_CHANNELS * (a * a + b * b);
-    a.iter().zip(b).map(excess).sum::<f32>() > 0.0
+fn open_checked(path: &Path) -> Result<Box<dyn decoder::Decoder>, Fault> {
+    let decoder = decoder::open(path).map_err(|error| Fault::from(&error))?;
+    let (rate, channels) = decoder.format();
+    if !RATES.contains(&rate) || !CHANNELS.contains(&channels) {
+        let problem = format!("the header gives {channels} channels at {rate} Hz");
+        return Err(Fault::new(reason::DAMAGED, problem));
+    }
+    Ok(decoder)
 }
 
 /// Samples at 16 kHz as a 16-bit WAV file.

@@ -106,6 +106,10 @@ impl Decoder for Pcm {
         Ok(Some(first))
     }
 
+    fn frames(&mut self) -> io::Result<u64> {
+        Ok(self.frames)
+    }
+
     fn can_skip(&self) -> bool {
         true
     }
@@ -117,7 +121,12 @@ impl Decoder for Pcm {
     }
 }
 
-fn unpack<const N: usize>(bytes: &[u8], planes: &mut [Vec<f32>], value: impl Fn([u8; N]) -> f32) {
+/// Deals whole frames of interleaved samples out to `planes`.
+pub fn unpack<const N: usize>(
+    bytes: &[u8],
+    planes: &mut [Vec<f32>],
+    value: impl Fn([u8; N]) -> f32,
+) {
     let (samples, channels) = (bytes.as_chunks().0, planes.len());
     for (channel, plane) in planes.iter_mut().enumerate() {
         plane.clear();

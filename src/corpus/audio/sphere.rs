@@ -25,14 +25,27 @@ pub fn layout(file: &mut File) -> io::Result<Layout> {
     let number = |name: &str| field(name)?.parse::<f64>().ok().map(|n| n.round() as u32);
     let lacks = |name: &str| damaged(format!("the SPHERE header lacks {name}"));
     let needed = |name: &str| number(name).ok_or_else(|| lacks(name));
-    let coding = match field("sample_coding").unwrap_or("pcm") {
+    // Older headers give the coding in the place of the byte order.
+    let order = field("sample_byte_format");
+    let named = order.filter(|order| !order.bytes().all(|byte| byte.is_ascii_digit()));
+    let stated = field("sample_coding").filter(|&coding| coding != "pcm");
+    let coding = match stated
+        .or(named)
+        .unwrap_or("pcm")
+        .to_ascii_lowercase()
+        .as_str()
+    {
         "pcm" => Coding::Signed,
-        "ulaw" | "mu-law" => Coding::MuLaw,
-        "alaw" => Coding::ALaw,
+        "ulaw" | "u-law" | "mulaw" | "mu-law" => Coding::MuLaw,
+        "alaw" | "a-law" => Coding::ALaw,
         other => return Err(unsupported(format!("compressed NIST SPHERE ({other})"))),
     };
-    let sample_bytes = needed("sample_n_bytes")?;
-    let big_endian = match field("sample_byte_format") {
+    let sample_bytes = match coding {
+        Coding::Signed => number("sample_n_bytes").or(order.map(|order| order.len() as u32)),
+        _ => Some(1),
+    };
+    let sample_bytes = sample_bytes.ok_or_else(|| lacks("sample_n_bytes"))?;
+    let big_endian = match order {
         _ if sample_bytes == 1 => false,
         Some("01" | "012" | "0123") => false,
         Some("10" | "210" | "3210") => true,

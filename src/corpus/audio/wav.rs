@@ -43,8 +43,15 @@ pub fn layout(file: &mut File) -> io::Result<Option<Layout>> {
         file.seek_relative((size.next_multiple_of(2) - read as u64) as i64)?;
     };
     let channels = number(&format[2..4]) as usize;
-    let sample_bytes = (number(&format[12..14]) as usize).checked_div(channels);
-    let sample_bytes = sample_bytes.ok_or_else(|| damaged("the WAV header gives no format"))?;
+    let stated = (number(&format[12..14]) as usize).checked_div(channels);
+    let stated = stated.ok_or_else(|| damaged("the WAV header gives no format"))?;
+    // Writers get the frame size wrong more often than the bits. It counts only where the bits
+    // leave the width open, as 24 bits may be padded to 32.
+    let sample_bytes = match number(&format[14..16]).div_ceil(8) as usize {
+        0 => stated,
+        3 if stated == 4 => stated,
+        bytes => bytes,
+    };
     let tag = match number(&format[..2]) {
         EXTENSIBLE => number(&format[24..]),
         tag => tag,
@@ -60,8 +67,6 @@ pub fn layout(file: &mut File) -> io::Result<Option<Layout>> {
         0x55 => return Err(unsupported("MP3 in WAV")),
         _ => return Err(unsupported(format!("WAV with the codec {tag:#x}"))),
     };
-    // Writers get the frame size wrong more often than the bits, which may only be fewer.
-    let sample_bytes = sample_bytes.max(number(&format[14..16]).div_ceil(8) as usize);
     let bytes = match number(&long_sizes[8..]) {
         0 if UNKNOWN_SIZES.contains(&size) => u64::MAX,
         0 => size,

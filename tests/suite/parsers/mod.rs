@@ -9,6 +9,7 @@ use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
 use sonolex::internals::corpus::audio::wav_bytes;
 
+use crate::formats;
 use crate::lossy::fixture;
 use crate::sounds::{babble, textgrid};
 
@@ -54,6 +55,15 @@ fn damaged_alignments_are_no_panic() {
     shake(targets::textgrid, grid.as_bytes());
     let ctm = ";; c\na A 0.1 0.2 yes 0.9 lex ann\na B * * <ALT_BEGIN>\na.wav 2 1 0.5 no\n";
     shake(targets::ctm, ctm.as_bytes());
+    shake(targets::json, formats::WHISPER.as_bytes());
+    shake(targets::json, formats::MFA_JSON.as_bytes());
+    shake(targets::mfa_csv, formats::MFA_CSV.as_bytes());
+    shake(targets::elan, formats::elan().as_bytes());
+    shake(targets::timit, formats::TIMIT.as_bytes());
+    shake(targets::buckeye, formats::BUCKEYE.as_bytes());
+    shake(targets::htk, formats::HTK_LEVELS.as_bytes());
+    let master = format!("#!MLF!#\n\"*/a.rec\"\n{}.\n", formats::HTK_LEVELS);
+    shake(targets::htk, master.as_bytes());
 }
 
 #[test]

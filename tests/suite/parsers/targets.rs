@@ -47,6 +47,39 @@ pub fn ctm(folder: &Path, bytes: &[u8]) -> bool {
     alignment(folder, "a.ctm", bytes, &Options::default())
 }
 
+/// As any aligner's, which its keys tell.
+pub fn json(folder: &Path, bytes: &[u8]) -> bool {
+    alignment(folder, "a.json", bytes, &Options::default())
+}
+
+pub fn mfa_csv(folder: &Path, bytes: &[u8]) -> bool {
+    alignment(folder, "a.csv", bytes, &Options::default())
+}
+
+pub fn elan(folder: &Path, bytes: &[u8]) -> bool {
+    alignment(folder, "a.eaf", bytes, &Options::default())
+}
+
+/// As the words and as their phones.
+pub fn timit(folder: &Path, bytes: &[u8]) -> bool {
+    write(folder, "a.phn", bytes);
+    alignment(folder, "a.wrd", bytes, &Options::default())
+}
+
+/// Alone, and then with the same bytes as its phones.
+pub fn buckeye(folder: &Path, bytes: &[u8]) -> bool {
+    let usable = alignment(folder, "a.words", bytes, &Options::default());
+    let phones = write(folder, "a.phones", bytes);
+    has_tokens(folder, &Options::default());
+    std::fs::remove_file(phones).unwrap();
+    usable
+}
+
+/// A label file or a master label file, which its first line tells.
+pub fn htk(folder: &Path, bytes: &[u8]) -> bool {
+    alignment(folder, "a.lab", bytes, &Options::default())
+}
+
 /// As a token table, a lexicon and ratings.
 pub fn table(folder: &Path, bytes: &[u8]) -> bool {
     let path = write(folder, "a.csv", bytes);
@@ -102,9 +135,13 @@ fn lexicon(folder: &Path, dictionary: Option<&Path>) -> bool {
 
 /// Any recording, as its format is told from its content.
 pub fn recording(folder: &Path, bytes: &[u8]) -> bool {
-    let Ok(mut audio) = Audio::open(&write(folder, "a.wav", bytes)) else {
+    let path = write(folder, "a.wav", bytes);
+    let Ok(mut audio) = Audio::open(&path) else {
         return false;
     };
+    if let Ok(extent) = audio::Extent::of(&path) {
+        extent.lag_in_praat(extent.seconds() + 0.01);
+    }
     let mut usable = false;
     for (start, end, channel) in [
         (0.0, Some(0.01), Channel::Unsaid),

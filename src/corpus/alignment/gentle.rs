@@ -4,21 +4,24 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::labels::{Aligned, is_pause};
-use super::{ChannelRule, Fault, Options, reason};
-use crate::error::{Error, Result};
+use super::{Alignment, read_json};
+use crate::corpus::labels::{Aligned, is_pause};
+use crate::corpus::{ChannelRule, Fault, Options, reason};
+use crate::error::Result;
 use crate::text;
 
 #[derive(Deserialize)]
-struct Alignment {
+struct Json {
     words: Vec<Word>,
 }
 
 #[derive(Deserialize)]
 struct Word {
     case: String,
-    #[serde(default)]
-    word: String,
+    /// Absent for what Gentle heard and the transcript lacks, such as *um*.
+    word: Option<String>,
+    #[serde(rename = "alignedWord")]
+    heard: Option<String>,
     start: Option<f64>,
     end: Option<f64>,
     #[serde(default)]
@@ -31,20 +34,25 @@ struct Phone {
 }
 
 /// Every word of the transcript, aligned or not.
-pub fn words(path: &Path, options: &Options) -> Result<Vec<Aligned>> {
-    let Alignment { words } = serde_json::from_str(&text::read(path, options.encoding)?)
-        .map_err(|cause| Error::input(path, format!("this is not Gentle's JSON ({cause}); align the recording again, or move the file away")))?;
+pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
+    let Json { words } = read_json(path, "Gentle", options.encoding)?;
     let count = |case: &str| words.iter().filter(|word| word.case == case).count() as f64;
     let share = count("success") / (count("success") + count("not-found-in-audio"));
     let convert = |word: &Word| {
-        let times = match word.start.zip(word.end).filter(|_| word.case == "success") {
+        let times = match word
+            .start
+            .zip(word.end)
+            .filter(|_| word.case != "not-found-in-audio")
+        {
             None => Err(Fault::new(
                 reason::UNALIGNED,
                 format!("Gentle says {}", word.case),
             )),
             Some(times) => Ok(times),
         };
-        let mut aligned = Aligned::new(&text::nfc(word.word.trim()), times);
+        let label = word.word.as_ref().or(word.heard.as_ref());
+        let label = text::nfc(label.map_or("<unk>", |label| label.trim()));
+        let mut aligned = Aligned::new(&label, times);
         if aligned.span.is_ok() && options.min_aligned.is_some_and(|least| share < least) {
             let detail = format!(
                 "{:.1}% of its words are aligned (--min-aligned)",
@@ -64,5 +72,5 @@ pub fn words(path: &Path, options: &Options) -> Result<Vec<Aligned>> {
         aligned.channel = ChannelRule::apply(&options.channels, "", None).unwrap_or_default();
         aligned
     };
-    Ok(words.iter().map(convert).collect())
+    Ok(Vec::from_iter(words.iter().map(convert)).into())
 }

@@ -1,7 +1,8 @@
 //! Praat's TextGrid text files: long, short and chronological.
 //!
 //! As in Praat, a file is a sequence of numbers and quoted texts. All else, such as the `xmin =` of
-//! the long form, is commentary.
+//! the long form, is commentary. Programs miscount tiers and intervals, so the counts serve only to
+//! notice a file that is cut short: a tier ends where a text stands in the place of a time.
 
 use std::path::Path;
 
@@ -11,27 +12,58 @@ use crate::text::{self, Encoding};
 /// A labelled stretch of time. A point ends where it starts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interval {
-    /// In seconds.
+    /// In seconds. In other formats than TextGrids it may be unknown, and is then NaN.
     pub start: f64,
-    /// In seconds.
+    /// Likewise.
     pub end: f64,
     /// As written.
     pub label: String,
 }
 
-/// One tier of a TextGrid.
+impl Interval {
+    /// An interval of another format, whose escapes may have kept its label from being in NFC.
+    pub fn new(start: f64, end: f64, label: &str) -> Self {
+        let label = text::nfc(label).into_owned();
+        Self { start, end, label }
+    }
+}
+
+/// One tier of a TextGrid, or of a file in another format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tier {
     /// Not necessarily unique.
     pub name: String,
+    /// The speaker, in formats that give one apart from the name.
+    pub participant: String,
     /// Whether it holds points and not intervals.
     pub points: bool,
     /// In the order of the file. They may overlap or leave gaps.
     pub items: Vec<Interval>,
 }
 
-/// Reads the tiers of a TextGrid file.
-pub fn read(path: &Path, encoding: Encoding) -> Result<Vec<Tier>> {
+impl Tier {
+    /// A tier of intervals.
+    pub fn new(name: &str, items: Vec<Interval>) -> Self {
+        Self {
+            name: text::nfc(name).into_owned(),
+            participant: String::new(),
+            points: false,
+            items,
+        }
+    }
+}
+
+/// The content of a TextGrid file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextGrid {
+    /// Its start and end, in seconds.
+    pub domain: [f64; 2],
+    /// In the order of the file.
+    pub tiers: Vec<Tier>,
+}
+
+/// Reads a TextGrid file.
+pub fn read(path: &Path, encoding: Encoding) -> Result<TextGrid> {
     let bytes = std::fs::read(path).reading(path)?;
     if bytes.starts_with(b"ooBinaryFile") {
         let problem =
@@ -42,7 +74,7 @@ pub fn read(path: &Path, encoding: Encoding) -> Result<Vec<Tier>> {
 }
 
 /// Parses the `text` of the TextGrid at `path`.
-pub fn parse(path: &Path, text: &str) -> Result<Vec<Tier>> {
+pub fn parse(path: &Path, text: &str) -> Result<TextGrid> {
     let mut values = Values { path, text, at: 0 };
     let kind = values.text().unwrap_or_default();
     let chronological = kind == "Praat chronological TextGrid text file";
@@ -52,35 +84,28 @@ pub fn parse(path: &Path, text: &str) -> Result<Vec<Tier>> {
             "this is not a Praat TextGrid; save it from Praat as a text file",
         ));
     }
-    values.domain()?;
+    let domain = values.domain()?;
+    let declared = if values.more() { values.count()? } else { 0 };
     let mut tiers = Vec::new();
-    // Nothing is reserved for a count, which may be wrong.
-    for _ in 0..if values.more() { values.count()? } else { 0 } {
-        let points = match values.text()?.as_str() {
-            "IntervalTier" => false,
-            "TextTier" => true,
-            other => return Err(values.error(&format!("{other:?} is no kind of tier"))),
-        };
-        let name = values.text()?;
-        values.domain()?;
-        let count = if chronological { 0 } else { values.count()? };
-        let items = (0..count).map(|_| values.item(points));
-        let items = items.collect::<Result<_>>()?;
-        tiers.push(Tier {
-            name,
-            points,
-            items,
-        });
+    while tiers.len() < declared || values.is_text_next() == Some(true) {
+        let mut tier = values.tier()?;
+        if !chronological {
+            let declared = values.count()?;
+            while !values
+                .is_text_next()
+                .unwrap_or(tier.items.len() >= declared)
+            {
+                tier.items.push(values.item(tier.points)?);
+            }
+        }
+        tiers.push(tier);
     }
     while values.more() {
-        if !chronological {
-            return Err(values.error("there are more intervals or tiers than the file declares"));
-        }
         let tier = tiers.get_mut(values.count()?.wrapping_sub(1));
         let tier = tier.ok_or_else(|| values.error("there is no tier of this number"))?;
         tier.items.push(values.item(tier.points)?);
     }
-    Ok(tiers)
+    Ok(TextGrid { domain, tiers })
 }
 
 struct Values<'a> {
@@ -120,18 +145,17 @@ impl<'a> Values<'a> {
     }
 
     fn start(&mut self, what: &str) -> Result<()> {
-        match self.more() {
-            true => Ok(()),
-            false => Err(self.error(&format!("the file ends where {what} should be"))),
+        if !self.more() {
+            return Err(self.error(&format!("the file ends where {what} should be")));
         }
+        Ok(())
     }
 
     fn number(&mut self) -> Result<f64> {
         self.start("a number")?;
         let word = self.word();
         // Scripts run under a European locale write decimal commas.
-        let number = word.parse().or_else(|_| word.replace(',', ".").parse());
-        let number = number.ok().filter(|number: &f64| number.is_finite());
+        let number = crate::table::number(word);
         let number = number.ok_or_else(|| self.error("a number should be here"))?;
         self.at += word.len();
         Ok(number)
@@ -144,8 +168,25 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn domain(&mut self) -> Result<()> {
-        self.number().and_then(|_| self.number()).map(drop)
+    fn domain(&mut self) -> Result<[f64; 2]> {
+        Ok([self.number()?, self.number()?])
+    }
+
+    /// Whether the next value is a text, if there is one.
+    fn is_text_next(&mut self) -> Option<bool> {
+        self.more().then(|| self.text[self.at..].starts_with('"'))
+    }
+
+    /// A tier up to its items.
+    fn tier(&mut self) -> Result<Tier> {
+        let points = match self.text()?.as_str() {
+            "IntervalTier" => false,
+            "TextTier" => true,
+            other => return Err(self.error(&format!("{other:?} is no kind of tier"))),
+        };
+        let tier = Tier::new(&self.text()?, Vec::new());
+        self.domain()?;
+        Ok(Tier { points, ..tier })
     }
 
     fn text(&mut self) -> Result<String> {

@@ -1,0 +1,3 @@
+#![no_main]
+
+sonolex_fuzz::fuzz!(buckeye);

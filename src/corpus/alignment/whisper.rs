@@ -1,0 +1,104 @@
+//! The JSON of Whisper with the times of words, and of WhisperX.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Alignment, read_json};
+use crate::corpus::labels::Aligned;
+use crate::corpus::{ChannelRule, Fault, Options, reason};
+use crate::error::Result;
+use crate::text::{PUNCTUATION, nfc};
+
+#[derive(Deserialize)]
+struct Json {
+    segments: Option<Vec<Segment>>,
+    /// WhisperX repeats its words here, and OpenAI's service has them only as `words`.
+    word_segments: Option<Vec<Word>>,
+    words: Option<Vec<Word>>,
+}
+
+#[derive(Deserialize)]
+struct Segment {
+    #[serde(default)]
+    text: String,
+    words: Option<Vec<Word>>,
+    speaker: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Word {
+    word: Option<String>,
+    /// The same, from whisper-timestamped.
+    text: Option<String>,
+    start: Option<f64>,
+    end: Option<f64>,
+    speaker: Option<String>,
+}
+
+pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
+    let json: Json = read_json(path, "Whisper", options.encoding)?;
+    let segments = json.segments.unwrap_or_default();
+    let words = match json.word_segments.or(json.words) {
+        Some(words) if segments.iter().all(|segment| segment.words.is_none()) => words,
+        _ => segments.into_iter().flat_map(words_of).collect(),
+    };
+    let convert = |word: Word| {
+        let times = word.start.zip(word.end);
+        let times = times.ok_or_else(|| Fault::new(reason::UNALIGNED, "Whisper gives it no times"));
+        let label = nfc(word.label().trim());
+        // Whisper hangs a sentence's punctuation on its words.
+        let bare = label.trim_matches(|c: char| PUNCTUATION.contains(c) || c.is_whitespace());
+        let speaker = nfc(word.speaker.as_deref().unwrap_or_default());
+        Aligned {
+            channel: ChannelRule::apply(&options.channels, &speaker, None).unwrap_or_default(),
+            tier: "words".into(),
+            speaker: speaker.into(),
+            ..Aligned::new(if bare.is_empty() { &label } else { bare }, times)
+        }
+    };
+    Ok(Vec::from_iter(joined(words).into_iter().map(convert)).into())
+}
+
+impl Word {
+    fn label(&self) -> &str {
+        self.word
+            .as_ref()
+            .or(self.text.as_ref())
+            .map_or("", String::as_str)
+    }
+}
+
+fn words_of(segment: Segment) -> Vec<Word> {
+    let mut words = segment.words.unwrap_or_default();
+    // WhisperX gives a segment that it cannot align no words at all.
+    if words.is_empty() {
+        let untimed = |word: &str| Word {
+            word: Some(word.into()),
+            ..Word::default()
+        };
+        words.extend(segment.text.split_whitespace().map(untimed));
+    }
+    for word in &mut words {
+        word.speaker = word.speaker.take().or_else(|| segment.speaker.clone());
+    }
+    words
+}
+
+/// Whisper begins each word with a space, and splits ` well-known` into ` well` and `-known`.
+fn joined(pieces: Vec<Word>) -> Vec<Word> {
+    let mut words = Vec::<Word>::with_capacity(pieces.len());
+    for piece in pieces {
+        let goes_on = piece
+            .label()
+            .starts_with(|c: char| c.is_ascii_punctuation() || c == '’');
+        match words.last_mut() {
+            Some(last) if goes_on && last.label().starts_with(' ') => {
+                last.word = Some([last.label(), piece.label()].concat());
+                last.end = piece.end;
+            }
+            _ => words.push(piece),
+        }
+    }
+    words
+}

@@ -1,0 +1,114 @@
+//! Finds each alignment's recording, by their keys: paths without extensions.
+//!
+//! Files with the same key belong together. So do files that only share their name, unless their
+//! folders are those of different speakers, who often have files of the same names.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
+
+use super::listing::split;
+use crate::table::fold;
+
+/// Folders that are named so, or in the plural, hold a kind of file and are no speaker's.
+const KINDS: &str = "wav wave flac mp3 sph audio sound recording clip media video data corpus \
+    textgrid grid tg aligned alignment annotation label transcript transcription mfa ctm json eaf";
+
+/// For each of `alignments`, its place among `recordings`, which are in order. `named_folders` are
+/// known to be speakers', as a file that names its recordings has spelt them out.
+pub fn pair(
+    recordings: &[&str],
+    alignments: &[&str],
+    named_folders: &[&str],
+) -> Vec<Option<usize>> {
+    let same = |key: &&str| recordings.binary_search(key).ok();
+    let mut partners: Vec<_> = alignments.iter().map(same).collect();
+    if partners.iter().all(Option::is_some) {
+        return partners;
+    }
+    let [sounds, texts] =
+        [recordings, alignments].map(|keys| Vec::from_iter(keys.iter().map(|key| fold(key))));
+    let mut speakers = speakers(&sounds, &texts);
+    let named: Vec<String> = named_folders.iter().map(|folder| fold(folder)).collect();
+    speakers.extend(
+        named
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !is_kind(name)),
+    );
+    let by_speaker =
+        [&sounds, &texts].map(|keys| unique(keys.iter().map(|key| signature(key, &speakers))));
+    let by_name = [&sounds, &texts].map(|keys| unique(keys.iter().map(|key| split(key).1)));
+    for (partner, key) in partners.iter_mut().zip(&texts) {
+        // A file that lies above the speakers' folders may be anybody's.
+        let is_in_line = |&sound: &usize| {
+            let mut pairs = folders(key).zip(folders(&sounds[sound]));
+            pairs.all(|(own, other)| own == other)
+        };
+        *partner = partner
+            .or_else(|| only(&by_speaker, &signature(key, &speakers)))
+            .or_else(|| only(&by_name, &split(key).1).filter(is_in_line));
+    }
+    partners
+}
+
+fn folders(key: &str) -> impl Iterator<Item = &str> {
+    split(key).0.split('/').filter(|folder| !folder.is_empty())
+}
+
+fn is_kind(folder: &str) -> bool {
+    let singular = folder.strip_suffix('s').unwrap_or(folder);
+    KINDS
+        .split(' ')
+        .any(|kind| kind == folder || kind == singular)
+}
+
+/// The names of the speakers' folders: those that occur on both sides, and the folders beside them.
+fn speakers<'a>(sounds: &'a [String], texts: &'a [String]) -> HashSet<&'a str> {
+    let paths = |keys: &'a [String]| -> HashSet<Vec<&str>> {
+        keys.iter().map(|key| folders(key).collect()).collect()
+    };
+    let sides = [paths(sounds), paths(texts)];
+    let names = sides
+        .each_ref()
+        .map(|paths| HashSet::<&str>::from_iter(paths.iter().flatten().copied()));
+    let mut shared = &names[0] & &names[1];
+    shared.retain(|name| !is_kind(name));
+    let mut speakers = shared.clone();
+    let all = || sides.iter().flatten();
+    let mut parents = HashSet::new();
+    for path in all() {
+        let places = (0..path.len()).filter(|&at| shared.contains(path[at]));
+        parents.extend(places.map(|at| &path[..at]));
+    }
+    for path in all() {
+        // A folder that holds speakers' folders is an aligner's output, say, and not a speaker's.
+        let is_beside =
+            |&at: &usize| parents.contains(&path[..at]) && !parents.contains(&path[..=at]);
+        let beside = (0..path.len()).filter(is_beside).map(|at| path[at]);
+        speakers.extend(beside.filter(|name| !is_kind(name)));
+    }
+    speakers
+}
+
+/// Whose file it is, and its name.
+fn signature<'a>(key: &'a str, speakers: &HashSet<&str>) -> (BTreeSet<&'a str>, &'a str) {
+    let own = folders(key).filter(|folder| speakers.contains(folder));
+    (own.collect(), split(key).1)
+}
+
+/// The place of each item, or `None` if it is repeated.
+fn unique<T: Eq + Hash>(items: impl Iterator<Item = T>) -> HashMap<T, Option<usize>> {
+    let mut places = HashMap::new();
+    for (place, item) in items.enumerate() {
+        places
+            .entry(item)
+            .and_modify(|first| *first = None)
+            .or_insert(Some(place));
+    }
+    places
+}
+
+/// The place of the recording that has `item`, if one recording and one alignment have it.
+fn only<T: Eq + Hash>([sounds, texts]: &[HashMap<T, Option<usize>>; 2], item: &T) -> Option<usize> {
+    texts.get(item)?.and(*sounds.get(item)?)
+}
