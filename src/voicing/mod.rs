@@ -10,6 +10,7 @@ mod arpabet;
 pub mod batch;
 pub mod design;
 pub mod dictionary;
+pub mod estimate;
 pub mod experiments;
 pub mod head;
 pub mod items;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::design::{Condition, Experiment};
+use super::estimate::Estimate;
 use super::items::Items;
 use super::model::Model;
 use super::ratings::Shape;
@@ -89,6 +90,8 @@ pub struct Outcome {
     pub last_epoch_rmse: f64,
     /// The 95% bootstrap interval over words for [`Outcome::gain`]. There is none as published.
     pub gain_interval: Option<[f64; 2]>,
+    /// The standard deviation of the same bootstrap.
+    pub gain_standard_error: Option<f64>,
     /// The median chosen epoch.
     pub median_epoch: f64,
     /// Training words in a run, with those that choose the epoch.
@@ -114,6 +117,15 @@ impl Outcome {
     /// By how much its RMSE is below the baseline's.
     pub fn gain(&self) -> f64 {
         self.baseline_rmse - self.rmse
+    }
+
+    /// The gain with its uncertainty over words. There is none as published.
+    pub fn gain_estimate(&self) -> Option<Estimate> {
+        Some(Estimate {
+            value: self.gain(),
+            standard_error: self.gain_standard_error?,
+            degrees_of_freedom: self.predictions.len() as f64 - 1.0,
+        })
     }
 
     fn run_rmses(&self, error: fn(&RunErrors) -> f64) -> Vec<f64> {

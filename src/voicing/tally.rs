@@ -121,13 +121,19 @@ impl<'a> Tally<'a> {
             .iter()
             .map(|sum| (sum / self.heads as f64) as f32)
             .collect();
+        let gains = (!self.items.as_published).then(|| self.resampled_gains(seed));
+        let interval = |gains: Vec<f64>| {
+            let mut gains = Data::new(gains);
+            [0.025, 0.975].map(|share| gains.quantile(share))
+        };
         Outcome {
             condition: self.condition,
             rmse: rmse(|run| run.model),
             baseline_rmse: rmse(|run| run.baseline),
             best_test_epoch_rmse: rmse(|run| run.best_test_epoch),
             last_epoch_rmse: rmse(|run| run.last_epoch),
-            gain_interval: (!self.items.as_published).then(|| self.gain_interval(seed)),
+            gain_standard_error: gains.as_ref().map(|gains| gains.std_dev()),
+            gain_interval: gains.map(interval),
             median_epoch: Data::new(
                 self.runs
                     .iter()
@@ -152,7 +158,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Resamples the words, each with its errors from all runs: more runs add no evidence.
-    fn gain_interval(&self, seed: u64) -> [f64; 2] {
+    fn resampled_gains(&self, seed: u64) -> Vec<f64> {
         let words: Vec<&Sums> = self.words.iter().filter(|sums| sums.runs > 0).collect();
         let mut random = stream(seed, "voicing bootstrap", "");
         let gain = |_| {
@@ -165,8 +171,7 @@ impl<'a> Tally<'a> {
             }
             (baseline / runs).sqrt() - (model / runs).sqrt()
         };
-        let mut gains = Data::new((0..RESAMPLES).map(gain).collect::<Vec<f64>>());
-        [0.025, 0.975].map(|share| gains.quantile(share))
+        (0..RESAMPLES).map(gain).collect()
     }
 }
 

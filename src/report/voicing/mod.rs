@@ -1,5 +1,6 @@
 //! The report of the plural-voicing experiments.
 
+mod findings;
 mod surfeit;
 mod tables;
 
@@ -11,6 +12,7 @@ use crate::voicing::items::{Items, Kind};
 use crate::voicing::model::Model;
 use crate::voicing::ratings::VOICED;
 use crate::voicing::results::{RESAMPLES, Results};
+pub use findings::findings;
 
 const CITATIONS: [&str; 4] = [
     "Deutsch, T. Analyzing phonological surfeit of the stimulus in neural models.",
@@ -34,10 +36,13 @@ pub fn add(
     }
     let conditions: Vec<Condition> = results.conditions.iter().map(|one| one.condition).collect();
     used(report.used(), items, &notes(items, options, &conditions));
+    for finding in findings(items, results) {
+        report.finding(finding);
+    }
     for experiment in Experiment::ALL {
         tables::experiment(report, results, experiment);
     }
-    surfeit::add(report, results);
+    surfeit::add(report, items, results);
     tables::pretraining(report, models, results);
 
     report.add(dictionary_nouns(items));
@@ -183,10 +188,11 @@ fn settings(report: &mut Report, items: &Items, options: &Options) {
         "Each run was scored at the epoch with the lowest error on its test words.".into()
     } else {
         format!(
-            "Each run's epoch was chosen on a fifth of its training words, which the head was not fitted to. Gains on the baseline have 95% percentile intervals from {} bootstrap samples of the test words.",
+            "Each run's epoch was chosen on a fifth of its training words, which the head was not fitted to. Gains on the baseline have 95% percentile intervals from {} bootstrap samples of the test words. A network is said to beat the baseline only if a t interval from the bootstrap's standard error lies above 0 after Bonferroni's correction for all conditions tested on that kind of word.",
             count(RESAMPLES)
         )
     });
+    report.method("Differences between prosodic shapes have Welch's t intervals over words.");
 }
 
 fn two(x: f64) -> String {

@@ -1,15 +1,15 @@
 //! The surfeit effect: ratings by prosodic shape, for real nouns beside wugs.
 
-use super::two;
 use crate::report::chart::{self, Bar, CATEGORIES, GREY};
 use crate::report::{Cell, Figure, Panel, Report, Section, Table};
 use crate::voicing::design::{Experiment, Network};
-use crate::voicing::items::Kind;
+use crate::voicing::estimate::Estimate;
+use crate::voicing::items::{Items, Kind};
 use crate::voicing::ratings::{Shape, VOICED, VOICELESS};
 use crate::voicing::results::{Outcome, Results, ShapeMeans};
 
-/// The section, with its finding.
-pub fn add(report: &mut Report, results: &Results) {
+/// The section.
+pub fn add(report: &mut Report, items: &Items, results: &Results) {
     let mut section = Section::new("The surfeit effect");
     section.text("In the English lexicon, monosyllables voice their plurals more than longer nouns do. Becker, Nevins and Levine found that speakers do not extend this to wugs, where monosyllables voice no more than iambs. A model that merely follows the lexicon should extend it.");
     let panels = [(Kind::Noun, false), (Kind::Wug, false), (Kind::Wug, true)]
@@ -42,23 +42,13 @@ pub fn add(report: &mut Report, results: &Results) {
                 .reading("A model has the surfeit effect if, like people, it puts monosyllables above iambs among real nouns but not among wugs.")
                 .numbers(means(results)),
         );
-        section.table(contrasts(&shown));
-        let sentences: Vec<String> = shown
-            .iter()
-            .filter_map(|outcomes| finding(outcomes))
-            .collect();
-        if !sentences.is_empty() {
-            report.finding(format!(
-                "Monosyllables less iambs, in rating points. {}",
-                sentences.join(" ")
-            ));
-        }
+        section.table(contrasts(items, &shown));
     }
     report.add(section);
 }
 
 /// The conditions of the first experiment that tests words of this kind, if they have shapes.
-fn first_with_shapes(
+pub fn first_with_shapes(
     results: &Results,
     kind: Kind,
     wugs_in_training: bool,
@@ -172,13 +162,27 @@ fn means(results: &Results) -> Table {
     table
 }
 
-/// A rater's mean for each shape, and then monosyllables less iambs. What is absent is NaN.
-fn profile(outcome: &Outcome, rating: fn(&ShapeMeans) -> f64) -> [f64; 4] {
-    let [mono, iamb, trochee] = Shape::ALL.map(|shape| of(outcome, shape).map_or(f64::NAN, rating));
-    [mono, iamb, trochee, mono - iamb]
+/// Monosyllables less iambs among a condition's test words, in what `rating` makes of people's
+/// rating and the model's. It needs two words of each shape.
+pub fn shape_contrast(
+    items: &Items,
+    outcome: &Outcome,
+    rating: fn(f64, f64) -> f64,
+) -> Option<Estimate> {
+    let mean = |shape| {
+        let words = outcome
+            .predictions
+            .iter()
+            .map(|one| (&items.all[one.item], one.predicted));
+        let words = words.filter(|(item, _)| item.shape == Some(shape));
+        Estimate::mean(&Vec::from_iter(
+            words.map(|(item, model)| rating(item.rating, model)),
+        ))
+    };
+    Some(mean(Shape::Monosyllable)?.less(mean(Shape::Iamb)?))
 }
 
-fn contrasts(shown: &[Vec<&Outcome>]) -> Table {
+fn contrasts(items: &Items, shown: &[Vec<&Outcome>]) -> Table {
     let columns = [
         "Words",
         "Rated by",
@@ -186,55 +190,33 @@ fn contrasts(shown: &[Vec<&Outcome>]) -> Table {
         "Iambs",
         "Trochees",
         "Monosyllables less iambs",
+        "2.5%",
+        "97.5%",
     ];
     let mut table = Table::new(
         "surfeit-contrast",
         "Mean ratings of people and models",
         columns,
     );
-    for outcomes in shown {
-        let people = (
-            "people".to_owned(),
-            profile(outcomes[0], |means| means.human),
+    let mut row = |outcome: &Outcome, rater: String, rating: fn(f64, f64) -> f64| {
+        let mean =
+            |shape| of(outcome, shape).map_or(f64::NAN, |means| rating(means.human, means.model));
+        let [mono, iamb, trochee] = Shape::ALL.map(mean);
+        let contrast = shape_contrast(items, outcome, rating);
+        let [low, high] = contrast.map_or([f64::NAN; 2], |contrast| contrast.interval(1));
+        let numbers =
+            [mono, iamb, trochee, mono - iamb, low, high].map(|number| Cell::fixed(number, 2));
+        table.row(
+            [words(outcome).into(), rater.into()]
+                .into_iter()
+                .chain(numbers),
         );
-        let models = outcomes.iter().map(|one| {
-            (
-                model(one.condition.network),
-                profile(one, |means| means.model),
-            )
-        });
-        for (rater, numbers) in std::iter::once(people).chain(models) {
-            table.row(
-                [words(outcomes[0]).into(), rater.into()]
-                    .into_iter()
-                    .chain(numbers.map(|number| Cell::fixed(number, 2))),
-            );
+    };
+    for outcomes in shown {
+        row(outcomes[0], "people".into(), |people, _| people);
+        for one in outcomes {
+            row(one, model(one.condition.network), |_, model| model);
         }
     }
-    table.caption("The figure's numbers file has every condition, and predictions.csv every word.")
-}
-
-fn finding(outcomes: &[&Outcome]) -> Option<String> {
-    let people = profile(outcomes[0], |means| means.human)[3];
-    let models = || {
-        outcomes
-            .iter()
-            .map(|one| profile(one, |means| means.model)[3])
-    };
-    let (low, high) = (
-        two(models().reduce(f64::min)?),
-        two(models().reduce(f64::max)?),
-    );
-    let models = if low == high {
-        low
-    } else {
-        format!("{low} to {high}")
-    };
-    people.is_finite().then(|| {
-        format!(
-            "{}: {} for people, and {models} for the models.",
-            words(outcomes[0]),
-            two(people)
-        )
-    })
+    table.caption("The last two columns are the difference's 95% interval over words. The figure's numbers file has every condition, and predictions.csv every word.")
 }

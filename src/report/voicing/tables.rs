@@ -1,16 +1,15 @@
 //! The paper's Tables 1 to 7, and the pretrained models.
 
-use super::two;
 use crate::format::{count, counted};
 use crate::report::{Cell, Report, Section, Table};
-use crate::voicing::design::{Experiment, Network};
+use crate::voicing::design::Experiment;
 use crate::voicing::model::Model;
 use crate::voicing::paper;
 use crate::voicing::results::{BASELINE, Outcome, Results};
 
 const RUNS_CAUTION: &str = "The test treats runs on the same words as independent, so with enough runs any difference is significant. It says that a difference is stable on these words, and not that it would hold on others.";
 
-/// An experiment's section and finding, if it was run.
+/// An experiment's section, if it was run.
 pub fn experiment(report: &mut Report, results: &Results, experiment: Experiment) {
     let outcomes: Vec<&Outcome> = results.of(experiment).collect();
     let Some(first) = outcomes.first() else {
@@ -39,7 +38,6 @@ pub fn experiment(report: &mut Report, results: &Results, experiment: Experiment
         ),
     };
     let title = format!("Experiment {}: {title}", experiment.name());
-    report.finding(finding(&title, &outcomes));
     let mut section = Section::new(title);
     section.text(design);
     section.table(errors(experiment, &outcomes));
@@ -48,46 +46,6 @@ pub fn experiment(report: &mut Report, results: &Results, experiment: Experiment
         None => section.supply("Tukey's test needs at least two runs."),
     }
     report.add(section);
-}
-
-fn finding(title: &str, outcomes: &[&Outcome]) -> String {
-    let last_arm = outcomes[outcomes.len() - 1].condition.wugs_in_training;
-    let arm: Vec<&Outcome> = outcomes
-        .iter()
-        .copied()
-        .filter(|one| one.condition.wugs_in_training == last_arm)
-        .collect();
-    let best = arm.iter().fold(
-        arm[0],
-        |best, &one| if one.rmse < best.rmse { one } else { best },
-    );
-    let mut text = format!(
-        "{title}. The lowest RMSE is {}, with {}, against {} for the mean baseline.",
-        two(best.rmse),
-        prose(best.condition.network),
-        two(best.baseline_rmse)
-    );
-    if best.gain_interval.is_some() {
-        let intervals = || arm.iter().filter_map(|one| one.gain_interval);
-        text += &format!(
-            " By the 95% interval over words, {} of {} beat the baseline and {} did worse. Choosing the epoch on the test words, as the paper does, would have given {}.",
-            intervals().filter(|[low, _]| *low > 0.0).count(),
-            counted(arm.len(), "condition"),
-            intervals().filter(|[_, high]| *high < 0.0).count(),
-            two(best.best_test_epoch_rmse)
-        );
-    }
-    text
-}
-
-/// A network as prose names it.
-fn prose(network: Network) -> &'static str {
-    match (network.pretraining, network.stress) {
-        (false, false) => "neither pretraining nor stress",
-        (false, true) => "stress",
-        (true, false) => "pretraining",
-        (true, true) => "pretraining and stress",
-    }
 }
 
 fn yes_no(value: bool) -> Cell {
@@ -149,7 +107,7 @@ fn errors(experiment: Experiment, outcomes: &[&Outcome]) -> Table {
     ));
     let table = table.paper("The paper's columns are for its own ratings, at the epoch that was best on the test words.");
     if fair {
-        table.reading("A model beats the baseline if both ends of the gain's interval are above 0. The best test epoch is how the paper measures: it looks at the answers, so it flatters the model.")
+        table.reading("Each interval is for its own row. The opening widens them for the number of conditions, as one of many may lie above 0 by chance. The best test epoch is how the paper measures: it looks at the answers, so it flatters the model.")
     } else {
         table.reading("Lower is better. The epoch was chosen on the test words, which flatters the models and not the baseline.")
     }

@@ -21,7 +21,7 @@ const SIZES: Sizes = Sizes {
     layers: 1,
 };
 
-fn options(runs: usize) -> Options {
+pub fn options(runs: usize) -> Options {
     let training = Training {
         epochs: 40,
         learning_rate: 0.05,

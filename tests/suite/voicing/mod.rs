@@ -2,6 +2,7 @@
 
 mod commands;
 mod experiments;
+mod findings;
 mod inputs;
 mod network;
 mod published;
