@@ -6,6 +6,7 @@ use crate::error::IoContext;
 use crate::format::counted;
 use crate::import::{self, Listing, NgramOptions};
 use crate::output::Output;
+use crate::progress::Progress;
 use crate::store::is_store;
 use crate::{Error, Result};
 
@@ -65,6 +66,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         };
         import::ngrams(&args.inputs, &options, output, terminal)?
     } else if let Some(tokens) = args.tokens {
+        terminal.stage("Reading the tokens", 0);
         let listing = Listing::read(&[tokens], "word", &args.keep_label, encoding)?;
         import::matrix(input, listing, output, terminal)?
     } else {

@@ -132,7 +132,7 @@ pub fn main() -> ExitCode {
     let Err(error) = run(cli.unwrap_or_else(|error| error.exit())) else {
         return ExitCode::SUCCESS;
     };
-    eprintln!("error: {error}");
+    eprintln!("error: {}", terminal::printable(&error.to_string()));
     ExitCode::from(if matches!(error, Error::Usage(_)) {
         2
     } else {

@@ -6,9 +6,26 @@ use std::time::{Duration, Instant};
 
 use crate::progress::Progress;
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use unicode_width::UnicodeWidthStr;
 
 /// How often a log file gets a line.
 const LINE_INTERVAL: Duration = Duration::from_secs(15);
+
+/// Text with its control characters spelled out, so that a user's word cannot move the cursor or
+/// recolour the screen. Line breaks stay.
+pub fn printable(text: &str) -> String {
+    // The marks that reverse the direction of writing would garble the rest of the line.
+    let reverses = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && c != '\n' || reverses(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
 
 pub struct Terminal {
     quiet: bool,
@@ -40,32 +57,31 @@ impl Terminal {
     /// Prints a result. A closed pipe is no failure, as the files have been written.
     pub fn print(&self, text: impl std::fmt::Display) {
         self.clear();
-        let _ = writeln!(std::io::stdout(), "{text}");
+        let _ = writeln!(std::io::stdout(), "{}", printable(&text.to_string()));
     }
 
     /// Prints a table with its first column to the left and the others to the right.
     pub fn table(&self, header: &[&str], rows: &[Vec<String>]) {
-        let header: Vec<String> = header.iter().map(|&name| name.into()).collect();
-        let lines = || std::iter::once(&header).chain(rows);
-        let width = |column: usize| {
-            lines()
-                .map(|row| row[column].chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..header.len()).map(width).collect();
-        for row in lines() {
-            let rest = row
-                .iter()
-                .zip(&widths)
-                .skip(1)
-                .map(|(cell, &width)| format!("  {cell:>width$}"));
-            self.print(format!(
-                "{:<1$}{2}",
-                row[0],
-                widths[0],
-                rest.collect::<String>()
-            ));
+        let shown = |cell: &str| printable(cell).replace('\n', "\\n");
+        let mut lines = vec![Vec::from_iter(header.iter().map(|name| shown(name)))];
+        lines.extend(
+            rows.iter()
+                .map(|row| row.iter().map(|cell| shown(cell)).collect()),
+        );
+        let width = |column: usize| lines.iter().map(|row| row[column].width()).max();
+        let widths: Vec<usize> = (0..header.len()).filter_map(width).collect();
+        for row in &lines {
+            let mut line = String::new();
+            for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+                let padding = " ".repeat(width - cell.width());
+                let parts = if column == 0 {
+                    ["", cell, &padding]
+                } else {
+                    ["  ", &padding, cell]
+                };
+                line.extend(parts);
+            }
+            self.print(line);
         }
     }
 }
@@ -76,6 +92,7 @@ impl Progress for Terminal {
             return;
         }
         self.clear();
+        let name = printable(name);
         let template = if total == 0 {
             "{msg} {spinner}"
         } else {
@@ -84,7 +101,7 @@ impl Progress for Terminal {
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
         let bar = ProgressBar::new(total).with_style(style.progress_chars("=> "));
         let bar = bar
-            .with_message(name.to_owned())
+            .with_message(name.clone())
             .with_finish(ProgressFinish::AndClear);
         if self.interactive {
             bar.enable_steady_tick(Duration::from_millis(200));
@@ -114,6 +131,6 @@ impl Progress for Terminal {
         let _ = self
             .current()
             .0
-            .suspend(|| writeln!(std::io::stderr(), "note: {message}"));
+            .suspend(|| writeln!(std::io::stderr(), "note: {}", printable(message)));
     }
 }

@@ -9,12 +9,10 @@ use super::{
     token_id,
 };
 use crate::error::{Error, Result};
+use crate::format::list;
 use crate::progress::Progress;
 use crate::store::{PLACE_COLUMNS, carried_columns};
-use crate::table::{Column, Row, Table};
-
-/// What other programs call a token's start.
-const OTHER_STARTS: [&str; 5] = ["start", "begin", "onset", "tmin", "xmin"];
+use crate::table::{Column, Row, Table, number};
 
 struct Columns {
     file: Column,
@@ -227,16 +225,23 @@ impl Columns {
                 "the table needs both of the columns `start` and `end` (in seconds), or neither";
             return Err(Error::input(table.path(), problem));
         }
-        let is_time = |name: &&str| {
-            OTHER_STARTS
-                .iter()
-                .any(|start| name.to_lowercase().contains(start))
+        if self.start.is_some() {
+            return Ok(());
+        }
+        let known = [Some(self.word), self.token, self.channel, self.speaker];
+        // A clock time such as 0:01.5 is no number, but starts like one.
+        let holds_numbers = |&(column, _): &(Column, &str)| {
+            let is_timelike = |cell: &str| cell.split([':', ' ']).next().and_then(number).is_some();
+            let mut cells = table.rows().filter_map(|row| row.value(column));
+            !known.contains(&Some(column)) && cells.next().is_some_and(is_timelike)
         };
-        let other = table.columns().map(|(_, name)| name).find(is_time);
-        if let Some(name) = other.filter(|_| self.start.is_none()) {
+        let names = table.columns().filter(holds_numbers);
+        let names: Vec<_> = names.map(|(_, name)| format!("`{name}`")).collect();
+        if !names.is_empty() {
             progress.note(&format!(
-                "each token is a whole recording; if the column `{name}` holds times, name the \
-                 columns `start` and `end`"
+                "each token is a whole recording, as the table has no columns `start` and `end`; if \
+                 times are among {}, give them those names",
+                list(&names, 6)
             ));
         }
         Ok(())

@@ -5,10 +5,17 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::progress::Progress;
+use crate::table::same_name;
+
 /// Marks both edges of a word.
 const EDGE: &str = "#";
+/// How cues write a segment `#`, such as the vowel of *cart* in DISC, which is no edge.
+const NOT_EDGE: &str = "＃";
 /// Above and below, as in t͡ʃ and t͜ʃ.
 const TIE_BARS: [char; 2] = ['\u{361}', '\u{35c}'];
+/// How many words are cut between reports of progress.
+const BATCH: usize = 4096;
 
 /// How n-grams are made, and which of them occur.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +34,7 @@ impl Ngrams {
     /// Whether both were made alike, whatever cues they met.
     pub fn same_settings(&self, other: &Self) -> bool {
         self.n == other.n
-            && self.column.eq_ignore_ascii_case(&other.column)
+            && same_name(&self.column, &other.column)
             && self.separator == other.separator
     }
 
@@ -55,8 +62,10 @@ impl Ngrams {
 
     /// Takes the cues that occur in `texts` for its own, and returns each text's ascending columns.
     /// A text with fewer than n − 2 segments has none.
-    pub fn learn(&mut self, texts: &[&str]) -> Vec<Vec<u32>> {
-        let (mut numbers, mut cue) = (HashMap::<String, u32>::new(), String::new());
+    pub fn learn(&mut self, texts: &[&str], progress: &dyn Progress) -> Vec<Vec<u32>> {
+        progress.stage("Making n-grams", texts.len() as u64);
+        let mut numbers = HashMap::<String, u32>::new();
+        let mut cue = String::new();
         let separator = self.separator.as_deref().unwrap_or_default();
         let mut number = |segments: &[&str]| {
             cue.clear();
@@ -72,11 +81,17 @@ impl Ngrams {
                 next
             })
         };
-        let row = |text: &&str| {
-            let segments = [&[EDGE], &self.segments(text)[..], &[EDGE]].concat();
+        let mut row = |text: &&str| {
+            let inner = self.segments(text).into_iter();
+            let inner = inner.map(|segment| if segment == EDGE { NOT_EDGE } else { segment });
+            let segments: Vec<&str> = [EDGE].into_iter().chain(inner).chain([EDGE]).collect();
             segments.windows(self.n).map(&mut number).collect()
         };
-        let mut rows: Vec<Vec<u32>> = texts.iter().map(row).collect();
+        let mut rows: Vec<Vec<u32>> = Vec::with_capacity(texts.len());
+        for batch in texts.chunks(BATCH) {
+            rows.extend(batch.iter().map(&mut row));
+            progress.advance(batch.len() as u64);
+        }
 
         let mut sorted: Vec<(String, u32)> = numbers.into_iter().collect();
         sorted.sort_unstable();

@@ -33,6 +33,7 @@ pub fn export(
         return Err(Error::input(folder, problem));
     }
     let forms = read_forms(&folder.join(FORMS))?;
+    progress.stage("Reading the tokens", 0);
     let (columns, tokens) = read_tokens(&folder.join(TOKENS), &forms, encoding)?;
     let left_out = read_left_out(&folder.join(LeftOut::FILE), encoding)?;
     let mut matrix = Matrix::open(&folder.join(CHUNKS))?;
@@ -152,8 +153,7 @@ fn read_tokens(
     forms: &Forms,
     encoding: Encoding,
 ) -> Result<(Vec<String>, Vec<Token>)> {
-    // A label may have a line break. Rows that stray quotes have joined no longer fit the array.
-    let table = Table::read_with_line_breaks(path, &TOKEN_COLUMNS, encoding)?;
+    let table = Table::read(path, &TOKEN_COLUMNS, encoding)?;
     let [id, word, chunks] = TOKEN_COLUMNS.map(|name| table.column(name));
     let (id, word, chunks) = (id?, word?, chunks?);
     let (carried, names): (Vec<_>, Vec<_>) =

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::corpus::{self, Fault};
 use crate::error::{Error, Result};
 use crate::store::{LeftOut, Store, TOKEN_COLUMNS, Token, carried_columns, is_store};
-use crate::table::{Row, Table};
+use crate::table::{Row, Table, find_column, fold};
 use crate::text::Encoding;
 
 const NO_WORD: &str = "no word";
@@ -69,14 +69,12 @@ impl Listing {
     }
 
     fn of_table(path: &Path, fallback: &str, options: &corpus::Options) -> Result<Self> {
-        let table = Table::read_with_line_breaks(path, &[fallback], options.encoding)?;
+        let table = Table::read(path, &[fallback], options.encoding)?;
         let word_name = table.optional("word")?.map_or(fallback, |_| "word");
         let word = table.column(word_name)?;
-        // In a table that sonolex wrote, `chunks` is not the user's, and quotes are sound.
+        table.refuse_line_breaks(word)?;
+        // In a table that sonolex wrote, `chunks` is not the user's.
         let exported = TOKEN_COLUMNS.iter().all(|name| table.column(name).is_ok());
-        if !exported {
-            table.refuse_line_breaks(&[fallback, word_name])?;
-        }
         if table.rows().len() == 0 {
             return Err(Error::input(
                 path,
@@ -119,9 +117,7 @@ impl Listing {
 
     /// Which of a token's cells has the column `name`, in any letter case.
     pub(super) fn column(&self, name: &str) -> Option<usize> {
-        self.columns
-            .iter()
-            .position(|column| column.eq_ignore_ascii_case(name))
+        find_column(&self.columns, name)
     }
 
     /// Moves the token of the row `index` to those that are left out.
@@ -172,7 +168,7 @@ fn identify(
 /// cells, so the order of rows decides only between rows that are equal throughout.
 fn name_by_word(columns: &[String], tokens: &mut [Token]) {
     let mut by_name: Vec<usize> = (0..columns.len()).collect();
-    by_name.sort_by_cached_key(|&column| columns[column].to_lowercase());
+    by_name.sort_by_cached_key(|&column| fold(&columns[column]));
     let mut sorted: Vec<&mut Token> = tokens.iter_mut().collect();
     sorted.sort_by(|a, b| {
         let cells = by_name

@@ -5,6 +5,7 @@ mod listing;
 mod matrix;
 mod ngrams;
 mod npy;
+mod texts;
 
 use std::path::Path;
 

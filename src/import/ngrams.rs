@@ -1,8 +1,9 @@
 //! The n-grams of a table's or a store's tokens, as a store.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::texts::{keep_first_pronunciations, looked_up, own};
 use super::{Imported, Listing, account, finish, recorded};
 use crate::error::{Error, Result};
 use crate::forms::Forms;
@@ -10,11 +11,14 @@ use crate::forms::ngrams::Ngrams;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::store::{Element, StoreWriter};
-use crate::table::{Table, is_missing};
+use crate::table::{Unspaced, fold, same_name};
 use crate::text::{Encoding, nfc};
 
 const LONGEST: usize = 20;
 const NO_FORM: &str = "no form";
+const UNSPACED: &str = "phones without spaces";
+/// The columns in which a cell may give several pronunciations.
+const TRANSCRIBED: [&str; 4] = ["phones", "IPA", "pronunciation", "transcription"];
 
 /// Which n-grams are made.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +46,7 @@ impl NgramOptions {
             "word"
         };
         let column = nfc(self.column.as_deref().unwrap_or(usual)).into_owned();
-        let usual = if column.eq_ignore_ascii_case("phones") {
+        let usual = if same_name(&column, "phones") {
             " "
         } else {
             ""
@@ -73,9 +77,10 @@ pub fn ngrams(
         .lexicon
         .as_ref()
         .map_or(ngrams.column.as_str(), |_| "word");
+    progress.stage("Reading the tokens", 0);
     let listing = Listing::read(inputs, needed, &options.kept_labels, options.encoding);
     let mut listing = listing.map_err(|error| with_advice(error, options))?;
-    let texts = match &options.lexicon {
+    let mut texts = match &options.lexicon {
         Some(path) => looked_up(&listing, path, &ngrams.column, options.encoding, progress)?,
         None => own(&listing, &ngrams.column)?,
     };
@@ -90,15 +95,25 @@ pub fn ngrams(
         };
         listing.leave_out(index, NO_FORM, detail);
     }
+    let is_transcribed = TRANSCRIBED
+        .iter()
+        .any(|name| same_name(name, &ngrams.column));
+    if is_transcribed && ngrams.separator.as_deref().is_none_or(|mark| mark == " ") {
+        keep_first_pronunciations(&mut texts, progress);
+    }
+    if ngrams.separator.is_some() && options.separator.is_none() {
+        leave_out_unspaced(&mut texts, &mut listing, &ngrams.column)?;
+    }
     let texts: Vec<&str> = texts.iter().flatten().map(String::as_str).collect();
     account(&listing, texts.len(), progress)?;
-    check_separator(&ngrams, &texts, options, &listing.path, progress)?;
-    if ngrams.column.eq_ignore_ascii_case("word") {
+    note_separator(&ngrams, &texts, options, progress);
+    if same_name(&ngrams.column, "word") {
         note_capitals(&texts, progress);
     }
-    let rows = ngrams.learn(&texts);
+    let rows = ngrams.learn(&texts, progress);
     check_lengths(&ngrams, &texts, &rows, &listing.path, progress)?;
 
+    progress.stage("Writing the store", 0);
     let forms = Forms::Ngrams(ngrams);
     let mut writer =
         StoreWriter::create_as(output, forms.clone(), Element::Presence, &listing.columns)?;
@@ -123,87 +138,47 @@ fn with_advice(mut error: Error, options: &NgramOptions) -> Error {
     error
 }
 
-/// A cell that spells a form. Some marks of a missing value, such as `nan`, spell one too.
-fn form(cell: &str, word: &str) -> Option<String> {
-    let marked = is_missing(cell) && cell.contains(char::is_uppercase);
-    let missing = cell.is_empty() || marked && !cell.eq_ignore_ascii_case(word);
-    (!missing).then(|| cell.into())
-}
-
-/// Each row's own cell in `column`.
-fn own(listing: &Listing, column: &str) -> Result<Vec<Option<String>>> {
-    // A column is renamed if a store has its name for one of its own, as it has `chunks`.
-    let cell = listing
-        .column(column)
-        .or_else(|| listing.column(&format!("user_{column}")));
-    if cell.is_none() && !column.eq_ignore_ascii_case("word") {
+/// Spaces are taken to separate phones unless the user says otherwise, and a word without them must
+/// not pass for one phone.
+fn leave_out_unspaced(
+    texts: &mut [Option<String>],
+    listing: &mut Listing,
+    column: &str,
+) -> Result<()> {
+    let unspaced = Unspaced::find(texts.iter().flatten().map(String::as_str));
+    if let Unspaced::Most(example) = unspaced {
         let problem = format!(
-            "the tokens have no column `{column}`, only: word, {}. Name one of these with \
-             --column, or a table that has it with --lexicon",
-            listing.columns.join(", ")
+            "most `{column}` cells have no spaces, so a cell such as {example:?} would be one \
+             segment; name their separator with --separator, or give --separator= to take each \
+             character"
         );
         return Err(Error::input(&listing.path, problem));
     }
-    let texts = listing.rows.iter().map(|token| {
-        let token = token.as_ref()?;
-        form(
-            cell.map_or(&token.word, |cell| &token.cells[cell]),
-            &token.word,
-        )
-    });
-    Ok(texts.collect())
-}
-
-/// The lexicon's cell in `column` for each row's word, matched exactly or else in lower case.
-fn looked_up(
-    listing: &Listing,
-    path: &Path,
-    column: &str,
-    encoding: Encoding,
-    progress: &dyn Progress,
-) -> Result<Vec<Option<String>>> {
-    let table = Table::read(path, &["word", column], encoding)?;
-    let (words, cells) = (table.column("word")?, table.column(column)?);
-    let mut exact = HashMap::<String, BTreeSet<String>>::new();
-    let mut folded = exact.clone();
-    for row in table.rows() {
-        let word = row.text(words);
-        if let Some(text) = form(row.text(cells), word) {
-            exact.entry(word.into()).or_default().insert(text.clone());
-            folded.entry(word.to_lowercase()).or_default().insert(text);
-        }
+    let is_unspaced = |&row: &usize| {
+        texts[row]
+            .as_ref()
+            .is_some_and(|text| unspaced.contains(text))
+    };
+    for row in Vec::from_iter((0..texts.len()).filter(is_unspaced)) {
+        let text = texts[row].take().unwrap_or_default();
+        let advice = "put spaces between its phones, or give --separator \" \"";
+        listing.leave_out(
+            row,
+            UNSPACED,
+            format!("{text:?} would be one segment; {advice}"),
+        );
     }
-    let mut varying = BTreeSet::new();
-    let texts = listing.rows.iter().map(|token| {
-        let word = &token.as_ref()?.word;
-        let lower = word.to_lowercase();
-        let texts = exact
-            .get(word)
-            .or(exact.get(&lower))
-            .or(folded.get(&lower))?;
-        varying.extend((texts.len() > 1).then_some(word));
-        texts.first().cloned()
-    });
-    let texts = texts.collect();
-    if let Some(word) = varying.first() {
-        progress.note(&format!(
-            "the lexicon gives several `{column}` for {} of the words, such as {word:?}; the first \
-             in the alphabet is used",
-            varying.len()
-        ));
-    }
-    Ok(texts)
+    Ok(())
 }
 
 /// A separator that is nowhere would make one segment of each word, and one that is not named
 /// would be a segment itself.
-fn check_separator(
+fn note_separator(
     ngrams: &Ngrams,
     texts: &[&str],
     options: &NgramOptions,
-    path: &Path,
     progress: &dyn Progress,
-) -> Result<()> {
+) {
     let Some(separator) = &ngrams.separator else {
         let mut long = texts.iter().filter(|text| text.chars().nth(3).is_some());
         if options.separator.is_none()
@@ -215,23 +190,16 @@ fn check_separator(
                  segments, add --separator \" \""
             ));
         }
-        return Ok(());
+        return;
     };
     let long = texts.iter().find(|text| text.chars().nth(1).is_some());
-    let split = texts.iter().any(|text| ngrams.segments(text).len() > 1);
-    let Some(example) = long.filter(|_| !split) else {
-        return Ok(());
-    };
-    let sign = format!(
-        "no `{}` cell has the separator {separator:?}, so a cell such as {example:?} is one segment",
-        ngrams.column
-    );
-    if options.separator.is_none() {
-        let advice = "name another with --separator, or give --separator= to take each character";
-        return Err(Error::input(path, format!("{sign}; {advice}")));
+    let is_split = texts.iter().any(|text| ngrams.segments(text).len() > 1);
+    if let Some(example) = long.filter(|_| !is_split) {
+        progress.note(&format!(
+            "no `{}` cell has the separator {separator:?}, so a cell such as {example:?} is one segment",
+            ngrams.column
+        ));
     }
-    progress.note(&sign);
-    Ok(())
 }
 
 fn check_lengths(
@@ -259,13 +227,12 @@ fn check_lengths(
 /// Capitals are kept, as they tell words apart in German and phones in SAMPA.
 fn note_capitals(texts: &[&str], progress: &dyn Progress) {
     let all: HashSet<&str> = texts.iter().copied().collect();
-    let twin = |text: &&&str| {
-        text.contains(char::is_uppercase) && all.contains(text.to_lowercase().as_str())
-    };
+    let twin =
+        |text: &&&str| text.contains(char::is_uppercase) && all.contains(fold(text).as_str());
     if let Some(text) = texts.iter().find(twin) {
         progress.note(&format!(
             "capitals are kept, so {text:?} and {:?} have different cues",
-            text.to_lowercase()
+            fold(text)
         ));
     }
 }

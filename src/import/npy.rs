@@ -17,6 +17,10 @@ const BLOCK: [usize; 2] = [1 << 16, 1 << 22];
 /// NumPy itself refuses much longer headers.
 const LONGEST_HEADER: usize = 1 << 16;
 
+const RAGGED: &str = "the array holds Python objects, as NumPy saves rows that differ in length; \
+                      average each token's frames with numpy.stack([frames.mean(axis=0) for frames \
+                      in array]) or, if the rows are equally long, save it with .astype(\"float32\")";
+
 /// Reads the numbers that little-endian bytes hold.
 type Convert = fn(&[u8], &mut [f64]);
 
@@ -121,6 +125,9 @@ impl Matrix {
                 "this is not a NumPy .npy file ({cause}); save the matrix again"
             ))
         })?;
+        if matches!(header.dtype(), DType::Plain(kind) if kind.type_char() == TypeChar::Object) {
+            return Err(refuse(RAGGED.into()));
+        }
         let &[rows, columns @ 1..=u64::MAX] = header.shape() else {
             return Err(refuse(no_matrix(header.shape())));
         };
@@ -130,8 +137,8 @@ impl Matrix {
         };
         let (kind, (element, convert)) = plain.ok_or_else(|| {
             refuse(format!(
-                "the array's type is {}, which is not a real number; make its rows equally long, \
-                 and save it with .astype(\"float32\")",
+                "the array's type is {}, which is not a real number; save it \
+                 with .astype(\"float32\")",
                 header.dtype().descr()
             ))
         })?;

@@ -1,19 +1,19 @@
 //! The Cosine Class Average model: an inflected form is its base plus the mean shift of its class.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 
 use super::paradigms::Predicted;
+use super::twins::Pairs;
 
 /// A class with fewer pairs gets the mean of all shifts.
 pub const MIN_CLASS_PAIRS: usize = 5;
 
 /// Predicts each pair's inflected form. `classes` numbers the pairs' classes from 0; with no class at all,
 /// this is the `global` method.
-pub fn predict(
-    bases: MatRef<'_, f64>,
-    inflected: MatRef<'_, f64>,
-    classes: &[Option<usize>],
-) -> Predicted {
+pub fn predict(pairs: Pairs<'_>, classes: &[Option<usize>]) -> Predicted {
+    let Pairs {
+        bases, inflected, ..
+    } = pairs;
     let shifts = inflected - bases;
     // The last group holds all pairs.
     let all = classes.iter().flatten().max().map_or(0, |last| last + 1);
@@ -28,13 +28,23 @@ pub fn predict(
             groups(pair).for_each(|group| sums[(group, column)] += shifts[(pair, column)]);
         }
     }
-    let without = |own: usize| {
+    // A pair's twins have its shift, but may be of other classes.
+    let in_class = pairs.copies(|pair| classes[pair]);
+    let in_all = pairs.copies(|_| ());
+    let without = |left_out: &dyn Fn(usize) -> [usize; 2]| {
+        let group_of = |pair: usize| {
+            let [of_class, of_all] = left_out(pair);
+            let class = classes[pair].filter(|&class| sizes[class] - of_class >= MIN_CLASS_PAIRS);
+            class.map_or((all, of_all), |class| (class, of_class))
+        };
+        let groups: Vec<_> = (0..classes.len()).map(group_of).collect();
         Mat::from_fn(shifts.nrows(), shifts.ncols(), |pair, column| {
-            let class = classes[pair].filter(|&class| sizes[class] - own >= MIN_CLASS_PAIRS);
-            let group = class.unwrap_or(all);
+            let (group, own) = groups[pair];
             let sum = sums[(group, column)] - own as f64 * shifts[(pair, column)];
             bases[(pair, column)] + sum / (sizes[group] - own).max(1) as f64
         })
     };
-    Predicted::new(without(0).as_ref(), without(1).as_ref())
+    let fitted = without(&|_| [0, 0]);
+    let held_out = without(&|pair| [in_class[pair], in_all[pair]]);
+    Predicted::new(fitted.as_ref(), held_out.as_ref())
 }

@@ -4,16 +4,23 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::labels::{Label, Labels};
+use super::ledger::Ledger;
 use super::lexicon::{Entry, Lexicon};
 use super::paradigms::Paradigms;
 use super::spelling::listing;
 use super::vectors::{Defect, Origin, Vectors};
 use super::{Sources, Word};
 use crate::Result;
+use crate::format::{count, counted};
 use crate::progress::Progress;
 use crate::table::{find_column, fold, no_such_column};
 use crate::text::nfc;
+
+/// If one word in so many has no vector, the file's own entries are shown.
+const MANY_ONE_IN: usize = 5;
 
 /// A label's word.
 pub struct Found<'a> {
@@ -38,12 +45,17 @@ pub struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(labels: &'a Labels, sources: &'a Sources, progress: &dyn Progress) -> Result<Self> {
-        let lexicon = sources
-            .lexicon
-            .as_ref()
-            .map(|path| Lexicon::read(path, sources))
-            .transpose()?;
+    pub fn new(
+        labels: &'a Labels,
+        sources: &'a Sources,
+        ledger: &mut Ledger,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let read = |path| {
+            progress.stage("Reading the lexicon", 0);
+            Lexicon::read(path, sources, ledger)
+        };
+        let lexicon = sources.lexicon.as_deref().map(read).transpose()?;
         let listed = lexicon.iter().flat_map(|lexicon| &lexicon.header);
         let columns: Vec<&str> = labels
             .columns
@@ -70,8 +82,13 @@ impl<'a> Finder<'a> {
             }
             None => names.iter().copied().collect(),
         };
-        let read = |path| {
-            Vectors::read(path, sources.encoding, needed.iter().copied(), progress).map(Arc::new)
+        let mut read = |path| {
+            let words = needed.iter().copied();
+            let vectors = Vectors::read(path, sources.encoding, words, ledger.room(), progress)?;
+            let job = format!("keeping the vectors of {}", counted(needed.len(), "word"));
+            ledger.check(vectors.bytes(), &job, "use fewer words or shorter vectors")?;
+            ledger.hold(vectors.bytes());
+            Ok::<_, crate::Error>(Arc::new(vectors))
         };
         let mut files = Vec::new();
         match &sources.vectors {
@@ -84,7 +101,6 @@ impl<'a> Finder<'a> {
         }
         let mut paradigms = None;
         if let Some(lexicon) = lexicon.as_ref().filter(|_| sources.vectors.is_some()) {
-            progress.stage("Fitting CCA and FRACSS", 0);
             let gold = &files[0].1;
             let vector = |entry: &Entry| match &entry.fault {
                 Some(fault) => Err(fault.clone()),
@@ -94,12 +110,10 @@ impl<'a> Finder<'a> {
             };
             let vectors: Vec<_> = lexicon.entries.iter().map(vector).collect();
             let dimensions = gold.contents.dimensions;
-            paradigms = Some(Paradigms::fit(
-                lexicon,
-                &vectors,
-                dimensions,
-                &sources.contrast.agree,
-            )?);
+            let agree = &sources.contrast.agree;
+            let fitted = Paradigms::fit(lexicon, &vectors, dimensions, agree, ledger, progress)?;
+            ledger.hold(fitted.bytes());
+            paradigms = Some(fitted);
         }
         Ok(Self {
             sources,
@@ -129,7 +143,8 @@ impl<'a> Finder<'a> {
 
     /// A label's word, or the reason why it is left out.
     pub fn find<'s>(&'s self, label: &'s Label) -> Result<Found<'s>, String> {
-        let (mut vectors, mut entry) = (Vec::new(), None);
+        let mut vectors = Vec::new();
+        let mut entry = None;
         let word = match &self.lexicon {
             None => Cow::Owned(Word::plain(&self.spelling(label.name()))),
             Some(lexicon) => {
@@ -168,22 +183,70 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// A name as it is if some file lists it so, and otherwise in lower case, which comes first if
-    /// all labels are in capitals. Without a file, it is put in lower case only if another label is
-    /// spelled that way.
+    /// A name as the files list it, and as it is if any of them has it so. Without a file, it is put
+    /// in small letters only if another label is spelled that way.
     fn spelling(&self, name: &str) -> String {
         let exact = nfc(name);
-        let listed = |word: &str| self.files.iter().any(|(_, file)| file.lists(word));
-        let stays = match self.files.is_empty() {
-            true => !self.labels.contains(fold(name).as_str()),
-            false => listed(&exact) && !(self.all_capitals && listed(&fold(name))),
+        let small = fold(name);
+        if self.files.is_empty() && self.labels.contains(small.as_str()) {
+            return small;
+        }
+        let found = self.files.iter().filter_map(|(_, file)| {
+            if self.all_capitals {
+                file.spellings().find_small(name)
+            } else {
+                file.spellings().find(name)
+            }
+        });
+        let best = if self.all_capitals { &*small } else { &*exact };
+        found
+            .min_by_key(|&listed| listed != best)
+            .unwrap_or(&exact)
+            .into()
+    }
+
+    /// The labels that found a word of which they are not just the capitals.
+    fn respelled(&self) -> BTreeSet<String> {
+        let listed = |name: &str| {
+            let listed = match &self.lexicon {
+                Some(lexicon) => lexicon.name_for(name)?.into(),
+                None => self.spelling(name),
+            };
+            (listed != nfc(name) && listed != fold(name)).then(|| format!("{name:?} as {listed:?}"))
         };
-        if stays { exact.into() } else { fold(name) }
+        self.labels.par_iter().copied().filter_map(listed).collect()
+    }
+
+    /// What a file has in place of the words that it lacks, if those are many.
+    fn absent_note(&self, file: &Vectors, which: &str) -> Option<String> {
+        let entries = self.lexicon.iter().flat_map(|lexicon| &lexicon.entries);
+        let entries = entries.filter(|entry| entry.fault.is_none());
+        let labels = self
+            .labels
+            .iter()
+            .copied()
+            .filter(|_| self.lexicon.is_none());
+        let mut words: Vec<&str> = entries
+            .map(|entry| key(entry, file))
+            .chain(labels)
+            .collect();
+        let all = words.len();
+        words.retain(|word| file.get(word) == Err(Defect::Missing));
+        words.sort_unstable();
+        (!words.is_empty() && words.len() * MANY_ONE_IN >= all).then(|| {
+            let entries = file.sample.describe(&words);
+            let absent = count(words.len());
+            format!(
+                "Words that are not in {which}: {absent} of {}. {entries}",
+                count(all)
+            )
+        })
     }
 
     /// What was merged, chosen or passed over in the files.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+        let note = "Labels that are not listed as they are written are read as a listed word";
+        let mut notes = Vec::from_iter(listing(note, &self.respelled()));
         for (name, file) in &self.files {
             let which = match *name {
                 "gold" => "the vectors file".into(),
@@ -191,11 +254,8 @@ impl<'a> Finder<'a> {
             };
             let note = format!("Of duplicate entries in {which} the first is used");
             notes.extend(listing(&note, &file.duplicates));
-            if let count @ 1.. = file.contents.unreadable {
-                notes.push(format!(
-                    "Entries of {which} that are not UTF-8, and so match no word: {count}."
-                ));
-            }
+            notes.extend(file.contents.notes(&which));
+            notes.extend(self.absent_note(file, &which));
             let entries = self.lexicon.iter().flat_map(|lexicon| &lexicon.entries);
             let borrows = |entry: &&Entry| {
                 let key = key(entry, file);

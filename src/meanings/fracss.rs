@@ -1,8 +1,9 @@
 //! FRACSS: one linear map M from all base forms S to their inflected forms P, by least squares.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 
 use super::paradigms::Predicted;
+use super::twins::Pairs;
 use crate::{Error, Result};
 
 /// Closer to 1 than this, a leverage means that no other base forms span this one.
@@ -13,10 +14,15 @@ const NEGLIGIBLE: f64 = 1e-9;
 
 /// Predicts each pair's inflected form, with the shortest M if the pairs leave it open.
 ///
-/// Leaving a pair out has a closed form. With S = UΣVᵀ and leverage h = |uᵢ|², the held-out
-/// residual is the fitted one over 1 − h. Where h is 1, as it is with fewer pairs than dimensions,
-/// it is row i of K⁺P over K⁺ᵢᵢ, with K = SSᵀ. Both are the limit of ridge regression's formula.
-pub fn predict(bases: MatRef<'_, f64>, inflected: MatRef<'_, f64>) -> Result<Predicted> {
+/// Leaving out the m copies of a pair has a closed form. With S = UΣVᵀ and leverage h = m|uᵢ|², the
+/// held-out residual is the fitted one over 1 − h. Where h is 1, as it is with fewer pairs than
+/// dimensions, it is row i of K⁺P over mK⁺ᵢᵢ, with K = SSᵀ. Both are the limit of ridge regression's
+/// formula.
+pub fn predict(pairs: Pairs<'_>) -> Result<Predicted> {
+    let Pairs {
+        bases, inflected, ..
+    } = pairs;
+    let copies = pairs.copies(|_| ());
     let (pairs, dimensions) = bases.shape();
     if pairs == 0 {
         return Ok(Predicted::new(inflected, inflected));
@@ -32,13 +38,15 @@ pub fn predict(bases: MatRef<'_, f64>, inflected: MatRef<'_, f64>) -> Result<Pre
     let fitted = u * &projected;
 
     let mut held_out = Mat::zeros(pairs, dimensions);
-    for pair in 0..pairs {
-        let (real, slack) = (inflected.row(pair), 1.0 - u.row(pair).squared_norm_l2());
+    for (pair, &copies) in copies.iter().enumerate() {
+        let real = inflected.row(pair);
+        let copies = copies as f64;
+        let slack = 1.0 - copies * u.row(pair).squared_norm_l2();
         let residual = if slack > FULL_LEVERAGE {
             (real - fitted.row(pair)) / slack
         } else {
             let weighted = faer::Row::from_fn(rank, |k| u[(pair, k)] / (values[k] * values[k]));
-            (&weighted * &projected) / (&weighted * u.row(pair).transpose())
+            (&weighted * &projected) / (copies * (&weighted * u.row(pair).transpose()))
         };
         let predicted = real - residual;
         if predicted.norm_l2() > NEGLIGIBLE * real.norm_l2() {

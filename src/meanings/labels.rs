@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use crate::store::Store;
-use crate::table::{find_column, is_missing};
+use crate::table::{find_column, is_missing_form, key, value_key};
 
 /// All that decides a token's word.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub struct Label {
     pub spelling: String,
     /// Its cell of the meaning column, unless that is blank.
     pub meaning: Option<String>,
-    /// Its cell of each simulated column that the store has, empty if it is blank.
+    /// The [`key`] of its cell in each simulated column that the store has, empty if it is blank.
     pub features: Vec<Option<String>>,
 }
 
@@ -26,7 +26,9 @@ impl Label {
     /// Whether it has the same cells as `features` wherever both have the column.
     pub fn agrees(&self, features: &[Option<String>]) -> bool {
         let mut both = self.features.iter().zip(features);
-        both.all(|(own, other)| own.is_none() || other.is_none() || own == other)
+        // A model's file may have the cells as they were written.
+        let is_same = |(own, other): (&String, &String)| own == other || *own == value_key(other);
+        both.all(|(own, other)| own.as_ref().zip(other.as_ref()).is_none_or(is_same))
     }
 }
 
@@ -67,27 +69,38 @@ impl Labels {
         let mut distinct = IndexSet::new();
         let mut of_token = Vec::new();
         for (word, cells) in tokens {
-            let cell = |column: usize| cells.get(column).map_or(word, |cell| filled(cell));
+            let cell = |column: usize| cells.get(column).map_or(word, |cell| filled(cell, word));
             let cells: Vec<_> = features.iter().map(|column| column.map(cell)).collect();
             let meaning = meaning.map(cell).filter(|cell| !cell.is_empty());
             of_token.push(distinct.insert_full((word, meaning, cells)).0);
         }
-        let label = |(spelling, meaning, cells): (&str, Option<&str>, Vec<Option<&str>>)| Label {
-            spelling: spelling.into(),
-            meaning: meaning.map(Into::into),
-            features: cells.into_iter().map(|cell| cell.map(Into::into)).collect(),
+        let label = |(spelling, meaning, cells): (&str, Option<&str>, Vec<Option<&str>>)| {
+            let keyed = |(column, cell): (&Option<usize>, Option<&str>)| {
+                Some(key(&columns[(*column)?], cell?).into())
+            };
+            Label {
+                spelling: spelling.into(),
+                meaning: meaning.map(Into::into),
+                features: features.iter().zip(cells).map(keyed).collect(),
+            }
         };
+        let mut labels = IndexSet::new();
+        let place = |written| labels.insert_full(label(written)).0;
+        let places: Vec<usize> = distinct.into_iter().map(place).collect();
+        of_token
+            .iter_mut()
+            .for_each(|label| *label = places[*label]);
         Self {
             columns,
-            distinct: distinct.into_iter().map(label).collect(),
+            distinct: labels.into_iter().collect(),
             of_token,
         }
     }
 }
 
-/// The cell, or nothing for a mark such as `NA`. In lower case, *null*, *none* and *na* are words.
-pub(super) fn filled(cell: &str) -> &str {
-    if is_missing(cell) && !cell.chars().all(char::is_lowercase) {
+/// A meaning or feature of `word`, or nothing for a mark such as `NA`.
+pub(super) fn filled<'a>(cell: &'a str, word: &str) -> &'a str {
+    if is_missing_form(cell, word) {
         ""
     } else {
         cell
@@ -107,10 +120,10 @@ pub(super) fn qualified<T: AsRef<str>>(name: &str, features: &[Vec<T>]) -> Vec<S
             "" => "NA",
             cell => cell,
         });
-        match telling.is_empty() {
-            true => name.to_owned(),
-            false => format!("{name} ({})", Vec::from_iter(shown).join(", ")),
+        if telling.is_empty() {
+            return name.to_owned();
         }
+        format!("{name} ({})", Vec::from_iter(shown).join(", "))
     };
     features.iter().map(qualify).collect()
 }

@@ -8,12 +8,17 @@ use serde::Serialize;
 
 use super::finder::{Finder, Found};
 use super::labels::{Labels, qualified};
+use super::ledger::Ledger;
 use super::simulation::Simulation;
 use super::spelling::listing;
 use super::{Inflection, Keyed, Meanings, PairSummary, Paradigms, Sources, Space, Word};
 use crate::Result;
+use crate::format::counted;
 use crate::progress::Progress;
 use crate::table::fold;
+
+/// What a label takes while its word is found and named.
+const LABEL_BYTES: usize = 800;
 
 /// How the spaces were made, for results and reports.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -45,13 +50,29 @@ impl Meanings {
         sources: &Sources,
         progress: &dyn Progress,
     ) -> Result<(Self, Vec<Result<usize, String>>)> {
-        let finder = Finder::new(labels, sources, progress)?;
+        let mut ledger = Ledger::new(sources.memory, labels.of_token.len());
+        let job = format!(
+            "finding the meanings of {}",
+            counted(labels.distinct.len(), "label")
+        );
+        ledger.check(
+            LABEL_BYTES * labels.distinct.len(),
+            &job,
+            "study fewer words",
+        )?;
+        ledger.hold(LABEL_BYTES * labels.distinct.len());
+        let finder = Finder::new(labels, sources, &mut ledger, progress)?;
         let found: Vec<_> = labels
             .distinct
             .par_iter()
             .map(|label| finder.find(label))
             .collect();
         let (named, indices) = name(&found);
+        let features = named
+            .iter()
+            .map(|(_, found)| (found.word.word.as_str(), &found.features[..]));
+        let features: Vec<_> = features.collect();
+        check_room(&finder, sources.simulation.as_ref(), &features, &ledger)?;
         let space = |(at, (name, dimensions)): (usize, (&str, usize))| {
             let mut vectors = vec![0.0; named.len() * dimensions];
             let rows = vectors.par_chunks_exact_mut(dimensions).zip(&named);
@@ -65,13 +86,11 @@ impl Meanings {
         let mut spaces: Vec<Space> = finder.spaces().into_iter().enumerate().map(space).collect();
         let mut notes = finder.notes();
         if let Some(simulation) = &sources.simulation {
-            let words = named
-                .iter()
-                .map(|(_, found)| (found.word.word.as_str(), &found.features[..]));
+            progress.stage("Simulating vectors", 0);
             spaces.push(Space {
                 name: "simulated".into(),
                 dimensions: simulation.dimensions,
-                vectors: simulation.vectors(&words.collect::<Vec<_>>()),
+                vectors: simulation.vectors(&features),
             });
             notes.extend(synonym_note(&named));
         }
@@ -118,6 +137,31 @@ impl Meanings {
         };
         Ok((meanings, indices))
     }
+}
+
+/// Fails unless there is room for the spaces of `words`, and for the copy that leaves some out.
+fn check_room(
+    finder: &Finder,
+    simulation: Option<&Simulation>,
+    words: &[(&str, &[&str])],
+    ledger: &Ledger,
+) -> Result<()> {
+    let read = finder
+        .spaces()
+        .into_iter()
+        .map(|(_, dimensions)| dimensions);
+    let dimensions: usize = read.chain(simulation.map(|s| s.dimensions)).sum();
+    let spaces = words.len() * dimensions * size_of::<f32>();
+    let working = simulation.map_or(0, |simulation| simulation.working_bytes(words));
+    let job = format!(
+        "holding {} in {dimensions} dimensions",
+        counted(words.len(), "word")
+    );
+    ledger.check(
+        spaces + spaces.max(working),
+        &job,
+        "study fewer words, or in fewer dimensions",
+    )
 }
 
 type Named<'f, 'a> = (String, &'f Found<'a>);

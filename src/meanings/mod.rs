@@ -6,6 +6,7 @@ mod finder;
 mod fracss;
 mod inflection;
 pub mod labels;
+pub mod ledger;
 pub mod lexicon;
 mod load;
 mod pairing;
@@ -13,6 +14,7 @@ pub mod paradigms;
 pub mod simulation;
 mod sources;
 pub mod spelling;
+mod twins;
 pub mod vectors;
 
 use std::sync::Arc;

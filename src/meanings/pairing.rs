@@ -9,15 +9,19 @@ use std::collections::{HashMap, HashSet};
 use super::Word;
 use super::lexicon::Lexicon;
 use crate::Result;
-use crate::table::{find_column, fold, no_such_column};
+use crate::table::{find_column, key, no_such_column};
 
 /// A lemma, and the cells that its forms agree in.
 type Slot<'a> = (&'a str, Vec<String>);
 
-fn slot<'a>(word: &'a Word, columns: &[usize]) -> Slot<'a> {
+fn cell(lexicon: &Lexicon, word: &Word, column: usize) -> String {
+    key(&lexicon.columns[column], &word.cells[column]).into()
+}
+
+fn slot<'a>(lexicon: &Lexicon, word: &'a Word, columns: &[usize]) -> Slot<'a> {
     (
         &word.lemma,
-        columns.iter().map(|&at| fold(&word.cells[at])).collect(),
+        columns.iter().map(|&at| cell(lexicon, word, at)).collect(),
     )
 }
 
@@ -48,7 +52,10 @@ impl<'a> Bases<'a> {
                 .iter()
                 .filter(|row| row.word.value == Some(0))
             {
-                entries.entry(slot(&row.word, &agree)).or_default().push(at);
+                entries
+                    .entry(slot(lexicon, &row.word, &agree))
+                    .or_default()
+                    .push(at);
             }
         }
         Ok(Self {
@@ -69,7 +76,10 @@ impl<'a> Bases<'a> {
     /// The entries, in order, that are base forms of the entry at `inflected`.
     pub fn of(&self, inflected: usize) -> Vec<usize> {
         let rows = self.lexicon.entries[inflected].readings.iter();
-        let found = rows.filter_map(|row| self.entries.get(&slot(&row.word, &self.agree)));
+        let found = rows.filter_map(|row| {
+            self.entries
+                .get(&slot(self.lexicon, &row.word, &self.agree))
+        });
         let mut found: Vec<usize> = found.flatten().copied().collect();
         found.sort_unstable();
         found.dedup();
@@ -89,21 +99,28 @@ fn infer(lexicon: &Lexicon) -> Vec<usize> {
     let mut chosen = Vec::new();
     while chosen.len() < lexicon.columns.len() {
         let mut rivals = HashMap::<Slot<'_>, Vec<&Word>>::new();
-        bases
-            .iter()
-            .for_each(|&word| rivals.entry(slot(word, &chosen)).or_default().push(word));
+        bases.iter().for_each(|&word| {
+            rivals
+                .entry(slot(lexicon, word, &chosen))
+                .or_default()
+                .push(word)
+        });
         rivals.retain(|_, words| words.iter().any(|word| word.word != words[0].word));
         bases = rivals.values().flatten().copied().collect();
-        inflected.retain(|word| rivals.contains_key(&slot(word, &chosen)));
+        inflected.retain(|word| rivals.contains_key(&slot(lexicon, word, &chosen)));
         let merit = |column: usize| {
-            let cell = |word: &&Word| fold(&word.cells[column]);
+            let cell = |word: &&Word| cell(lexicon, word, column);
             let cells = rivals
                 .iter()
                 .map(|(slot, words)| (slot, words.iter().map(cell).collect::<HashSet<_>>()));
             let parted: HashMap<_, _> = cells.filter(|(_, cells)| cells.len() > 1).collect();
-            let outcomes = inflected
-                .iter()
-                .filter_map(|word| Some(parted.get(&slot(word, &chosen))?.contains(&cell(word))));
+            let outcomes = inflected.iter().filter_map(|word| {
+                Some(
+                    parted
+                        .get(&slot(lexicon, word, &chosen))?
+                        .contains(&cell(word)),
+                )
+            });
             let (kept, lost): (Vec<bool>, Vec<bool>) = outcomes.partition(|&kept| kept);
             let merit = (
                 Reverse(lost.len()),

@@ -7,11 +7,15 @@ use faer::{Mat, MatRef};
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::ledger::Ledger;
 use super::lexicon::Lexicon;
 use super::pairing::Bases;
 use super::spelling::listing;
+use super::twins::{Pairs, first_twins};
 use super::{Inflection, Space, Terms, Word, cca, cosine, fracss};
 use crate::Result;
+use crate::format::counted;
+use crate::progress::Progress;
 
 /// FRACSS fits a weight for each dimension of the base. With fewer pairs a weight than this,
 /// its fitted and held-out predictions are far apart.
@@ -22,7 +26,7 @@ pub const FAIR_PAIRS_PER_DIMENSION: usize = 10;
 pub struct Predicted {
     /// From a model of all pairs, as published.
     pub fitted: Vec<f32>,
-    /// Each from a model of all the other pairs.
+    /// Each from a model of all the other pairs, but for those that are identical to it.
     pub held_out: Vec<f32>,
 }
 
@@ -138,17 +142,30 @@ pub struct PairSummary {
 impl Paradigms {
     /// Pairs the lexicon's words, and fits CCA and FRACSS. `vectors` has each entry's vector, or
     /// the reason why it has none; `agree` may name the columns in which pairs agree.
-    pub fn fit(
+    pub(super) fn fit(
         lexicon: &Lexicon,
         vectors: &[Result<&[f32], String>],
         dimensions: usize,
         agree: &[String],
+        ledger: &Ledger,
+        progress: &dyn Progress,
     ) -> Result<Self> {
+        progress.stage("Fitting CCA and FRACSS", 0);
+        let usable = lexicon.entries.iter().zip(vectors);
+        let usable = usable.filter(|(_, vector)| vector.is_ok());
+        let words: Vec<&Word> = usable.map(|(entry, _)| &entry.word).collect();
+        let job = format!(
+            "fitting CCA and FRACSS to {} of {dimensions} dimensions",
+            counted(words.len(), "word")
+        );
+        let shrink = "use a smaller lexicon or shorter vectors";
+        ledger.check(bytes_to_fit(&words, dimensions), &job, shrink)?;
         let mut fit = Self {
             inflection: lexicon.inflection.clone(),
             ..Self::default()
         };
         fit.gold.dimensions = dimensions;
+        fit.gold.vectors.reserve_exact(words.len() * dimensions);
         for (entry, vector) in lexicon.entries.iter().zip(vectors) {
             fit.places.push(vector.is_ok().then_some(fit.words.len()));
             match vector {
@@ -173,7 +190,7 @@ impl Paradigms {
         }
         fit.pair(lexicon, &bases);
         fit.cca = fit.class_average(|pair| fit.pairs[pair].class);
-        fit.fracss = fit.by_value(|from, to, _| fracss::predict(from, to))?;
+        fit.fracss = fit.by_value(|pairs, _| fracss::predict(pairs))?;
         Ok(fit)
     }
 
@@ -295,23 +312,34 @@ impl Paradigms {
 
     /// CCA's predictions with the classes that `class` gives for the pairs' places.
     pub fn class_average(&self, class: impl Fn(usize) -> Option<usize>) -> Predicted {
-        let Ok(predicted) = self.by_value(|from, to, pairs| {
-            let classes: Vec<_> = pairs.iter().map(|&pair| class(pair)).collect();
-            Ok::<_, std::convert::Infallible>(cca::predict(from, to, &classes))
+        let Ok(predicted) = self.by_value(|pairs, places| {
+            let classes: Vec<_> = places.iter().map(|&pair| class(pair)).collect();
+            Ok::<_, std::convert::Infallible>(cca::predict(pairs, &classes))
         });
         predicted
     }
 
-    /// Gives `predict` the base and inflected vectors of each value's pairs, and their places.
+    /// Gives `predict` each value's pairs, and their places.
     fn by_value<E>(
         &self,
-        predict: impl Fn(MatRef<'_, f64>, MatRef<'_, f64>, &[usize]) -> Result<Predicted, E>,
+        predict: impl Fn(Pairs<'_>, &[usize]) -> Result<Predicted, E>,
     ) -> Result<Predicted, E> {
         let size = self.gold.dimensions;
         let mut all = [(); 2].map(|()| vec![0.0; self.pairs.len() * size]);
         for (_, pairs) in self.values() {
             let (from, to) = self.matrices(&pairs);
-            let these = predict(from.as_ref(), to.as_ref(), &pairs)?;
+            let vectors = |&pair: &usize| {
+                let Pair {
+                    base, inflected, ..
+                } = self.pairs[pair];
+                [base, inflected].map(|word| self.gold.vector(word))
+            };
+            let these = Pairs {
+                bases: from.as_ref(),
+                inflected: to.as_ref(),
+                first_twins: &first_twins(pairs.iter().map(vectors)),
+            };
+            let these = predict(these, &pairs)?;
             for (all, these) in all.iter_mut().zip([these.fitted, these.held_out]) {
                 for (&pair, vector) in pairs.iter().zip(these.chunks_exact(size)) {
                     all[pair * size..][..size].copy_from_slice(vector);
@@ -376,4 +404,22 @@ impl Paradigms {
             too_few_pairs: fewest.unwrap_or(0) < pairs_needed,
         }
     }
+}
+
+/// The most memory that [`Paradigms::fit`] takes for these `words`, if every inflected one is paired.
+fn bytes_to_fit(words: &[&Word], dimensions: usize) -> usize {
+    /// FRACSS holds the pairs' two vectors, the SVD's factor and copy, and its predictions, in f64.
+    const TALL: usize = 7;
+    /// The rest of the SVD's work space.
+    const SQUARE: usize = 10;
+    let mut pairs = BTreeMap::<_, usize>::new();
+    for word in words.iter().filter(|word| word.is_inflected()) {
+        *pairs.entry(word.value).or_default() += 1;
+    }
+    let largest = pairs.values().copied().max().unwrap_or(0);
+    let kept = (words.len() + 4 * pairs.values().sum::<usize>()) * dimensions;
+    let working = TALL * largest * dimensions + SQUARE * largest.min(dimensions).pow(2);
+    // Pairing indexes the words, which takes about as much again.
+    let words: usize = words.iter().map(|word| 2 * word.bytes()).sum();
+    words + kept * size_of::<f32>() + working * size_of::<f64>()
 }

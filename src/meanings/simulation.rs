@@ -1,7 +1,8 @@
 //! Simulated meanings, as JudiLing's `make_S_matrix` makes them with its defaults: a word's vector
 //! is the sum of a random vector for its lexeme and for each of its features, plus noise.
 
-use std::collections::{BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::HashMap;
 
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
@@ -51,11 +52,13 @@ impl Simulation {
                 .collect()
         };
         let parts: Vec<Vec<String>> = words.par_iter().map(|(_, cells)| parts(cells)).collect();
-        let distinct: BTreeSet<&String> = parts.iter().flatten().collect();
-        let drawn: HashMap<_, _> = distinct
-            .into_par_iter()
-            .map(|part| (part, self.draw(part)))
-            .collect();
+        let mut uses = HashMap::<&String, usize>::new();
+        for part in parts.iter().flatten() {
+            *uses.entry(part).or_default() += 1;
+        }
+        // A part that one word has is drawn when it is needed, and is not kept.
+        let shared = uses.into_par_iter().filter(|&(_, uses)| uses > 1);
+        let drawn: HashMap<_, _> = shared.map(|(part, _)| (part, self.draw(part))).collect();
         let mut vectors = vec![0.0; words.len() * self.dimensions];
         let rows = vectors
             .par_chunks_exact_mut(self.dimensions)
@@ -69,13 +72,27 @@ impl Simulation {
                 .zip(noise)
                 .for_each(|(value, noise)| *value = noise);
             for part in parts {
+                let shared = drawn.get(part).map(Cow::from);
+                let values = shared.unwrap_or_else(|| self.draw(part).into());
                 vector
                     .iter_mut()
-                    .zip(&drawn[part])
+                    .zip(values.iter())
                     .for_each(|(sum, value)| *sum += value);
             }
         });
         vectors
+    }
+
+    /// The most memory that [`Simulation::vectors`] takes for `words` beside its result.
+    pub fn working_bytes(&self, words: &[(&str, &[&str])]) -> usize {
+        /// A cell's key, and its place in the tallies.
+        const PART_BYTES: usize = 150;
+        let mut uses = HashMap::<_, usize>::new();
+        for part in words.iter().flat_map(|(_, cells)| cells.iter().enumerate()) {
+            *uses.entry(part).or_default() += 1;
+        }
+        let shared = uses.values().filter(|&&uses| uses > 1).count();
+        shared * self.dimensions * size_of::<f32>() + words.len() * self.columns.len() * PART_BYTES
     }
 
     fn draw(&self, part: &str) -> Vec<f32> {

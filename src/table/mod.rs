@@ -1,28 +1,46 @@
-//! Users' tables as spreadsheets, R and pandas save them.
+//! Users' tables as spreadsheets, R and pandas save them, and the rules for their cells.
 //!
 //! The header is the first row that has the required names, under whichever separator makes it so.
 //! Titles above it, blank rows, blanks around cells and a column of row numbers are passed over.
 
 mod cell;
+mod delimited;
+pub mod dictionary;
+mod grid;
+mod header;
 mod names;
 mod number;
-mod records;
+mod phones;
+mod quotes;
+mod workbook;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::text::{self, Encoding};
-pub use cell::{Values, fold, is_missing, is_missing_form, is_missing_in, key, value_key};
+pub use cell::{
+    Values, fold, fold_turkish, is_missing, is_missing_form, is_missing_in, key, value_key,
+};
+use delimited::{OWN_HEADER, SWALLOWED};
+use grid::Grid;
 pub use names::{find_column, no_such_column, same_name};
 use number::Notation;
-pub use number::{BadNumber, number, numbers};
-use records::Records;
+pub use number::{BadNumber, any_number, number, numbers};
+pub use phones::{Unspaced, first_pronunciation, has_alternatives, pronunciations};
+pub use quotes::Cells;
+pub use workbook::{as_text as sheet_as_text, is_workbook};
 
-/// How the workbooks of Excel, LibreOffice and Numbers begin.
-const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
-const OPEN_QUOTE: &str = "a quotation mark opens a cell and is not closed; write the cell in \
-                          quotes, with each quotation mark in it doubled";
+/// The lines of a list that need have no header: a text file's, or a workbook's with tabs between
+/// the cells.
+pub fn read_lines(path: &Path, encoding: Encoding) -> Result<String> {
+    let bytes = text::bytes(path)?;
+    if is_workbook(&bytes) {
+        sheet_as_text(path, &bytes)
+    } else {
+        text::decode(path, &bytes, encoding)
+    }
+}
 
 /// One of a table's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,84 +51,76 @@ pub struct Table {
     path: PathBuf,
     /// Empty for a column that has nothing of the user's.
     names: Vec<String>,
-    /// All cells, end to end.
-    text: String,
-    /// Where each cell begins in `text`, and where the last ends.
-    bounds: Vec<usize>,
-    /// Each row's line in the file, and its first cell.
-    rows: Vec<(u64, usize)>,
+    grid: Grid,
+    /// The grid's rows that hold data.
+    rows: Vec<usize>,
+    /// Whether a line break in a word may have come of stray quotation marks.
+    is_typed: bool,
     /// How each column writes its numbers.
     notations: Vec<OnceLock<Notation>>,
 }
 
 impl Table {
-    /// Reads a table that has at least the `required` columns.
+    /// Reads a text file or a workbook, gzipped or not, that has at least the `required` columns.
     pub fn read(path: &Path, required: &[&str], encoding: Encoding) -> Result<Self> {
-        let table = Self::read_with_line_breaks(path, required, encoding)?;
-        table.refuse_line_breaks(required)?;
-        Ok(table)
-    }
-
-    /// Like [`Table::read`], but the `required` columns too may have line breaks in their cells.
-    pub fn read_with_line_breaks(
-        path: &Path,
-        required: &[&str],
-        encoding: Encoding,
-    ) -> Result<Self> {
-        let bytes = std::fs::read(path).reading(path)?;
-        if WORKBOOKS.iter().any(|magic| bytes.starts_with(magic)) {
-            let problem = "this is a workbook or archive; save the sheet as \"CSV UTF-8\"";
-            return Err(Error::input(path, problem));
-        }
-        let text = text::decode(path, &bytes, encoding)?;
-        drop(bytes);
-        let mut records = Records::at_header(path, &text, required)?;
+        let bytes = text::bytes(path)?;
+        let is_sheet = is_workbook(&bytes);
+        let is_typed = !is_sheet && !bytes.starts_with(OWN_HEADER.as_bytes());
+        let (grid, header) = if is_sheet {
+            workbook::read(path, &bytes, required)?
+        } else {
+            let text = text::decode(path, &bytes, encoding)?;
+            drop(bytes);
+            delimited::read(path, &text, required)?
+        };
+        let names: Vec<String> = grid.cells(header.row).map(String::from).collect();
+        // Tables that were joined end to end repeat their header. A word list may hold *word*.
+        let has_several = grid.filled(header.row) > 1;
+        let is_data = |&row: &usize| !(has_several && grid.cells(row).eq(&names));
         let mut table = Self {
             path: path.into(),
-            names: records.cells().map(String::from).collect(),
-            text: String::with_capacity(text.len()),
-            bounds: vec![0],
-            rows: Vec::new(),
+            rows: (header.row + 1..grid.len()).filter(is_data).collect(),
+            names,
+            grid,
+            is_typed,
             notations: Vec::new(),
         };
-        loop {
-            if records.has_runaway_quote() {
-                return Err(Error::at_line(path, records.line, OPEN_QUOTE));
-            }
-            if !records.advance() {
-                break;
-            }
-            table.rows.push((records.line, table.bounds.len() - 1));
-            for cell in records.cells() {
-                table.text.push_str(cell);
-                table.bounds.push(table.text.len());
-            }
+        table.settle_columns(is_sheet)?;
+        for name in required {
+            table.refuse_line_breaks(table.column(name)?)?;
         }
-        table.settle_columns()?;
         Ok(table)
     }
 
-    /// Stray quotation marks on two rows make one valid cell of all that lies between them.
-    pub fn refuse_line_breaks(&self, required: &[&str]) -> Result<()> {
-        for name in required {
-            let column = self.column(name)?;
-            if let Some(row) = self.rows().find(|row| row.text(column).contains('\n')) {
-                return Err(row.error(OPEN_QUOTE));
-            }
-        }
-        Ok(())
+    /// Fails if a cell of `column` has a line break, which in a word comes of stray quotation marks.
+    pub fn refuse_line_breaks(&self, column: Column) -> Result<()> {
+        let mut rows = self.rows().filter(|_| self.is_typed);
+        let broken = rows.find(|row| row.text(column).contains('\n'));
+        broken.map_or(Ok(()), |row| Err(row.error(SWALLOWED)))
     }
 
-    fn settle_columns(&mut self) -> Result<()> {
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        self.grid.bytes() + size_of_val(&self.rows[..])
+    }
+
+    fn settle_columns(&mut self, is_sheet: bool) -> Result<()> {
         let numbered = |row: Row| row.text(Column(0)).parse::<u64>().is_ok();
         let numbered = self.rows().all(numbered);
         // R's `write.table` leaves the row numbers out of the header.
         let last = Column(self.names.len());
         if numbered
+            && !is_sheet
             && self.rows().all(|row| row.width() == last.0 + 1)
             && self.rows().any(|row| !row.text(last).is_empty())
         {
             self.names.insert(0, String::new());
+        }
+        // A sheet has no separators, so a cell past its header is only in a column without a name.
+        if is_sheet {
+            let widest = self.rows().map(Row::width).max().unwrap_or(0);
+            self.names
+                .resize(widest.max(self.names.len()), String::new());
         }
         let width = self.names.len();
         let overflows =
@@ -153,7 +163,7 @@ impl Table {
             .map(|(index, name)| (Column(index), name.as_str()))
     }
 
-    /// The column called `name` in any letter case. Two of them are an error.
+    /// The column called `name`, by [`same_name`]. Two of them are an error.
     pub fn optional(&self, name: &str) -> Result<Option<Column>> {
         let mut found = self.columns().filter(|(_, n)| same_name(n, name));
         let first = found.next().map(|(column, _)| column);
@@ -176,8 +186,8 @@ impl Table {
     }
 
     /// The rows below the header that are not blank.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        (0..self.rows.len()).map(|index| Row { table: self, index })
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
+        self.rows.iter().map(|&index| Row { table: self, index })
     }
 }
 
@@ -190,14 +200,12 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn width(self) -> usize {
-        let Table { rows, bounds, .. } = self.table;
-        let next = rows.get(self.index + 1);
-        next.map_or(bounds.len() - 1, |row| row.1) - rows[self.index].1
+        self.table.grid.width(self.index)
     }
 
     /// The line of the file on which the row begins.
     pub fn line(self) -> u64 {
-        self.table.rows[self.index].0
+        self.table.grid.line(self.index)
     }
 
     /// An error that names the file and this row's line.
@@ -207,11 +215,7 @@ impl<'a> Row<'a> {
 
     /// The cell as written. Use it for words, among which are `NA`, `null` and `nan`.
     pub fn text(self, column: Column) -> &'a str {
-        if column.0 >= self.width() {
-            return "";
-        }
-        let cell = self.table.rows[self.index].1 + column.0;
-        &self.table.text[self.table.bounds[cell]..self.table.bounds[cell + 1]]
+        self.table.grid.cell(self.index, column.0)
     }
 
     /// The cell, unless it is empty or marks a missing value, as `NA` does.
@@ -219,7 +223,7 @@ impl<'a> Row<'a> {
         Some(self.text(column)).filter(|text| !is_missing(text))
     }
 
-    /// The cell's finite number, with a decimal point or comma. `None` is a missing value.
+    /// The cell's time, rating or other measure. `None` is a missing value.
     pub fn number(self, column: Column) -> Result<Option<f64>> {
         let Some(text) = self.value(column) else {
             return Ok(None);

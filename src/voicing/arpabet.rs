@@ -24,7 +24,18 @@ fn vowel(phone: &str, primary: bool) -> Option<&'static str> {
         "OW" => "oʊ",
         "OY" => "ɔɪ",
         "UH" => "ʊ",
-        "UW" => "u",
+        "UW" | "UX" => "u",
+        // TIMIT, Buckeye, Festival and BEEP have these too.
+        "AX" => "ə",
+        "AXR" => "ɝ",
+        "IX" => "ɪ",
+        "OH" => "ɒ",
+        "EA" => "ɛə",
+        "IA" => "ɪə",
+        "UA" => "ʊə",
+        "EL" => "əl",
+        "EM" => "əm",
+        "EN" => "ən",
         _ => return None,
     })
 }
@@ -35,6 +46,7 @@ fn consonant(phone: &str) -> Option<&'static str> {
         "CH" => "tʃ",
         "D" => "d",
         "DH" => "ð",
+        "DX" => "ɾ",
         "F" => "f",
         "G" => "g",
         "HH" => "h",
@@ -59,15 +71,25 @@ fn consonant(phone: &str) -> Option<&'static str> {
     })
 }
 
-/// Whether `text` is meant as ARPAbet, which unlike IPA is all capitals and digits.
+/// Whether `text` is meant as ARPAbet: it is all capitals and digits, or it is in small letters with
+/// spaces and has one of CMUdict's names of two letters, which are no single phones in IPA.
 pub fn is_arpabet(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_uppercase())
-        && text
-            .bytes()
-            .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b.is_ascii_whitespace())
+    const LIKE_IPA: [&str; 6] = ["EA", "IA", "UA", "EL", "EM", "EN"];
+    let is_in = |is_letter: fn(&u8) -> bool| {
+        let is_part =
+            |byte: &u8| is_letter(byte) || byte.is_ascii_digit() || byte.is_ascii_whitespace();
+        text.as_bytes().first().is_some_and(is_letter) && text.as_bytes().iter().all(is_part)
+    };
+    let is_name = |phone: &str| {
+        let name = phone.trim_end_matches(['0', '1', '2']).to_ascii_uppercase();
+        let is_known = vowel(&name, true).or(consonant(&name)).is_some();
+        name.len() > 1 && is_known && !LIKE_IPA.contains(&name.as_str())
+    };
+    let is_spaced = || text.contains([' ', '0', '1', '2']) && text.split(' ').any(is_name);
+    is_in(u8::is_ascii_uppercase) || is_in(u8::is_ascii_lowercase) && is_spaced()
 }
 
-/// Converts phones that are separated by spaces. The error is the first that is not ARPAbet.
+/// Converts phones in capitals that are separated by spaces. The error is the first that is not ARPAbet.
 pub fn to_ipa(text: &str) -> Result<String, &str> {
     let mut ipa = String::new();
     // The consonants since the last vowel.

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 use super::arpabet::is_arpabet;
 use super::segments::{Inventory, Transcription};
 use crate::error::{Error, Result};
-use crate::text::{Encoding, read_lossy};
-
-/// What a header calls its second column.
-const HEADERS: [&str; 4] = ["ipa", "pronunciation", "phones", "transcription"];
+use crate::table::dictionary;
+use crate::text::Encoding;
 
 /// Words and their pronunciations.
 #[derive(Clone, Debug)]
@@ -35,35 +33,37 @@ pub struct Noun {
 impl Dictionary {
     /// Reads CMUdict as distributed, or lines of a word, a tab and pronunciations in IPA.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = read_lossy(path, Encoding::default())?;
-        let has_tabs = text.lines().any(|line| line.trim().contains('\t'));
+        let file = dictionary::Dictionary::read(path, Encoding::default())?;
+        let listed: Vec<_> = file.entries().collect::<Result<_>>()?;
+        // Alone, the `ay` of *eye* could be IPA.
+        let in_arpabet = listed.iter().filter(|entry| is_arpabet(entry.sounds));
+        let all_arpabet = 2 * in_arpabet.count() > listed.len();
+        let has_tabs = listed.iter().any(|entry| entry.has_tab);
         let mut entries: BTreeMap<String, Vec<Transcription>> = BTreeMap::new();
-        for (line, text) in (1..).zip(text.lines()) {
-            let text = text
-                .split_once(" #")
-                .map_or(text, |(entry, _)| entry)
-                .trim();
-            if text.is_empty() || text.starts_with(";;;") || text.starts_with("# ") {
-                continue;
-            }
-            let Some((word, sounds)) = split_entry(text, has_tabs) else {
-                let problem = "expected only a word and its pronunciation: IPA after a tab, or ARPAbet after spaces; correct or remove the line";
+        for dictionary::Entry {
+            line,
+            word,
+            sounds,
+            has_tab,
+        } in listed
+        {
+            // Neither a title nor a third column may pass for IPA.
+            let is_title = has_tabs && !has_tab && !is_arpabet(sounds);
+            if sounds.is_empty() || sounds.contains('\t') || is_title {
+                let problem = "expected only a word and its pronunciation: IPA after a tab, or \
+                               ARPAbet after spaces; correct or remove the line";
                 return Err(Error::at_line(path, line, problem));
-            };
-            let is_header = |name: &&str| sounds.trim().eq_ignore_ascii_case(name);
-            if entries.is_empty() && HEADERS.iter().any(is_header) {
-                continue;
             }
-            // Spreadsheets quote a cell that has a comma.
-            let pronunciations = Transcription::parse_all(sounds.trim().trim_matches('"'))
-                .map_err(|problem| {
-                    Error::at_line(
-                        path,
-                        line,
-                        format!("the pronunciation of `{word:.60}` {problem}"),
-                    )
-                })?;
-            let known = entries.entry(headword(word.trim()).into()).or_default();
+            let pronunciations = if all_arpabet && sounds.is_ascii() {
+                Transcription::parse_all(&sounds.to_ascii_uppercase())
+            } else {
+                Transcription::parse_all(sounds)
+            };
+            let pronunciations = pronunciations.map_err(|problem| {
+                let problem = format!("the pronunciation of `{word:.60}` {problem}");
+                Error::at_line(path, line, problem)
+            })?;
+            let known = entries.entry(word.into()).or_default();
             for pronunciation in pronunciations {
                 if !known.contains(&pronunciation) {
                     known.push(pronunciation);
@@ -139,24 +139,4 @@ impl Dictionary {
         };
         spellings.iter().filter_map(noun).collect()
     }
-}
-
-/// A line's word and pronunciation. Neither a title nor a third column may pass for IPA.
-fn split_entry(line: &str, file_has_tabs: bool) -> Option<(&str, &str)> {
-    match line.split_once('\t') {
-        Some(entry) => Some(entry).filter(|(_, sounds)| !sounds.trim().contains('\t')),
-        None => line
-            .split_once(' ')
-            .filter(|(_, sounds)| !file_has_tabs || is_arpabet(sounds.trim())),
-    }
-}
-
-/// CMUdict numbers a word's further pronunciations: `READ(1)`.
-fn headword(word: &str) -> &str {
-    let numbered = word
-        .strip_suffix(')')
-        .and_then(|word| word.rsplit_once('('));
-    numbered
-        .filter(|(_, number)| number.parse::<u8>().is_ok())
-        .map_or(word, |(word, _)| word)
 }

@@ -9,6 +9,7 @@ use super::batch::Symbol;
 use super::dictionary::Dictionary;
 use super::ratings::{Rated, Ratings, Shape, VOICED, VOICELESS};
 use super::segments::{Inventory, Transcription, pad};
+use crate::table::fold;
 use crate::{Error, Result};
 
 /// With fewer, a fifth of the words is none.
@@ -125,7 +126,7 @@ impl Items {
                 .chain(&wugs.rows)
                 .filter(|_| !as_published)
         };
-        let spellings: HashSet<String> = rated().map(|row| row.item.to_lowercase()).collect();
+        let spellings: HashSet<String> = rated().map(|row| fold(&row.item)).collect();
         let used = items
             .all
             .iter()
@@ -135,7 +136,7 @@ impl Items {
         let sounds: HashSet<String> = sounds.map(|sound| sound.spelled(false)).collect();
         for noun in dictionary.nouns(if as_published { 's' } else { 'z' }) {
             if !sounds.contains(&noun.transcription.spelled(false))
-                && !spellings.contains(&noun.singular.to_lowercase())
+                && !spellings.contains(&fold(&noun.singular))
             {
                 items.all.push(Item {
                     name: noun.singular,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::segments::Transcription;
-use crate::table::{Row, Table};
+use crate::table::{Row, Table, fold, is_missing_form};
 use crate::text::Encoding;
 use crate::{Error, Result};
 
@@ -41,7 +41,7 @@ impl Shape {
     }
 
     fn parse(text: &str, row: Row) -> Result<Self> {
-        match text.to_lowercase().as_str() {
+        match fold(text).as_str() {
             "p" | "mono" | "monosyllable" | "monosyllabic" => Ok(Self::Monosyllable),
             "_p" | "iamb" | "iambic" => Ok(Self::Iamb),
             "p_" | "trochee" | "trochaic" => Ok(Self::Trochee),
@@ -85,11 +85,7 @@ impl Ratings {
             table.column("voice")?,
             table.column("IPA")?,
         );
-        let mut shape = None;
-        // R turns the space into a dot.
-        for name in ["shape", "shape_group", "shape group", "shape.group"] {
-            shape = shape.or(table.optional(name)?);
-        }
+        let shape = table.optional("shape")?.or(table.optional("shape_group")?);
         let mut lines = HashMap::new();
         let mut rows = Vec::new();
         for row in table.rows() {
@@ -100,9 +96,8 @@ impl Ratings {
                     "`{item}` has the rating {voice}; put the ratings on the scale from 1 (voiceless) to 7 (voiced)"
                 )));
             }
-            // `nan` and `na` are good IPA, so only an empty cell or a capital NA is missing.
             let pronunciations = match row.text(ipa) {
-                "" | "NA" => Vec::new(),
+                text if is_missing_form(text, item) => Vec::new(),
                 text => Transcription::parse_all(text)
                     .map_err(|problem| row.error(format!("`{item}` {problem}")))?,
             };

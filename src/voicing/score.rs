@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::arpabet::is_arpabet;
 use super::head::Features;
 use super::language::{log_probabilities, perplexity};
 use super::model::Model;
 use super::segments::{Transcription, pad};
 use crate::progress::Progress;
-use crate::table::Table;
-use crate::text::{self, Encoding};
+use crate::table::{Table, is_missing_form, read_lines, same_name};
+use crate::text::Encoding;
 use crate::{Error, Result};
 
 /// Words whose features are in memory together.
@@ -39,21 +40,22 @@ pub struct Words {
 impl Words {
     /// Reads a table with an `IPA` column, or else a transcription from each line.
     pub fn read(path: &Path, encoding: Encoding) -> Result<Self> {
-        let word = |item: &str, ipa: &str, line: u64| match Transcription::parse_all(ipa) {
-            Ok(mut all) => Ok(Word {
+        let word = |item: &str, ipa: &str, line: u64| {
+            let refuse =
+                |problem: &str| Error::at_line(path, line, format!("`{item:.60}` {problem}"));
+            if is_missing_form(ipa, "") {
+                return Err(refuse("has no pronunciation; write one, or remove the row"));
+            }
+            let mut all = Transcription::parse_all(ipa).map_err(|problem| refuse(&problem))?;
+            Ok(Word {
                 item: item.into(),
                 transcription: all.swap_remove(0),
                 line,
-            }),
-            Err(problem) => Err(Error::at_line(
-                path,
-                line,
-                format!("`{item:.60}` {problem}"),
-            )),
+            })
         };
-        let text = text::read(path, encoding)?;
+        let text = read_lines(path, encoding)?;
         let mut cells = text.split(|c: char| c.is_whitespace() || ",;|\"".contains(c));
-        let all: Vec<Word> = if cells.any(|cell| cell.eq_ignore_ascii_case("IPA")) {
+        let all: Vec<Word> = if cells.any(|cell| same_name(cell, "IPA")) {
             let table = Table::read(path, &["IPA"], encoding)?;
             let ipa = table.column("IPA")?;
             let item = table
@@ -69,7 +71,7 @@ impl Words {
                 .zip(text.lines().map(str::trim))
                 .filter(|(_, text)| !text.is_empty());
             let mut lines = lines.peekable();
-            lines.next_if(|(_, text)| HEADERS.iter().any(|name| text.eq_ignore_ascii_case(name)));
+            lines.next_if(|(_, text)| HEADERS.iter().any(|name| same_name(text, name)));
             let listed = |(line, text): (u64, &str)| {
                 if has_columns(text) {
                     let problem = "a list has one transcription a line; give a table a header with the column `IPA`";
@@ -96,7 +98,8 @@ impl Words {
 fn has_columns(line: &str) -> bool {
     let is_word =
         |piece| Transcription::parse(piece).is_ok_and(|word| word.segments(false).count() > 2);
-    line.contains(['\t', ',']) || (line.contains(' ') && line.split(' ').any(is_word))
+    line.contains(['\t', ','])
+        || (line.contains(' ') && !is_arpabet(line) && line.split(' ').any(is_word))
 }
 
 /// What a model makes of a word.

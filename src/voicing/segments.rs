@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::arpabet;
 use super::batch::Symbol;
+use crate::table::pronunciations;
 use crate::text::nfc;
 
 /// The mark of primary stress, which counts as a segment where stress is used.
@@ -30,7 +31,11 @@ impl Transcription {
             let unknown = |phone| {
                 format!("has `{phone}`, which is not ARPAbet; write IPA, or ARPAbet with spaces")
             };
-            arpabet::to_ipa(text).map_err(unknown)?
+            arpabet::to_ipa(&text.to_ascii_uppercase()).map_err(unknown)?
+        } else if has_variants(text) {
+            return Err(
+                "may be two pronunciations; write `, ` between them, or drop the space".into(),
+            );
         } else {
             standard_ipa(text)?
         };
@@ -44,15 +49,26 @@ impl Transcription {
         }
     }
 
-    /// Reads pronunciations that are separated by commas. There is at least one.
+    /// Reads the pronunciations of a cell, of which there is at least one.
     pub fn parse_all(text: &str) -> Result<Vec<Self>, String> {
-        let all = text
-            .split(',')
-            .map(Self::parse)
-            .collect::<Result<Vec<_>, _>>()?;
-        let last = |one: &Self| one.segments(false).last();
-        if !text.contains(", ") && all.iter().any(|other| last(other) != last(&all[0])) {
-            return Err("has an unclear comma; write `, ` between pronunciations and `ˌ` for secondary stress".into());
+        let mut all = Vec::new();
+        for part in pronunciations(text) {
+            let first = all.len();
+            for close in part.split([',', ';', '/', '|', '~']) {
+                all.push(Self::parse(close)?);
+            }
+            // Without a space, the mark may stand inside one word, as in `ɹu/ʊf`.
+            let last = |one: &Self| one.segments(false).last();
+            if all[first..]
+                .iter()
+                .any(|other| last(other) != last(&all[first]))
+            {
+                return Err(
+                    "has an unclear comma or slash; write `, ` between pronunciations and \
+                            `ˌ` for secondary stress"
+                        .into(),
+                );
+            }
         }
         Ok(all)
     }
@@ -80,6 +96,17 @@ impl Transcription {
     }
 }
 
+/// Whether spaces stand between words that are nearly the same, as in `ɹuf ɹʊf`.
+fn has_variants(text: &str) -> bool {
+    let words = || {
+        text.split_whitespace()
+            .filter(|word| word.chars().count() > 2)
+    };
+    let are_near =
+        |(a, b): (&str, &str)| (1..=a.chars().count() / 3).contains(&strsim::levenshtein(a, b));
+    text.len() <= 8 * MAX_SEGMENTS && words().zip(words().skip(1)).any(are_near)
+}
+
 /// One spelling for the characters that people write in several ways.
 fn standard_ipa(text: &str) -> Result<String, String> {
     let mut ipa = String::with_capacity(text.len());
@@ -93,7 +120,7 @@ fn standard_ipa(text: &str) -> Result<String, String> {
             '\'' | '’' | '‘' => ipa.push(STRESS),
             ':' | 'ˑ' => ipa.push('ː'),
             // Brackets, syllable breaks, tie bars and invisible spaces.
-            '/' | '[' | ']' | '.' | '-' | '\u{361}' | '\u{35c}' | '\u{200b}' | '\u{200d}'
+            '[' | ']' | '.' | '-' | '\u{361}' | '\u{35c}' | '\u{200b}' | '\u{200d}'
             | '\u{feff}' => {}
             _ if c.is_whitespace() => {}
             _ if c.is_uppercase()

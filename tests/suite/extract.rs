@@ -127,7 +127,7 @@ fn hopeless_input_fails_with_its_cause_and_leaves_nothing() {
             1,
             "need columns named `start` and `end`",
         ),
-        ("file,word,tmin\na.wav,a,1", "", 1, "`tmin` holds times"),
+        ("file,word,tmin\na.wav,a,1", "", 1, "are among `tmin`"),
         ("file,word\n", "", 1, "it lists no words"),
         (
             "file,word\na.wav,a\na.wav,b",

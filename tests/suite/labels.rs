@@ -4,8 +4,9 @@ use std::path::Path;
 
 use sonolex::internals::corpus::audio::wav_bytes;
 
+use crate::meanings::{load, sources, vectors_file};
 use crate::sounds::{babble, textgrid};
-use crate::support::{rows, run};
+use crate::support::{fails, rows, run};
 
 fn write(folder: &Path, name: &str, content: impl AsRef<[u8]>) {
     std::fs::write(folder.join(name), content).unwrap();
@@ -69,5 +70,122 @@ fn a_word_that_looks_like_a_pause_can_be_kept() {
         };
         assert_eq!(words(""), ["tabloyu"]);
         assert_eq!(words("--keep-label sil"), ["Sil", "tabloyu"]);
+    }
+}
+
+/// The word that each label finds among the `listed` ones, with and without a lexicon, or `-`.
+fn found(labels: &str, listed: &str) -> String {
+    let row = |word: &str| format!("{word}\t{word}\tsg\n");
+    let lexicon = String::from_iter(listed.split(' ').map(row));
+    let lexicon = format!("word\tlemma\tnumber\n{lexicon}");
+    let (_folder, mut sources) = sources(&lexicon, &vectors_file(listed.split(' '), 4));
+    let mut words = || {
+        let (meanings, found) = load(&Vec::from_iter(labels.split(' ')), &sources).unwrap();
+        sources.lexicon = None;
+        let name =
+            |word: &Result<usize, _>| word.as_ref().map_or("-", |&at| &meanings.words[at].word);
+        Vec::from_iter(found.iter().map(name)).join(" ")
+    };
+    let in_lexicon = words();
+    assert_eq!(in_lexicon, words());
+    in_lexicon
+}
+
+#[test]
+fn labels_find_their_words() {
+    for (labels, listed, expected) in [
+        (
+            "cats, “Dogs.” ¿qué? ‘cats’ the(2)",
+            "cats dogs qué the",
+            "cats dogs qué cats the",
+        ),
+        (
+            "don’t l'eau Mr., cats' (cats)",
+            "don't l’eau Mr. Mr cats",
+            "don't l’eau Mr. - -",
+        ),
+        (
+            r"hund straße essen caf\e'",
+            "Hund HUND Straße Essen essen café",
+            "Hund Straße essen café",
+        ),
+        (
+            "SINIR SİNİR İNSANLAR IRMAK EV",
+            "sınır sinir insanlar ırmak ev",
+            "sınır sinir insanlar ırmak ev",
+        ),
+        ("SINIR sinir", "ırmak sinir", "- sinir"),
+    ] {
+        assert_eq!(found(labels, listed), expected);
+    }
+    // One Turkish word does not make a list Turkish.
+    let english = String::from_iter((0..40).map(|n| format!("w{n} "))) + "ıt it";
+    assert_eq!(found("IT It", &english), "it it");
+}
+
+#[test]
+fn a_file_that_lacks_many_words_shows_its_nearest_entries() {
+    for (listed, shown) in [
+        (
+            "/c/de/hund /c/en/cat /c/en/dog",
+            "\"/c/en/cat\" for \"cat\"",
+        ),
+        ("cat_NOUN dog_NOUN", "\"dog_NOUN\" for \"dog\""),
+        ("cats dog", "\"cats\" for \"cat\""),
+        ("1 2 3 4", "begins with \"1\", \"2\" and \"3\""),
+    ] {
+        let (_folder, mut sources) = sources("", &vectors_file(listed.split(' '), 4));
+        sources.lexicon = None;
+        let notes = load(&["cat", "dog"], &sources)
+            .unwrap()
+            .0
+            .summary
+            .notes
+            .concat();
+        assert!(notes.contains(shown), "{notes}");
+    }
+}
+
+#[test]
+fn times_under_other_headings_are_pointed_out() {
+    let folder = recorded();
+    let folder = folder.path();
+    write(
+        folder,
+        "t.csv",
+        "file,word,t1,Ende,pos\na.wav,cat,0.2,0:00.4,noun\n",
+    );
+    let notes = fails(folder, "extract t.csv --out out", 0);
+    assert!(
+        notes.contains("whole recording") && notes.contains("`t1` and `Ende`,"),
+        "{notes}"
+    );
+}
+
+#[test]
+fn control_characters_do_not_reach_the_terminal() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let word = "\x1b[31m\u{9b}red\x07";
+    write(
+        folder,
+        "t.csv",
+        format!("word,lemma,number\n{word},x,sg\n{word},x,sg\ncat,cat,sg\n"),
+    );
+    write(folder, "bad.csv", format!("{word},x\n"));
+    write(folder, "v.txt", vectors_file([word, "cat"], 4));
+    run(folder, "import t.csv --ngrams 3 --out s");
+    // A table, a note and an error.
+    for printed in [
+        run(folder, "inspect s --token cat"),
+        fails(
+            folder,
+            "evaluate s --vectors v.txt --lexicon t.csv --out o",
+            0,
+        ),
+        fails(folder, "import bad.csv --ngrams 3 --out b", 1),
+    ] {
+        assert!(printed.contains("\\u{1b}[31m"), "{printed}");
+        assert!(!printed.contains(|c: char| c.is_control() && c != '\n'));
     }
 }

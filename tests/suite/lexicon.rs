@@ -133,3 +133,31 @@ fn alphabetical_vectors_do_not_decide_between_plurals() {
     let kept = "axes cats cookies humans lynxes ponies";
     assert_eq!(plurals(folder, "word").join(" "), kept);
 }
+
+#[test]
+fn plurals_are_no_singulars_and_other_words_no_plurals() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let write = |name: &str, text: String| fs::write(folder.join(name), text).unwrap();
+    // Each word has its number of attested senses after it.
+    let words = |list: &'static str| list.split(' ').map(|word| word.split_at(word.len() - 1));
+    let index = |list| {
+        let line = |(at, (word, attested))| format!("{word} n 1 0 1 {attested} {at}\n");
+        words(list).enumerate().map(line).collect()
+    };
+    let nouns = "man6 men1 workman0 workmen0 datum1 data1 diva0 dive2 ala0 doe0 specie0 species2 \
+                 need4 eye3 eyes1 omen1";
+    let sense = |(at, (word, _))| format!("{at} 03 n 01 {word} 0 000 | a gloss\n");
+    write("data.noun", words(nouns).enumerate().map(sense).collect());
+    write("index.noun", index(nouns));
+    write("index.adv", index("alas1 needs0"));
+    write("index.verb", index("do9 need3"));
+    write("noun.exc", "men man\ndata datum\ndive diva\n".into());
+    let vectors = |(word, _)| format!("{word} 0.5 1.5\n{word}s 1.5 0.5\n");
+    write("v.txt", words(nouns).map(vectors).collect());
+    run(folder, COMMAND);
+    assert_eq!(
+        plurals(folder, "word"),
+        ["datums", "dives", "eyes", "needs", "omens"]
+    );
+}

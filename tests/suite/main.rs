@@ -42,6 +42,7 @@ mod research;
 mod resume;
 mod shifts;
 mod sounds;
+mod sources;
 mod spaces;
 mod split_reports;
 mod study;

@@ -25,7 +25,12 @@ pub fn load(
     words: &[&str],
     sources: &Sources,
 ) -> sonolex::Result<(Meanings, Vec<Result<usize, String>>)> {
-    let labels = Labels::new(&[], words.iter().map(|&word| (word, &[][..])), None, &[]);
+    let labels = Labels::new(
+        &[],
+        words.iter().map(|&word| (word, &[][..])),
+        None,
+        sources.features(),
+    );
     let (meanings, found) = Meanings::load(&labels, sources, &Silent)?;
     Ok((
         meanings,
@@ -269,7 +274,13 @@ fn labels_find_their_words_or_a_reason() {
         .map(|note| note.rsplit(": ").next().unwrap());
     assert_eq!(
         Vec::from_iter(endings),
-        ["cat.", "sheep.", "colour.", "Hunde."]
+        [
+            "\"HUNDE\" as \"Hunde\".",
+            "cat.",
+            "sheep.",
+            "colour.",
+            "Hunde."
+        ]
     );
 }
 

@@ -85,6 +85,7 @@ fn scores_and_vectors_match_refitted_models() {
                     &file,
                     Default::default(),
                     [pairs[20].plural.as_str()],
+                    usize::MAX,
                     &Silent,
                 )
                 .unwrap();

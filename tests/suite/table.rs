@@ -4,6 +4,8 @@ use proptest::prelude::*;
 use sonolex::internals::table::Table;
 use sonolex::internals::text::Encoding;
 
+use crate::support::fixture;
+
 type Rows = Vec<(u64, String, Option<f64>)>;
 
 fn read_as(bytes: &[u8], encoding: Encoding) -> Result<Rows, String> {
@@ -32,6 +34,10 @@ fn every_spelling_gives_the_same_rows() {
         "sep=;\rword;start\rcafé;0,5\rNA",
         "\"\",\"word\",\"start\"\n\"1\",\"café\",\"0,5\"\n\"2\",\"NA\",NA\n",
         "\"word\" \"start\"\n\"1\" \"café\" 0.5\n\"2\" \"NA\" NA\n",
+        "word    start\ncafé    0.5\nNA      NA\n",
+        "  word start\n1 café   0.5\n2   NA    NA\n",
+        "word start\ncafé 0.5\nNA \n",
+        "word,start\ncafé,0.5\nword,start\nNA,n/a\n",
         "start, word\n0.5, \"café\",\n, NA,\n",
     ] {
         let rows = read(text).unwrap().into_iter();
@@ -69,12 +75,25 @@ fn ambiguous_tables_are_refused_with_the_cause() {
         ("", "empty"),
         ("word;begin\na;1", "`start`; it has: word, begin"),
         ("word,start\na,0,5\n", "line 2: the row has 3 cells"),
-        ("word,start\n\"a,1\nb,2\n\"c,3\n", "line 2: a quotation"),
-        ("word,start\na,\"1\nb,2\n", "line 2: a quotation"),
+        ("word,start\n\"a, b,1\nc,2\n", "line 2: a quotation"),
         (
-            "word\tstart\n\"Good\t1\nold\t2\ncats\"\t3\n",
+            "\"word\",\"start\"\n\"a,1\n\"b\",2\n",
             "line 2: a quotation",
         ),
+        (
+            "word,start,gloss\na,1,\"\nb,2,x\nc,3,\"\n",
+            "line 2: a quotation",
+        ),
+        (
+            "word\tstart\tx\na\t1\t\"Good\nb\t2\nc\t3\tcats\"\n",
+            "line 2: a quotation",
+        ),
+        (
+            "word   start  end\na      1      2\nb             3\n",
+            "line 3: the columns are lined up",
+        ),
+        ("PAR1\x15\x04", "Parquet"),
+        ("X\n\0\0\0\x03", "write.csv"),
         ("word;start\na;0,5\nb;1.234\n", "line 3: \"1.234\""),
         ("word,start\na,inf\n", "not a number"),
         ("word,start,Start\na,1,2\n", "two columns"),
@@ -83,6 +102,113 @@ fn ambiguous_tables_are_refused_with_the_cause() {
         let error = read(text).unwrap_err();
         assert!(error.contains(message), "{text:?}: {error}");
     }
+}
+
+/// Each row's cell in `column`, of a table that needs only `word`.
+fn cells(bytes: impl AsRef<[u8]>, column: &str) -> Result<Vec<String>, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let table = Table::read(file.path(), &["word"], Encoding::default());
+    let table = table.map_err(|error| error.to_string())?;
+    let column = table.column(column).unwrap();
+    Ok(table.rows().map(|row| row.text(column).into()).collect())
+}
+
+#[test]
+fn a_quotation_mark_that_encloses_no_cell_is_text() {
+    for (text, expected) in [
+        // A quotation over three rows, ditto marks, and SAMPA's stress.
+        (
+            "word\tx\na\t\"One.\nb\tTwo.\nc\tThree.\"\n",
+            &["\"One.", "Two.", "Three.\""][..],
+        ),
+        ("word\tx\na\t\"\nb\tdog\nc\t\"\n", &["\"", "dog", "\""]),
+        ("word\tx\ty\na\t\"\t\"\n", &["\""]),
+        ("word\tx\na\t\"k { t\nb\t\"d Q g\n", &["\"k { t", "\"d Q g"]),
+        (
+            "word,x\na,\"k { t\nb,\"Hi\" he said\n",
+            &["\"k { t", "\"Hi\" he said"],
+        ),
+        // R's write.table, also with X-SAMPA's backslash at a cell's end.
+        ("\"word\"\t\"x\"\n\"a\"\t\"\\\"k { t\"\n", &["\"k { t"]),
+        (
+            "\"x\" \"word\"\n\"\\\"a\\\" b\" \"a\"\n\"k A r\\\" \"b\"\n",
+            &["\"a\" b", "k A r\\"],
+        ),
+        (
+            "word,x\na,\"two\nlines\"\nb,\"a, b\"\n",
+            &["two\nlines", "a, b"],
+        ),
+    ] {
+        assert_eq!(cells(text, "x").unwrap(), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn a_row_of_data_is_never_the_header() {
+    for text in [
+        "the\nof\nword\nbut\n",
+        "the,9\nword,5\nbut,3\n",
+        "Wort\na\nb\n\nword\nc\n",
+    ] {
+        let error = cells(text, "word").unwrap_err();
+        assert!(error.contains("look like data"), "{text:?}: {error}");
+    }
+    for text in [
+        "My nouns\nword\ncat\n",
+        "Nouns\n\nword\ncat\n",
+        "Nouns,\nword,n\ncat,1\n",
+    ] {
+        assert_eq!(cells(text, "word").unwrap(), ["cat"], "{text:?}");
+    }
+    assert_eq!(cells("word\ncat\nword\n", "word").unwrap(), ["cat", "word"]);
+}
+
+#[test]
+fn a_table_may_be_gzipped_or_a_sheet_of_a_workbook() {
+    let packed = crate::vectors::gzip(b"word,start\ncat,0.5\n");
+    assert_eq!(cells(packed, "start").unwrap(), ["0.5"]);
+    let workbook = |name: &str| std::fs::read(fixture(&format!("tables/{name}.xlsx"))).unwrap();
+    let tokens = workbook("tokens");
+    let rows = [
+        (4, "café", Some(0.125)),
+        (5, "NA", None),
+        (7, "1984", Some(2.0)),
+    ];
+    let rows = rows.map(|(line, word, start)| (line, word.to_owned(), start));
+    assert_eq!(read_as(&tokens, Encoding::default()).unwrap(), rows);
+    let shown = ["2024-03-01", "00:00:01.500", "\"k { t\nTRUE"];
+    assert_eq!(cells(&tokens, "note").unwrap(), shown);
+    let error = cells(workbook("two-sheets"), "word").unwrap_err();
+    assert!(error.contains("\"Ann\" and \"Bo\""), "{error}");
+}
+
+#[test]
+fn a_named_encoding_garbles_no_utf8() {
+    let latin = "latin1".parse().unwrap();
+    for bytes in [
+        "word,start\nFüße,1\n".as_bytes(),
+        b"word,start\nF\xfc\xdfe,1\n",
+    ] {
+        assert_eq!(read_as(bytes, latin).unwrap()[0].1, "Füße");
+    }
+    let error = read_as(b"word,start\nF\xfc\xdfe,1\nM\xc3\xa4nner,2\n", latin).unwrap_err();
+    assert!(
+        error.contains("line 3: this line is UTF-8, and others are windows-1252"),
+        "{error}"
+    );
+    assert_eq!(
+        read_as(b"word,start\nFu\xdf\x93,1\n\xe4,2\n", latin).unwrap()[0].1,
+        "Fuß“"
+    );
+    let wide: Vec<u8> = "word,start\nда,1\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert_eq!(
+        read_as(&wide, "utf-16le".parse().unwrap()).unwrap()[0].1,
+        "да"
+    );
 }
 
 #[test]
@@ -102,6 +228,8 @@ proptest! {
         rows in prop::collection::vec(("[a\"][a,;\t\"\n é]{0,6}z", -1e6..1e6), 0..5),
         separator in prop::sample::select(&b",;\t"[..]),
     ) {
+        // In a table with tabs, a cell with a tab and a line break is taken for rows.
+        prop_assume!(separator != b'\t' || !rows.iter().any(|row| row.0.contains('\t') && row.0.contains('\n')));
         let mut table = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         table.write_record(["word", "start"]).unwrap();
         rows.iter().for_each(|row| table.serialize(row).unwrap());

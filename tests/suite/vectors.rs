@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use proptest::prelude::*;
-use sonolex::internals::meanings::vectors::{self, Defect, Vectors, write_word2vec};
+use sonolex::internals::meanings::vectors::{self, Defect, Need, Vectors, write_word2vec};
 use sonolex::internals::progress::Silent;
 
 use crate::support;
@@ -14,7 +14,7 @@ type Entries = Vec<(String, Vec<f32>)>;
 fn scan(path: &Path) -> sonolex::Result<Entries> {
     let mut entries = Vec::new();
     let keep = |word: &str, values: &[f32]| entries.push((word.into(), values.into()));
-    vectors::scan(path, Default::default(), &Silent, |_| true, keep)?;
+    vectors::scan(path, Default::default(), &Silent, |_| Need::Yes, keep)?;
     Ok(entries)
 }
 
@@ -24,7 +24,7 @@ fn file(bytes: &[u8]) -> tempfile::NamedTempFile {
     file
 }
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
@@ -115,6 +115,7 @@ fn tables_read_as_r_pandas_and_spreadsheets_save_them() {
         ",0,1,2,3\n0,cat,0.5,-1.0,0.002\n1,NA,1.5,2.0,3.0\n2,žena,4.0,5.25,6.0\n",
         "0\tcat\t0.5\t-1.0\t0.002\n1\tNA\t1.5\t2.0\t3.0\n2\tžena\t4.0\t5.25\t6.0\n",
         // Spreadsheets.
+        "word;V1;V2;V3\ncat;0,5;−1;2E−03\nNA;1,5;2;3\nžena;4;5,25;6\n",
         "\u{feff}Vectors,,,,\r\n,,,,\r\nword,a,b,c,\r\ncat,\"0,5\",-1,\"2,00E-03\",\r\nNA,\"1,5\",2,3,\r\n,,,,\r\n žena , 4,\"5,25\",6,",
     ];
     let expected = [
@@ -137,6 +138,10 @@ fn tables_read_as_r_pandas_and_spreadsheets_save_them() {
             assert_eq!(scan(file(&bytes).path()).unwrap(), expected, "{table}");
         }
     }
+    assert_eq!(
+        scan(&support::fixture("tables/vectors.xlsx")).unwrap(),
+        expected
+    );
     let words = |table: &str| {
         Vec::from_iter(
             scan(file(table.as_bytes()).path())
@@ -156,6 +161,7 @@ fn tables_read_as_r_pandas_and_spreadsheets_save_them() {
         latin.path(),
         "latin1".parse().unwrap(),
         ["café", "odd"],
+        usize::MAX,
         &Silent,
     )
     .unwrap();
@@ -177,7 +183,14 @@ fn entries_may_straddle_the_buffer() {
 fn only_needed_words_are_kept_and_defects_are_named() {
     let lines = b"cat 1 2\nCat 3 4\ncat 5 6\nb\xffd 1 2\ncafe\xcc\x81 7 8\nnil 0 0\nflat 2 2\nodd nan 1\ndog 9 1\n";
     let needed = ["CAT", "Cat", "CAF\u{c9}", "nil", "flat", "odd", "absent"];
-    let vectors = Vectors::read(file(lines).path(), Default::default(), needed, &Silent).unwrap();
+    let vectors = Vectors::read(
+        file(lines).path(),
+        Default::default(),
+        needed,
+        usize::MAX,
+        &Silent,
+    )
+    .unwrap();
     assert_eq!(vectors.get("CAT"), Ok(&[1.0, 2.0][..]));
     assert_eq!(vectors.get("Cat"), Ok(&[3.0, 4.0][..]));
     assert_eq!(vectors.get("CAFE\u{301}"), Ok(&[7.0, 8.0][..]));
@@ -190,6 +203,34 @@ fn only_needed_words_are_kept_and_defects_are_named() {
         (vectors.contents.entries, vectors.contents.unreadable),
         (9, 1)
     );
+}
+
+#[test]
+fn a_malformed_line_matters_only_if_its_word_is_needed() {
+    for lines in [
+        "4 3\ncat 1 2 3\nfox-0.5 2 3\ndog 3 2 1\nhen 1 2 4\n",
+        "word,a,b,c\ncat,1,2,3\nfox,2,3\ndog,3,2,1\nhen,1,2,4\n",
+        "4 3\ncat 1 2 3\nCAT 1 ? 3\ndog 3 2 1\nhen 1 2 4\n",
+    ] {
+        let file = file(lines.as_bytes());
+        let read = |words: &[&str]| {
+            Vectors::read(
+                file.path(),
+                Default::default(),
+                words.to_vec(),
+                usize::MAX,
+                &Silent,
+            )
+        };
+        let vectors = read(&["cat", "dog"]).unwrap();
+        assert_eq!(vectors.get("dog"), Ok(&[3.0, 2.0, 1.0][..]));
+        let notes = vectors.contents.notes("the file").concat();
+        assert!(notes.contains("passed over: 1, such as line 3"), "{notes}");
+        let error = read(&["fox", "fox-0.5", "CAT"]).unwrap_err().to_string();
+        assert!(error.contains("line 3"), "{error}");
+    }
+    let wrong = file(b"2 4\na 1 2 3\nb 1 2 3\n");
+    assert!(Vectors::read(wrong.path(), Default::default(), ["c"], usize::MAX, &Silent).is_err());
 }
 
 #[test]
@@ -209,7 +250,20 @@ fn a_broken_word_does_not_shift_a_binary_file() {
 #[test]
 fn damage_is_refused_with_its_cause() {
     let whole = binary(&made_up(["a", "b", "c"].map(String::from), 5), b"\n");
-    let cases: [(&[u8], &str); 18] = [
+    let mut tar = tar::Builder::new(Vec::new());
+    tar.append_data(&mut tar::Header::new_gnu(), "v.txt", &[][..])
+        .unwrap();
+    let cases: [(&[u8], &str); 22] = [
+        (&gzip(&tar.into_inner().unwrap()), "tar archive"),
+        (b"word,Lg10WF,V1,V2\nx,3.3,1,3\n", "\"Lg10WF\" is not named"),
+        (
+            b"word,V1,V2,V3,Unnamed: 0\nx,3.3,1,3,0\n",
+            "\"Unnamed: 0\" is not named",
+        ),
+        (
+            b"word,0,1,2,freq\nx,3.3,1,3,90\ny,3.3,1,3,90\n",
+            "\"freq\" is not named",
+        ),
         (b"", "empty"),
         (
             &whole[..whole.len() - 4],

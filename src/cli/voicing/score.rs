@@ -9,7 +9,7 @@ use crate::voicing::model::Model;
 use crate::voicing::score::{Score, Words, score};
 
 use crate::cli::common::EncodingArgs;
-use crate::cli::terminal::Terminal;
+use crate::cli::terminal::{Terminal, printable};
 
 #[derive(clap::Args)]
 #[command(
@@ -41,8 +41,8 @@ fn print(model: &Model, words: &Words, scores: &[Score]) -> std::io::Result<()> 
         let numbers = [score.log_probability, score.perplexity, score.rating];
         let numbers = numbers.map(|number| number.map(|number| format!("{number:.4}")));
         table.serialize((
-            &word.item,
-            word.transcription.spelled(model.stress()),
+            printable(&word.item),
+            printable(&word.transcription.spelled(model.stress())),
             numbers,
         ))?;
     }

@@ -36,8 +36,8 @@ const UNCHANGED: [&str; 30] = [
     "yen",
 ];
 /// Nor does it list -men, which these nouns in -man do not take.
-const MANS: [&str; 8] = [
-    "brahman", "caiman", "cayman", "doberman", "human", "ottoman", "shaman", "talisman",
+const MANS: [&str; 9] = [
+    "brahman", "caiman", "cayman", "doberman", "dolman", "human", "ottoman", "shaman", "talisman",
 ];
 /// Plurals that it lists, but that the regular ones have replaced.
 const ARCHAIC: [&str; 4] = ["brethren", "kine", "pease", "pence"];
@@ -54,6 +54,12 @@ pub fn regular_spellings(lemma: &str) -> Vec<String> {
         _ if ends(&["ch", "o"]) => vec![format!("{lemma}es"), format!("{lemma}s")],
         _ => vec![format!("{lemma}s")],
     }
+}
+
+/// The plural in *-men*, if the noun takes it.
+pub fn men(lemma: &str) -> Option<String> {
+    let stem = lemma.strip_suffix("man").filter(|_| !MANS.contains(&lemma));
+    stem.map(|stem| format!("{stem}men"))
 }
 
 /// The regular plural of `lemma`, given the plurals that WordNet `lists` and each word's `place`
@@ -79,7 +85,7 @@ pub fn plural(
             || form.ends_with("ae")
             || ARCHAIC.contains(&form.as_str())
     };
-    if lemma.ends_with("man") && !MANS.contains(&lemma) || !rivals().all(coexists) {
+    if men(lemma).is_some() || !rivals().all(coexists) {
         return Err(Exclusion::Irregular);
     }
     let found = regular

@@ -1,6 +1,7 @@
 //! Builds an English lexicon of regular singular–plural pairs from WordNet.
 
 mod dictionary;
+mod homographs;
 mod inflection;
 mod wordnet;
 
@@ -8,10 +9,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::vectors::{self, Defect};
+use super::vectors::{self, Defect, Need};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::text::Encoding;
+use homographs::Homographs;
 use wordnet::WordNet;
 
 /// The columns of a lexicon that was built here.
@@ -41,6 +43,9 @@ pub enum Exclusion {
     /// Its first sense is capitalised, or is an individual.
     #[error("name")]
     Name,
+    /// It is itself a plural, as *men* is.
+    #[error("irregular plural of another noun")]
+    Plural,
     /// Its plural is its singular.
     #[error("identical singular and plural")]
     Identical,
@@ -53,6 +58,9 @@ pub enum Exclusion {
     /// One of its forms has no usable vector.
     #[error("no vector for the singular or the plural")]
     NoVector,
+    /// Its plural is more likely another word, as *alas* is.
+    #[error("plural spelled like another word")]
+    OtherWord,
     /// A word can have only one row.
     #[error("form shared with a commoner noun")]
     Shared,
@@ -101,12 +109,19 @@ pub fn build(
              (knives, knifes) are left out",
         );
     }
+    if wordnet.verbs.is_empty() || wordnet.modifiers.is_empty() {
+        progress.note(
+            "this WordNet lacks index.verb, index.adj or index.adv, so a verb or an adverb (says, \
+             alas) may be listed as a plural",
+        );
+    }
+    let homographs = Homographs::new(&wordnet);
     // Of nouns that share a form, as *axe* and *ax* do, the better attested comes first and has it.
     let mut nouns: Vec<_> = wordnet.nouns.iter().collect();
     nouns.sort_by_key(|(lemma, noun)| Reverse((noun.attested, noun.senses.len(), lemma.len())));
     let (mut built, mut taken, mut senses) = (Built::default(), HashSet::new(), Vec::new());
     for (lemma, noun) in nouns {
-        let forms = forms(&wordnet, lemma, &places, alphabetical).and_then(|forms| {
+        let forms = forms(&wordnet, &homographs, lemma, &places, alphabetical).and_then(|forms| {
             let shared = forms.iter().any(|form| taken.contains(form));
             if shared {
                 Err(Exclusion::Shared)
@@ -154,17 +169,26 @@ fn places(
     wanted.extend(wordnet.exceptions.values().flatten().cloned());
     let mut places = HashMap::new();
     // Only a word's first entry counts.
-    vectors::scan(
+    let contents = vectors::scan(
         sources.vectors,
         sources.encoding,
         progress,
-        |word| wanted.remove(word),
+        |word| {
+            if wanted.remove(word) {
+                Need::Perhaps
+            } else {
+                Need::No
+            }
+        },
         |word, vector| {
             if Defect::of(vector).is_none() {
                 places.insert(word.into(), places.len());
             }
         },
     )?;
+    for note in contents.notes("the vectors file") {
+        progress.note(&note);
+    }
     Ok(places)
 }
 
@@ -178,15 +202,17 @@ fn is_alphabetical(places: &HashMap<String, usize>) -> bool {
 
 fn forms(
     wordnet: &WordNet,
+    homographs: &Homographs,
     lemma: &String,
     places: &HashMap<String, usize>,
     alphabetical: bool,
 ) -> Result<[String; 2], Exclusion> {
-    let sense = &wordnet.synsets[&wordnet.nouns[lemma].senses[0]];
     if lemma.len() < FEWEST_LETTERS || !lemma.bytes().all(|letter| letter.is_ascii_lowercase()) {
         return Err(Exclusion::NotPlain);
-    } else if sense.is_instance || !sense.words.contains(lemma) {
+    } else if wordnet.is_name(lemma) {
         return Err(Exclusion::Name);
+    } else if homographs.is_plural(lemma) {
+        return Err(Exclusion::Plural);
     }
     let listed = wordnet.exceptions.get(lemma).map_or(&[][..], Vec::as_slice);
     let plural = inflection::plural(lemma, listed, alphabetical, |form| {
@@ -199,10 +225,12 @@ fn forms(
     if rival.is_some_and(|forms| forms.contains(&plural)) {
         return Err(Exclusion::Shared);
     }
-    places
-        .contains_key(lemma)
-        .then(|| [lemma.clone(), plural])
-        .ok_or(Exclusion::NoVector)
+    if !places.contains_key(lemma) {
+        return Err(Exclusion::NoVector);
+    } else if homographs.is_other_word(lemma, &plural) {
+        return Err(Exclusion::OtherWord);
+    }
+    Ok([lemma.clone(), plural])
 }
 
 /// From the bottom of the hierarchy up, a sense becomes a class once `size` pairs of one supersense

@@ -1,4 +1,4 @@
-//! The nouns of a WordNet database folder, in the format of its manual page wndb(5).
+//! The nouns of a WordNet database folder and the names of its other words, in the format of its manual page wndb(5).
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -62,6 +62,10 @@ pub struct WordNet {
     pub synsets: HashMap<u32, Synset>,
     /// The plurals that WordNet lists as exceptions, by lemma.
     pub exceptions: HashMap<String, Vec<String>>,
+    /// For each verb, how many of its senses occur in tagged texts.
+    pub verbs: HashMap<String, usize>,
+    /// The same for adjectives and adverbs.
+    pub modifiers: HashMap<String, usize>,
 }
 
 impl WordNet {
@@ -91,11 +95,29 @@ impl WordNet {
                     .push(line[0].clone());
             }
         }
+        // A folder may have only the files of nouns.
+        let attested = |name| {
+            let path = folder.join(name);
+            let entry = |fields: &[&str]| noun(fields).map(|(word, entry)| (word, entry.attested));
+            path.is_file()
+                .then(|| records(&path, entry))
+                .unwrap_or(Ok(HashMap::new()))
+        };
+        let mut modifiers = attested("index.adj")?;
+        modifiers.extend(attested("index.adv")?);
         Ok(Self {
+            verbs: attested("index.verb")?,
+            modifiers,
             nouns,
             synsets,
             exceptions,
         })
+    }
+
+    /// Whether a noun's first sense is capitalised, or is an individual.
+    pub fn is_name(&self, noun: &String) -> bool {
+        let sense = &self.synsets[&self.nouns[noun].senses[0]];
+        sense.is_instance || !sense.words.contains(noun)
     }
 
     /// The senses from the top of the hierarchy down to `sense`, by first hypernyms.

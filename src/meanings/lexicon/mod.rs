@@ -1,6 +1,7 @@
 //! The lexicon: each word's lemma, inflectional value, semantic class and phones.
 
 mod rows;
+mod values;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::path::Path;
 pub use rows::Reading;
 
 use super::labels::{Label, qualified};
+use super::ledger::Ledger;
 use super::spelling::{Index, listing};
 use super::{Inflection, Sources, Word};
 use crate::error::Result;
@@ -51,13 +53,14 @@ pub struct Lexicon {
 
 impl Lexicon {
     /// Reads a table with `word`, `lemma` and the inflection's column.
-    pub fn read(path: &Path, sources: &Sources) -> Result<Self> {
+    pub fn read(path: &Path, sources: &Sources, ledger: &mut Ledger) -> Result<Self> {
         let rows::Rows {
             mut readings,
             inflection,
             header,
             columns,
-        } = rows::read(path, sources)?;
+            notes,
+        } = rows::read(path, sources, ledger)?;
         readings.sort_by(|a, b| a.order().cmp(&b.order()));
         let mut groups: Vec<Vec<Reading>> = Vec::new();
         for reading in readings {
@@ -88,12 +91,22 @@ impl Lexicon {
         Ok(Self {
             by_name: Index::new(numbered().map(|(entry, at)| (entry.label().name(), at))),
             by_spelling: Index::new(spellings),
-            notes: cases.notes(&inflection.column, sources.meaning.is_some()),
+            notes: [
+                notes,
+                cases.notes(&inflection.column, sources.meaning.is_some()),
+            ]
+            .concat(),
             entries,
             inflection,
             header,
             columns,
         })
+    }
+
+    /// The name of the entries that a label's name stands for.
+    pub fn name_for(&self, name: &str) -> Option<&str> {
+        let first = *self.by_name.get(name).first()?;
+        Some(self.entries[first as usize].label().name())
     }
 
     /// The place of a label's entry, or the reason why it has none.

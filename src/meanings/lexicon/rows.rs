@@ -1,16 +1,23 @@
 //! The lexicon's rows, as they are written.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::values::Inflected;
 use crate::error::{Error, Result};
 use crate::meanings::labels::{Label, filled};
+use crate::meanings::ledger::Ledger;
+use crate::meanings::spelling::listing;
 use crate::meanings::{Inflection, Sources, Word};
-use crate::table::{Column, Row, Table, find_column, fold, is_missing};
+use crate::table::{
+    Column, Row, Table, Unspaced, Values, find_column, first_pronunciation, fold, has_alternatives,
+    is_missing, key,
+};
 use crate::text::nfc;
 
-/// The most values that an inflection may have. Each gets a FRACSS map.
-const MOST_VALUES: usize = 100;
+/// What a row takes at most while it becomes an entry, beside its cells.
+const ROW_BYTES: usize = 1500;
+/// How many times its size a table takes while it is read, and its cells afterwards.
+const GROWTH: usize = 8;
 
 /// One row.
 #[derive(Debug)]
@@ -37,9 +44,16 @@ pub struct Rows {
     pub inflection: Inflection,
     pub header: Vec<String>,
     pub columns: Vec<String>,
+    pub notes: Vec<String>,
 }
 
-pub fn read(path: &Path, sources: &Sources) -> Result<Rows> {
+pub fn read(path: &Path, sources: &Sources, ledger: &mut Ledger) -> Result<Rows> {
+    let fits =
+        |ledger: &Ledger, bytes| ledger.check(bytes, "reading the lexicon", "use a smaller one");
+    fits(
+        ledger,
+        GROWTH * path.metadata().map_or(0, |file| file.len() as usize),
+    )?;
     let name = nfc(sources.contrast.column.as_deref().unwrap_or("number"));
     let mut table = Table::read(path, &["word", &name], sources.encoding);
     if let Err(Error::Input { problem, .. }) = &mut table
@@ -56,12 +70,16 @@ pub fn read(path: &Path, sources: &Sources) -> Result<Rows> {
             "the lexicon has a header but no words; add a row for each",
         ));
     }
+    let bytes = ROW_BYTES * table.rows().len() + GROWTH * table.bytes();
+    fits(ledger, bytes)?;
+    ledger.hold(bytes);
     let (all, header): (Vec<Column>, Vec<String>) = table
         .columns()
         .map(|(column, name)| (column, name.into()))
         .unzip();
     let named = |name: &String| find_column(&header, name).map(|at| all[at]);
-    let (word, value) = (table.column("word")?, table.column(&name)?);
+    let word = table.column("word")?;
+    let value = table.column(&name)?;
     // JudiLing's tables call it the lexeme.
     let own_lemma = table.optional("lemma")?;
     let lemma = own_lemma
@@ -76,114 +94,88 @@ pub fn read(path: &Path, sources: &Sources) -> Result<Rows> {
         .columns()
         .filter(|&(column, _)| !known.contains(&Some(column)))
         .collect();
-    let values = Values::new(&table, value, fold(&name), sources.contrast.base.as_deref())?;
+    let base = sources.contrast.base.as_deref();
+    let values = Inflected::new(&table, [word, lemma, value], fold(&name), base)?;
+    let (phones, notes) = pronunciations(&table, phones);
 
-    let reading = |row: Row<'_>| {
-        let cell = |column| filled(row.text(column)).to_owned();
+    let reading = |((row, class), phones): ((Row<'_>, Option<&str>), Option<&str>)| {
+        let spelling = required(row, word, "word")?;
+        let cell = |column| filled(row.text(column), row.text(word));
+        let feature =
+            |(name, column): (&String, &Option<Column>)| Some(key(name, cell((*column)?)).into());
         let label = Label {
-            spelling: required(row, word, "word")?,
-            meaning: meaning.map(cell).filter(|cell| !cell.is_empty()),
-            features: features.iter().map(|column| column.map(cell)).collect(),
+            spelling,
+            meaning: meaning
+                .map(cell)
+                .filter(|cell| !cell.is_empty())
+                .map(Into::into),
+            features: sources
+                .features()
+                .iter()
+                .zip(&features)
+                .map(feature)
+                .collect(),
         };
-        let phones = phones.and_then(|column| row.value(column));
         let word = Word {
             word: label.name().into(),
             lemma: parse_lemma(row, lemma, &label.spelling)?,
             value: values.of(row)?,
-            class: class.and_then(|column| row.value(column)).map(Into::into),
+            class: class.map(Into::into),
             phones: phones.map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" ")),
-            cells: further.iter().map(|&(column, _)| cell(column)).collect(),
+            cells: further
+                .iter()
+                .map(|&(column, _)| cell(column).into())
+                .collect(),
         };
         Ok(Reading { label, word })
     };
+    let rows = table.rows().zip(classes(&table, class)).zip(phones);
     Ok(Rows {
-        readings: table.rows().map(reading).collect::<Result<_>>()?,
+        readings: rows.map(reading).collect::<Result<_>>()?,
+        notes,
         inflection: values.inflection,
         header,
         columns: further.iter().map(|&(_, name)| name.into()).collect(),
     })
 }
 
-/// The values of the inflection's column, in any letter case.
-struct Values {
-    column: Column,
-    inflection: Inflection,
-    /// The values in the form in which cells are compared.
-    folded: Vec<String>,
-    /// Only `sg` and `pl` are accepted, so that a slip of the pen is not taken for a third number.
-    strict: bool,
+/// Each row's class, in its commonest spelling.
+fn classes(table: &Table, column: Option<Column>) -> Vec<Option<&str>> {
+    let cells = table
+        .rows()
+        .map(|row| column.and_then(|column| row.value(column)));
+    let Values { names, of } = Values::new("class", cells.map(Option::unwrap_or_default));
+    let class = |&place: &u32| Some(names[place as usize]).filter(|name| !name.is_empty());
+    of.iter().map(class).collect()
 }
 
-impl Values {
-    fn new(table: &Table, column: Column, name: String, base: Option<&str>) -> Result<Self> {
-        let mut values = Inflection::default().values;
-        if let Some(base) = base {
-            let mut found = BTreeMap::<String, &str>::new();
-            let cells = table.rows().map(|row| filled(row.text(column)));
-            for cell in cells.filter(|cell| !cell.is_empty()) {
-                let shown = found.entry(value_of(&name, cell)).or_insert(cell);
-                *shown = cell.max(shown);
-            }
-            let shown = |(folded, cell): (String, &str)| {
-                if name == "number" {
-                    folded
-                } else {
-                    cell.into()
-                }
-            };
-            let place = found
-                .keys()
-                .position(|value| *value == value_of(&name, base));
-            values = found.into_iter().map(shown).collect();
-            let problem = match place {
-                _ if values.len() > MOST_VALUES => Some(format!(
-                    "the column `{name}` has {} values, and an inflection may have {MOST_VALUES}; name a \
-                     column such as tense or case",
-                    values.len()
-                )),
-                None => Some(format!(
-                    "no word has the {name} {base:?}; give --base one of: {}",
-                    values.join(", ")
-                )),
-                Some(place) => {
-                    values[..=place].rotate_right(1);
-                    None
-                }
-            };
-            if let Some(problem) = problem {
-                return Err(Error::input(table.path(), problem));
-            }
-        }
-        Ok(Self {
-            column,
-            folded: values.iter().map(|value| value_of(&name, value)).collect(),
-            inflection: Inflection {
-                column: name,
-                values,
-            },
-            strict: base.is_none(),
-        })
-    }
-
-    fn of(&self, row: Row<'_>) -> Result<Option<u8>> {
-        let text = row.text(self.column);
-        let folded = value_of(&self.inflection.column, filled(text));
-        match self.folded.iter().position(|value| *value == folded) {
-            None if self.strict => Err(row.error(format!(
-                "the number {text:?} is neither `sg` nor `pl`; correct it or, to allow other values, give --base sg"
-            ))),
-            place => Ok(place.map(|place| place as u8)),
-        }
-    }
-}
-
-fn value_of(column: &str, cell: &str) -> String {
-    let cell = fold(cell.trim());
-    match (column, cell.trim_end_matches('.')) {
-        ("number", "sg" | "sing" | "singular") => "sg".into(),
-        ("number", "pl" | "plur" | "plural") => "pl".into(),
-        _ => cell,
-    }
+/// Each row's first pronunciation, if its phones can be told apart, and what was passed over.
+fn pronunciations(table: &Table, column: Option<Column>) -> (Vec<Option<&str>>, Vec<String>) {
+    let cells = table
+        .rows()
+        .map(|row| column.and_then(|column| row.value(column)));
+    let mut firsts: Vec<_> = cells
+        .clone()
+        .map(|cell| cell.map(first_pronunciation))
+        .collect();
+    let several = cells.flatten().filter(|cell| has_alternatives(cell));
+    let several = several.map(|cell| format!("{cell:?}")).collect();
+    let unspaced = Unspaced::find(firsts.iter().flatten().copied());
+    let dropped = firsts
+        .iter_mut()
+        .filter_map(|first| first.take_if(|cell| unspaced.contains(cell)));
+    let dropped = dropped.map(|cell| format!("{cell:?}")).collect();
+    let notes = [
+        listing(
+            "Of several pronunciations in a cell of the lexicon the first is used",
+            &several,
+        ),
+        listing(
+            "The lexicon's `phones` need spaces between the phones, so these are not used",
+            &dropped,
+        ),
+    ];
+    (firsts, notes.into_iter().flatten().collect())
 }
 
 fn required(row: Row<'_>, column: Column, name: &str) -> Result<String> {

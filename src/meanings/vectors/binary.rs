@@ -77,7 +77,7 @@ pub fn read(stream: &mut Stream<'_>, visitor: &mut Visitor<'_>) -> Result<()> {
             );
             return Err(Error::input(path, problem));
         };
-        if let Some(word) = visitor.wanted(&entry[..end]) {
+        if let Some((word, _)) = visitor.wanted(&entry[..end]) {
             values.clear();
             values.extend(floats(&entry[end + 1..][..vector_bytes]));
             (visitor.keep)(&word, &values);

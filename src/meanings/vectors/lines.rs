@@ -1,12 +1,11 @@
 //! Parses the wanted lines of a text file in batches, on all threads.
 
 use std::ops::Range;
-use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::Visitor;
-use crate::error::{Error, Result};
+use super::{Need, Visitor};
+use crate::error::Result;
 
 /// How much text is gathered before it is parsed.
 const BATCH: usize = 1 << 21;
@@ -20,18 +19,16 @@ pub fn not_a_number(field: &[u8]) -> String {
 }
 
 pub struct Lines<'a, 'v> {
-    path: &'a Path,
     visitor: &'a mut Visitor<'v>,
     parse: Parse<'a>,
-    /// Each waiting entry's line, its word, and its numbers' place in `text`.
-    entries: Vec<(u64, String, Range<usize>)>,
+    /// Each waiting entry's line, its word, the need for it, and its numbers' place in `text`.
+    entries: Vec<(u64, String, Need, Range<usize>)>,
     text: Vec<u8>,
 }
 
 impl<'a, 'v> Lines<'a, 'v> {
-    pub fn new(path: &'a Path, visitor: &'a mut Visitor<'v>, parse: Parse<'a>) -> Self {
+    pub fn new(visitor: &'a mut Visitor<'v>, parse: Parse<'a>) -> Self {
         Self {
-            path,
             visitor,
             parse,
             entries: Vec::new(),
@@ -40,17 +37,23 @@ impl<'a, 'v> Lines<'a, 'v> {
     }
 
     pub fn push(&mut self, line: u64, word: &[u8], numbers: &[u8]) -> Result<()> {
-        if let Some(word) = self.visitor.wanted(word) {
+        if let Some((word, need)) = self.visitor.wanted(word) {
             let start = self.text.len();
             self.text.extend_from_slice(numbers);
             self.entries
-                .push((line, word.into(), start..self.text.len()));
+                .push((line, word.into(), need, start..self.text.len()));
         }
         if self.text.len() < BATCH {
             Ok(())
         } else {
             self.flush()
         }
+    }
+
+    /// Takes a line that has too few or too many numbers.
+    pub fn malformed(&mut self, line: u64, word: &[u8], problem: String) -> Result<()> {
+        let need = self.visitor.wanted(word).map_or(Need::No, |(_, need)| need);
+        self.visitor.pass_over(line, need, problem)
     }
 
     /// Hands the waiting entries to the visitor, in the file's order.
@@ -61,16 +64,14 @@ impl<'a, 'v> Lines<'a, 'v> {
             .entries
             .par_iter()
             .zip(values.par_chunks_exact_mut(dimensions));
-        let fault = rows.find_map_first(|((line, _, place), values)| {
-            parse(&text[place.clone()], values)
-                .err()
-                .map(|problem| (*line, problem))
-        });
-        if let Some((line, problem)) = fault {
-            return Err(Error::at_line(self.path, line, problem));
-        }
-        for ((_, word, _), values) in self.entries.drain(..).zip(values.chunks_exact(dimensions)) {
-            (self.visitor.keep)(&word, values);
+        let outcomes = rows.map(|((.., place), values)| parse(&text[place.clone()], values));
+        let outcomes: Vec<_> = outcomes.collect();
+        let entries = self.entries.drain(..).zip(values.chunks_exact(dimensions));
+        for (((line, word, need, _), values), outcome) in entries.zip(outcomes) {
+            match outcome {
+                Ok(()) => (self.visitor.keep)(&word, values),
+                Err(problem) => self.visitor.pass_over(line, need, problem)?,
+            }
         }
         self.text.clear();
         Ok(())

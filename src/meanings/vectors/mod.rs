@@ -1,21 +1,24 @@
 //! Word vectors: word2vec binary and text, GloVe, fastText `.vec` and tables, each also gzipped.
 
 mod binary;
+mod kept;
 mod lines;
+mod sample;
 mod stream;
 mod table;
 mod text;
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::format::count;
 use crate::progress::{Progress, Silent};
-use crate::table::fold;
 use crate::text::{Encoding, nfc};
+pub use kept::Vectors;
+pub use sample::Sample;
 use stream::Stream;
 use table::Shape;
 
@@ -62,7 +65,7 @@ impl Defect {
 }
 
 /// What a pass over a whole file found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
     /// The length of every vector.
     pub dimensions: usize,
@@ -70,33 +73,79 @@ pub struct Contents {
     pub entries: u64,
     /// How many of them are not UTF-8, and so match no word.
     pub unreadable: u64,
+    /// How many of them are malformed lines that were passed over.
+    pub malformed: u64,
+    /// The first of those lines, and what is wrong with it.
+    pub first_fault: Option<(u64, String)>,
+}
+
+impl Contents {
+    /// What was passed over in `file`, which is a phrase such as `the vectors file`, in sentences.
+    pub fn notes(&self, file: &str) -> Vec<String> {
+        let unreadable = (self.unreadable > 0).then(|| {
+            let count = count(self.unreadable as usize);
+            format!("Entries of {file} that are not UTF-8, and so match no word: {count}.")
+        });
+        let malformed = self.first_fault.as_ref().map(|(line, problem)| {
+            format!(
+                "Malformed lines of {file} that no word needs are passed over: {}, such as line \
+                 {line} ({}).",
+                count(self.malformed as usize),
+                problem.split("; ").next().unwrap_or_default()
+            )
+        });
+        unreadable.into_iter().chain(malformed).collect()
+    }
+}
+
+/// Whether an entry is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// It is not.
+    No,
+    /// It is, but can be done without if its line is malformed.
+    Perhaps,
+    /// A malformed line is an error.
+    Yes,
 }
 
 /// Takes the entries of a file, one by one.
 struct Visitor<'a> {
+    path: &'a Path,
     contents: Contents,
-    wanted: &'a mut dyn FnMut(&str) -> bool,
+    need: &'a mut dyn FnMut(&str) -> Need,
     keep: &'a mut dyn FnMut(&str, &[f32]),
 }
 
 impl Visitor<'_> {
     /// Counts an entry, and gives its word in NFC if it is wanted. Only then are its numbers
     /// parsed, as parsing would take most of the time.
-    fn wanted<'w>(&mut self, word: &'w [u8]) -> Option<Cow<'w, str>> {
+    fn wanted<'w>(&mut self, word: &'w [u8]) -> Option<(Cow<'w, str>, Need)> {
         self.contents.entries += 1;
         let word = str::from_utf8(word).ok().map(nfc);
         self.contents.unreadable += u64::from(word.is_none());
-        word.filter(|word| (self.wanted)(word))
+        let need = (self.need)(word.as_ref()?);
+        word.filter(|_| need != Need::No).map(|word| (word, need))
+    }
+
+    /// Counts a malformed line, unless its word is needed.
+    fn pass_over(&mut self, line: u64, need: Need, problem: String) -> Result<()> {
+        if need == Need::Yes {
+            return Err(Error::at_line(self.path, line, problem));
+        }
+        self.contents.malformed += 1;
+        self.contents.first_fault.get_or_insert((line, problem));
+        Ok(())
     }
 }
 
-/// Reads a file from start to end, and gives `keep` each entry whose word (in NFC) is `wanted`.
-/// Only tables have an `encoding`; the other formats are UTF-8.
+/// Reads a file from start to end, and gives `keep` each entry for whose word (in NFC) there is a
+/// `need`. Only tables have an `encoding`; the other formats are UTF-8.
 pub fn scan(
     path: &Path,
     encoding: Encoding,
     progress: &dyn Progress,
-    mut wanted: impl FnMut(&str) -> bool,
+    mut need: impl FnMut(&str) -> Need,
     mut keep: impl FnMut(&str, &[f32]),
 ) -> Result<Contents> {
     let mut stream = Stream::open(path, progress)?;
@@ -122,7 +171,8 @@ pub fn scan(
             dimensions,
             ..Contents::default()
         },
-        wanted: &mut wanted,
+        path,
+        need: &mut need,
         keep: &mut keep,
     };
     if let Some(shape) = shape {
@@ -133,6 +183,12 @@ pub fn scan(
         binary::read(&mut stream, &mut visitor)?;
     }
     let found = visitor.contents.entries;
+    // Then the fault is the whole file's, as when its first line gives other dimensions.
+    if let Some((line, problem)) = &visitor.contents.first_fault
+        && 2 * visitor.contents.malformed > found
+    {
+        return Err(Error::at_line(path, *line, problem));
+    }
     if let Some((claimed, _)) = header
         && found < claimed
     {
@@ -162,90 +218,6 @@ pub enum Origin {
     File(PathBuf),
     /// Memory.
     Held(Arc<Vectors>),
-}
-
-/// The vectors of the words that a study needs.
-#[derive(Debug)]
-pub struct Vectors {
-    /// The whole file's counts.
-    pub contents: Contents,
-    /// The needed words that the file lists more than once. The first entry is used.
-    pub duplicates: BTreeSet<String>,
-    entries: HashMap<String, Box<[f32]>>,
-}
-
-impl Vectors {
-    /// Takes words with their vectors, which must be finite and of one length.
-    pub fn new(
-        vectors: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[f32]>)>,
-    ) -> Result<Self> {
-        let (mut entries, mut first) = (HashMap::new(), None);
-        for (word, vector) in vectors {
-            let (word, vector) = (nfc(word.as_ref().trim()), vector.as_ref());
-            let (length, first) = (vector.len(), *first.get_or_insert(vector.len()));
-            let problem = if !(1..=MAX_DIMENSIONS).contains(&length) {
-                format!("has {length} dimensions; give it from 1 to {MAX_DIMENSIONS}")
-            } else if length != first {
-                format!("has the length {length}, and the first has {first}; make all one length")
-            } else if Defect::of(vector) == Some(Defect::NotFinite) {
-                "is not finite; mend it or leave it out".into()
-            } else if entries.insert(word.to_string(), vector.into()).is_some() {
-                "is given twice; give each word once".into()
-            } else {
-                continue;
-            };
-            return Err(Error::Unusable(format!("the vector of {word:?} {problem}")));
-        }
-        let none = || Error::Unusable("there are no vectors; give one for each word".into());
-        Ok(Self {
-            contents: Contents {
-                dimensions: first.ok_or_else(none)?,
-                entries: entries.len() as u64,
-                unreadable: 0,
-            },
-            duplicates: BTreeSet::new(),
-            entries,
-        })
-    }
-
-    /// Reads the file, and keeps only what `words` can match.
-    pub fn read<'a>(
-        path: &Path,
-        encoding: Encoding,
-        words: impl IntoIterator<Item = &'a str>,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let spellings = |word| [nfc(word).into_owned(), fold(word)];
-        let wanted: HashSet<String> = words.into_iter().flat_map(spellings).collect();
-        let (mut entries, mut duplicates) = (HashMap::new(), BTreeSet::new());
-        let keep = |word: &str, values: &[f32]| {
-            if entries.contains_key(word) {
-                duplicates.insert(word.into());
-            } else {
-                entries.insert(word.to_owned(), values.into());
-            }
-        };
-        let contents = scan(path, encoding, progress, |word| wanted.contains(word), keep)?;
-        Ok(Self {
-            contents,
-            duplicates,
-            entries,
-        })
-    }
-
-    /// Whether the file has this very spelling.
-    pub fn lists(&self, word: &str) -> bool {
-        self.entries.contains_key(word)
-    }
-
-    /// A word's vector. A word matches exactly, else in lower case.
-    pub fn get(&self, word: &str) -> Result<&[f32], Defect> {
-        let exact = self.entries.get(nfc(word).as_ref());
-        let vector = exact
-            .or_else(|| self.entries.get(&fold(word)))
-            .ok_or(Defect::Missing)?;
-        Defect::of(vector).map_or(Ok(vector), Err)
-    }
 }
 
 /// Writes word2vec's binary format. A space ends a word there, so spaces become underscores, as in

@@ -1,7 +1,7 @@
-//! A window that slides over a file, gzipped or not.
+//! A window that slides over a file, gzipped or not, or over a workbook's sheet.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -9,40 +9,14 @@ use flate2::bufread::MultiGzDecoder;
 
 use crate::error::{Error, IoContext, Result};
 use crate::progress::Progress;
+use crate::table::{is_workbook, sheet_as_text};
+use crate::text::{GZIP, SIGNATURE, refuse_binary};
 
 /// The most that one look ahead may ask for, and so the longest line.
 pub const MAX_PEEK: usize = 1 << 20;
 
-const GZIP: &[u8] = b"\x1f\x8b";
-
-/// Files that are often taken for vectors, by how they start.
-const LOOKALIKES: [(&[u8], &str); 7] = [
-    (
-        b"PK\x03\x04",
-        "a zip archive or a workbook; unpack it, or save the sheet as \"CSV UTF-8\"",
-    ),
-    (b"\xfd7zXZ", "compressed with xz; unpack it with `xz -d`"),
-    (
-        b"BZh91AY",
-        "compressed with bzip2; unpack it with `bzip2 -d`",
-    ),
-    (
-        b"\x28\xb5\x2f\xfd",
-        "compressed with zstd; unpack it with `zstd -d`",
-    ),
-    (
-        b"\xba\x16\x4f\x2f",
-        "a fastText model; use the .vec file that goes with it",
-    ),
-    (
-        b"\x80",
-        "a Python pickle; export it with gensim's `save_word2vec_format`",
-    ),
-    (
-        b"\x93NUMPY",
-        "a NumPy array, which has no words; save it in word2vec format",
-    ),
-];
+/// A workbook is read whole, and published vectors come in zip archives of gigabytes.
+const LARGEST_WORKBOOK: u64 = 32 << 20;
 
 /// Reports the bytes of the file itself, whose number is known in advance.
 struct Watched<'a>(File, &'a dyn Progress);
@@ -59,7 +33,7 @@ pub struct Stream<'a> {
     pub path: &'a Path,
     /// How many lines have been taken.
     pub line: u64,
-    /// Whether a byte-order mark has settled the encoding, so that the bytes are now UTF-8.
+    /// Whether a byte-order mark or a workbook has settled the encoding, so that the bytes are now UTF-8.
     pub marked: bool,
     source: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
@@ -72,18 +46,32 @@ impl<'a> Stream<'a> {
         let file = File::open(path).reading(path)?;
         progress.stage("Reading vectors", file.metadata().reading(path)?.len());
         let mut file = BufReader::with_capacity(1 << 16, Watched(file, progress));
-        let source: Box<dyn Read> = if file.fill_buf().reading(path)?.starts_with(GZIP) {
+        let mut source: Box<dyn Read> = if file.fill_buf().reading(path)?.starts_with(GZIP) {
             Box::new(MultiGzDecoder::new(file))
         } else {
             Box::new(file)
         };
-        let mut source = BufReader::new(source);
-        let marked = encoding_rs::Encoding::for_bom(source.fill_buf().reading(path)?).is_some();
+        let mut start = Vec::new();
+        let mut first_bytes = source.by_ref().take(SIGNATURE as u64);
+        first_bytes.read_to_end(&mut start).reading(path)?;
+        refuse_binary(path, &start)?;
+        let mut marked = encoding_rs::Encoding::for_bom(&start).is_some();
+        if is_workbook(&start) {
+            let mut rest = source.by_ref().take(LARGEST_WORKBOOK);
+            rest.read_to_end(&mut start).reading(path)?;
+            if rest.limit() == 0 {
+                let problem = "this is a zip archive, or a workbook of over 32 MiB; unpack it, or \
+                               save the sheet as \"CSV UTF-8\"";
+                return Err(Error::input(path, problem));
+            }
+            start = sheet_as_text(path, &start)?.into_bytes();
+            marked = true;
+        }
         let text = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(source);
-        let mut stream = Self {
+            .build(Cursor::new(start).chain(source));
+        Ok(Self {
             path,
             line: 0,
             marked,
@@ -91,12 +79,7 @@ impl<'a> Stream<'a> {
             buffer: vec![0; MAX_PEEK],
             start: 0,
             end: 0,
-        };
-        let start = stream.peek(8)?;
-        if let Some((_, what)) = LOOKALIKES.iter().find(|(sign, _)| start.starts_with(sign)) {
-            return Err(Error::input(path, format!("this is {what}")));
-        }
-        Ok(stream)
+        })
     }
 
     /// The next `count` bytes, or fewer if the file ends.

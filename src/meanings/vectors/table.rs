@@ -3,6 +3,7 @@
 //! gigabytes long, so it is read line by line, and its shape is found from its first rows.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::Visitor;
@@ -10,83 +11,29 @@ use super::lines::{Lines, not_a_number};
 use super::stream::{MAX_PEEK, Stream};
 use super::text::lines;
 use crate::error::{Error, Result};
-use crate::table::is_missing;
-use crate::text::{Encoding, decode};
+use crate::table::{Cells, any_number, is_missing, same_name};
+use crate::text::{Encoding, decode_part};
 
 /// The first of equally good separators wins.
 const SEPARATORS: [u8; 5] = *b"\t;,| ";
 /// How many rows decide the shape.
 const ROWS: usize = 100;
 
-/// The cells of a line, without their quotes and the blanks around them.
-struct Cells<'a> {
-    rest: Option<&'a [u8]>,
-    separator: u8,
-}
-
-fn cells(line: &[u8], separator: u8) -> Cells<'_> {
-    Cells {
-        rest: Some(line),
-        separator,
-    }
-}
-
-impl<'a> Cells<'a> {
-    /// The cell as written. A quotation mark that is never closed is text, as is the word `"`.
-    fn next_raw(&mut self) -> Option<&'a [u8]> {
-        let rest = self.rest?;
-        let parts = |&byte: &u8| byte == self.separator;
-        let mut open = false;
-        let unquoted = |byte: &u8| {
-            open ^= *byte == b'"';
-            !open && parts(byte)
-        };
-        let mut end = rest.iter().position(parts);
-        if rest[..end.unwrap_or(0)]
-            .trim_ascii_start()
-            .starts_with(b"\"")
-        {
-            end = rest.iter().position(unquoted).or(end.filter(|_| open));
-        }
-        self.rest = end.map(|end| &rest[end + 1..]);
-        Some(rest[..end.unwrap_or(rest.len())].trim_ascii())
-    }
-}
-
-impl<'a> Iterator for Cells<'a> {
-    type Item = &'a [u8];
-
-    fn next(&mut self) -> Option<&'a [u8]> {
-        let cell = self.next_raw()?;
-        Some(inside_quotes(cell).map_or(cell, <[u8]>::trim_ascii))
-    }
-}
-
-fn inside_quotes(cell: &[u8]) -> Option<&[u8]> {
-    cell.strip_prefix(b"\"")?.strip_suffix(b"\"")
-}
+/// So many columns that are named alike are a block of dimensions, even beside a larger one.
+const BLOCK: usize = 10;
 
 /// The cell's number, or NaN for a missing value.
-fn number(cell: &[u8], decimal_comma: bool) -> Option<f32> {
-    let swapped = |&byte: &u8| match byte {
-        b',' => b'.',
-        b'.' => b',',
-        other => other,
-    };
-    let cell: Cow<'_, [u8]> = match decimal_comma {
-        true => cell.iter().map(swapped).collect(),
-        false => cell.into(),
-    };
+fn number(cell: &[u8]) -> Option<f32> {
     let missing = || {
-        str::from_utf8(&cell)
+        str::from_utf8(cell)
             .is_ok_and(is_missing)
             .then_some(f32::NAN)
     };
-    fast_float2::parse(&cell).ok().or_else(missing)
+    any_number(cell).or_else(missing)
 }
 
 fn is_number(cell: &[u8]) -> bool {
-    number(cell, cell.contains(&b',')).is_some_and(f32::is_finite)
+    number(cell).is_some_and(f32::is_finite)
 }
 
 fn whole(cell: &[u8]) -> Option<u64> {
@@ -98,7 +45,7 @@ struct Row<'a>(Vec<&'a [u8]>);
 
 impl<'a> Row<'a> {
     fn new(line: &'a [u8], separator: u8) -> Self {
-        let mut cells: Vec<_> = cells(line, separator).collect();
+        let mut cells: Vec<_> = Cells::new(line, separator).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
         Self(cells)
     }
@@ -110,37 +57,38 @@ impl<'a> Row<'a> {
     fn word_heading(&self) -> Option<usize> {
         self.0
             .iter()
-            .position(|cell| cell.eq_ignore_ascii_case(b"word"))
+            .position(|cell| str::from_utf8(cell).is_ok_and(|name| same_name(name, "word")))
     }
 
-    /// Among a header's last `dimensions` names, which are mostly numbered, one that is not, such as
-    /// `frequency` after `V1` to `V300`.
+    /// Among a header's last `dimensions` names, if most differ only in their numbers, one that is
+    /// named otherwise, such as `Lg10WF` beside `V1` to `V300`.
     fn stranger(&self, dimensions: usize) -> Option<Cow<'_, str>> {
         let names = &self.0[self.0.len().checked_sub(dimensions)?..];
-        let plain = names
+        let letters = |name: &[u8]| {
+            let letters = name.iter().filter(|byte| !byte.is_ascii_digit());
+            Vec::from_iter(letters.map(u8::to_ascii_lowercase))
+        };
+        let mut counts = HashMap::<_, usize>::new();
+        for name in names {
+            *counts.entry(letters(name)).or_default() += 1;
+        }
+        let most = *counts.values().max()?;
+        let numbered: usize = counts.values().filter(|&&count| count > 1).sum();
+        let mut others = names
             .iter()
-            .filter(|name| !name.iter().any(u8::is_ascii_digit));
-        let plain: Vec<_> = plain.collect();
-        let few = 2 * plain.len() < dimensions;
-        plain
-            .first()
-            .filter(|_| few)
-            .map(|name| String::from_utf8_lossy(name))
+            .filter(|name| counts[&letters(name)] < most.min(BLOCK));
+        let name = others.next().filter(|_| 2 * numbered >= dimensions)?;
+        Some(String::from_utf8_lossy(name))
     }
 
     /// Whether it can only be a title or a header. pandas numbers its columns 0, 1, 2.
     fn is_heading(&self) -> bool {
-        let counted = self
-            .0
-            .iter()
-            .rev()
-            .map_while(|cell| whole(cell))
-            .collect::<Vec<_>>();
+        let counted: Vec<_> = self.0.iter().filter_map(|cell| whole(cell)).collect();
         let counts = counted.len() > 1
-            && counted.last() <= Some(&1)
+            && counted[0] <= 1
             && counted
                 .windows(2)
-                .all(|pair| pair[0].checked_sub(1) == Some(pair[1]))
+                .all(|pair| pair[1].checked_sub(1) == Some(pair[0]))
             && counted.len() == self.numbers();
         let unnamed = counted.len() == self.0.len() || self.0[0].is_empty();
         self.numbers() < 2
@@ -178,10 +126,9 @@ impl Shape {
         let Some(headings) = rows.iter().position(|row| !row.is_heading()) else {
             return Ok(None);
         };
-        let quoted = cells(lines[0], separator)
-            .next_raw()
-            .and_then(inside_quotes);
-        let bare = headings == 0 && quoted.is_none_or(<[u8]>::is_empty);
+        let first = Cells::new(lines[0], separator).next_with_marks();
+        let is_quoted = first.is_some_and(|(cell, marks)| marks.is_some() && !cell.is_empty());
+        let bare = headings == 0 && !is_quoted;
         // GloVe's words may hold spaces, so only R's header or quotes make a table of such lines.
         if separator == b' ' && (bare || headings > 0 && !has_header(&rows, headings)) {
             return Ok(None);
@@ -202,7 +149,7 @@ impl Shape {
         let width = widths[widths.len() / 2];
         let column = |at: usize| body.iter().filter_map(move |row| row.0.get(at).copied());
         let is_text = |&at: &usize| {
-            let text = column(at).filter(|cell| number(cell, cell.contains(&b',')).is_none());
+            let text = column(at).filter(|cell| number(cell).is_none());
             2 * text.count() > body.len()
         };
         let text: Vec<usize> = (0..width).filter(is_text).collect();
@@ -245,7 +192,7 @@ impl Shape {
         if plain && memchr::memchr(b'"', numbers).is_none() {
             return Ok(());
         }
-        let all = cells(numbers, self.separator).count();
+        let all = Cells::new(numbers, self.separator).count();
         match Row::new(numbers, self.separator).0.len() {
             filled if (filled..=all).contains(&self.dimensions) => Ok(()),
             filled => Err(format!(
@@ -257,11 +204,14 @@ impl Shape {
     }
 
     fn parse(&self, numbers: &[u8], values: &mut [f32]) -> Result<(), String> {
-        for (value, cell) in values.iter_mut().zip(cells(numbers, self.separator)) {
-            *value = number(cell, self.decimal_comma).ok_or_else(|| match is_number(cell) {
-                true => "the table has both decimal points and decimal commas; use one mark".into(),
-                false => not_a_number(cell),
-            })?;
+        let other_mark = if self.decimal_comma { b'.' } else { b',' };
+        for (value, cell) in values.iter_mut().zip(Cells::new(numbers, self.separator)) {
+            *value = number(cell).ok_or_else(|| not_a_number(cell))?;
+            if cell.contains(&other_mark) {
+                return Err(
+                    "the table has both decimal points and decimal commas; use one mark".into(),
+                );
+            }
         }
         Ok(())
     }
@@ -273,13 +223,13 @@ impl Shape {
         visitor: &mut Visitor<'_>,
     ) -> Result<()> {
         let path = stream.path;
-        let encoding = if stream.marked {
-            Encoding::default()
-        } else {
-            encoding
-        };
+        let start = stream.peek(MAX_PEEK)?;
+        let start = &start[..memchr::memrchr2(b'\n', b'\r', start).unwrap_or(start.len())];
+        // One word in an older encoding may be UTF-8 by chance, so the first lines decide.
+        let settled = (!start.is_ascii()).then(|| encoding.of(start));
+        let settled = stream.marked.then(Encoding::default).or(settled);
         let parse = |numbers: &[u8], values: &mut [f32]| self.parse(numbers, values);
-        let mut lines = Lines::new(path, visitor, &parse);
+        let mut lines = Lines::new(visitor, &parse);
         let mut headings = self.headings;
         loop {
             let at = stream.line + 1;
@@ -290,30 +240,23 @@ impl Shape {
                 headings -= usize::from(!line.trim_ascii().is_empty());
                 continue;
             }
-            if cells(line, self.separator).all(<[u8]>::is_empty) {
+            if Cells::new(line, self.separator).all(<[u8]>::is_empty) {
                 continue;
             }
-            let mut cells = cells(line, self.separator);
-            let cell = (0..=self.word)
-                .map(|_| cells.next_raw())
-                .last()
-                .flatten()
-                .unwrap_or_default();
-            let numbers = cells.rest.unwrap_or_default();
-            self.check(numbers)
-                .map_err(|problem| Error::at_line(path, at, problem))?;
-            let quoted = inside_quotes(cell);
-            let word =
-                decode(path, quoted.unwrap_or(cell), encoding).map_err(|error| match error {
-                    Error::Input { problem, .. } => Error::at_line(path, at, problem),
-                    other => other,
-                })?;
-            let word = if quoted.is_some() {
-                word.replace("\"\"", "\"")
-            } else {
-                word
-            };
-            lines.push(at, word.trim().as_bytes(), numbers)?;
+            let mut cells = Cells::new(line, self.separator);
+            let cell = (0..=self.word).map(|_| cells.next_with_marks()).last();
+            let (cell, marks) = cell.flatten().unwrap_or_default();
+            let encoding = settled.unwrap_or_else(|| encoding.of(cell));
+            let word = decode_part(path, cell, encoding).map_err(|error| match error {
+                Error::Input { problem, .. } => Error::at_line(path, at, problem),
+                other => other,
+            })?;
+            let word = marks.map_or(word.as_str().into(), |marks| marks.content(&word));
+            let word = word.trim().as_bytes();
+            match self.check(cells.rest()) {
+                Ok(()) => lines.push(at, word, cells.rest())?,
+                Err(problem) => lines.malformed(at, word, problem)?,
+            }
         }
     }
 }

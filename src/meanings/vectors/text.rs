@@ -4,6 +4,7 @@ use super::lines::{Lines, not_a_number};
 use super::stream::{MAX_PEEK, Stream};
 use super::{SAMPLE, Visitor};
 use crate::error::{Error, Result};
+use crate::table::any_number;
 
 fn fields(line: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     line.split(u8::is_ascii_whitespace)
@@ -17,10 +18,9 @@ pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 fn number(field: &[u8]) -> Option<f32> {
-    // R writes a missing value so.
-    (field == b"NA")
-        .then_some(f32::NAN)
-        .or_else(|| fast_float2::parse(field).ok())
+    let with_point = any_number(field).filter(|_| !field.contains(&b','));
+    // Other marks of a missing value may be the last part of a name.
+    with_point.or_else(|| (field == b"NA").then_some(f32::NAN))
 }
 
 /// How many numbers end a line. The first field is a word, even if it is `1984`.
@@ -104,11 +104,11 @@ fn is_surplus(field: &[u8]) -> bool {
 }
 
 pub fn read(stream: &mut Stream<'_>, visitor: &mut Visitor<'_>) -> Result<()> {
-    let (path, dimensions) = (stream.path, visitor.contents.dimensions);
+    let dimensions = visitor.contents.dimensions;
     let miscounted = |count: usize| {
         format!(
             "has {count} numbers after its word, but the file's vectors have {dimensions}; repair \
-             the line or download the file again"
+             or remove the line"
         )
     };
     let parse = |rest: &[u8], values: &mut [f32]| {
@@ -119,7 +119,7 @@ pub fn read(stream: &mut Stream<'_>, visitor: &mut Visitor<'_>) -> Result<()> {
         }
         Ok(())
     };
-    let mut lines = Lines::new(path, visitor, &parse);
+    let mut lines = Lines::new(visitor, &parse);
     loop {
         let at = stream.line + 1;
         let Some(line) = stream.next_line()?.map(<[u8]>::trim_ascii) else {
@@ -130,9 +130,12 @@ pub fn read(stream: &mut Stream<'_>, visitor: &mut Visitor<'_>) -> Result<()> {
         }
         let whole =
             |(word, _): &(&[u8], &[u8])| !fields(word).skip(1).last().is_some_and(is_surplus);
-        let Some((word, rest)) = split(line, dimensions).filter(whole) else {
-            return Err(Error::at_line(path, at, miscounted(numbers(line))));
-        };
-        lines.push(at, word, rest)?;
+        match split(line, dimensions).filter(whole) {
+            Some((word, rest)) => lines.push(at, word, rest)?,
+            None => {
+                let word = fields(line).next().unwrap_or_default();
+                lines.malformed(at, word, miscounted(numbers(line)))?;
+            }
+        }
     }
 }

@@ -175,6 +175,7 @@ fn mistakes_get_their_remedy() {
         ("tall", "|u1", "3, 2"),
         ("long", "|u1", "6, 1"),
         ("objects", "|O", "2, 3"),
+        ("ragged", "|O", "2,"),
         ("empty", "|u1", "2, 0"),
     ] {
         write_npy(
@@ -191,6 +192,7 @@ fn mistakes_get_their_remedy() {
         ("tall.npy --tokens t.csv", 1, "transposed"),
         ("long.npy --tokens t.csv", 1, "t.csv has 2 tokens"),
         ("objects.npy --tokens t.csv", 1, "astype"),
+        ("ragged.npy --tokens t.csv", 1, "differ in length"),
         ("empty.npy --tokens t.csv", 1, "at least one column"),
         ("m.npz --tokens t.csv", 1, "archive"),
         ("m.pkl --tokens t.csv", 1, "pickle"),

@@ -5,6 +5,7 @@ use std::fs;
 
 use proptest::prelude::*;
 use sonolex::internals::forms::ngrams::Ngrams;
+use sonolex::internals::progress::Silent;
 use sonolex::internals::store::Store;
 
 use super::{cues, open, same_after_export, with};
@@ -47,7 +48,7 @@ proptest! {
     #[test]
     fn cues_are_the_substrings_of_the_padded_word(words in prop::collection::vec("[abäß]{1,7}", 1..12), n in 1..5_usize) {
         let mut ngrams = Ngrams { n, column: "word".into(), separator: None, cues: Vec::new() };
-        let found = ngrams.learn(&words.iter().map(String::as_str).collect::<Vec<_>>());
+        let found = ngrams.learn(&words.iter().map(String::as_str).collect::<Vec<_>>(), &Silent);
         prop_assert!(ngrams.cues.is_sorted());
         for (word, row) in words.iter().zip(found) {
             let padded = format!("#{word}#");
@@ -116,4 +117,54 @@ fn judilings_tables_import() {
             );
         }
     }
+}
+
+#[test]
+fn a_segment_that_looks_like_the_edge_mark_is_no_edge() {
+    let folder = with(&[("t.csv", "word,disc\ncart,k#t\ntea,ti\nlock,lQk\n")]);
+    let folder = folder.path();
+    run(folder, "import t.csv --ngrams 2 --column disc --out s");
+    let cues = cues(&open(folder, "s"));
+    assert_eq!([&cues["cart"], &cues["tea"]], ["#k|k＃|t#|＃t", "#t|i#|ti"]);
+}
+
+#[test]
+fn phones_are_never_glued_or_taken_for_one() {
+    let most = "word,phones\ncat,kæt\ndog,dɒg\nice cream,aɪs kɹim\n";
+    let few = "word,phones\ncat,kæt\ndog,d ɒ g / d ɔ g\nhen,/h ɛ n/\nhat,h æ t\neye,aɪ\nroof,n/a\n";
+    let folder = with(&[("most.csv", most), ("few.csv", few)]);
+    let folder = folder.path();
+    let error = fails(
+        folder,
+        "import most.csv --ngrams 3 --column phones --out s",
+        1,
+    );
+    assert!(error.contains("--separator="), "{error}");
+    run(folder, "import few.csv --ngrams 1 --column phones --out s");
+    let store = open(folder, "s");
+    assert!(
+        cues(&store)
+            .values()
+            .eq(["#|d|g|ɒ", "#|aɪ", "#|h|t|æ", "#|h|n|ɛ"])
+    );
+    let reasons = store
+        .left_out()
+        .iter()
+        .map(|token| [&token.word, &token.reason]);
+    let reasons = BTreeSet::from_iter(reasons);
+    assert!(
+        reasons
+            .iter()
+            .eq(&[["cat", "phones without spaces"], ["roof", "no form"]])
+    );
+}
+
+#[test]
+fn each_stage_of_an_import_is_named() {
+    let folder = with(&[("t.csv", "word\ncat\ndog\n")]);
+    let stages = fails(folder.path(), "import t.csv --ngrams 3 --out s", 0);
+    assert_eq!(
+        stages,
+        "Reading the tokens\nMaking n-grams\nWriting the store\n"
+    );
 }

@@ -75,6 +75,7 @@ fn damaged_tables_are_no_panic() {
     ] {
         shake(targets::table, table.as_bytes());
     }
+    shake(targets::table, &fixture("tables/tokens.xlsx"));
 }
 
 #[test]

@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 
 use sonolex::internals::corpus::audio::{self, Audio};
 use sonolex::internals::corpus::{Channel, Corpus, Options, Span};
+use sonolex::internals::meanings::ledger::Ledger;
 use sonolex::internals::meanings::lexicon::Lexicon;
+use sonolex::internals::meanings::vectors::Need;
 use sonolex::internals::meanings::{Sources, english, vectors};
+use sonolex::internals::memory::Budget;
 use sonolex::internals::progress::Silent;
 use sonolex::internals::text::Encoding;
 use sonolex::internals::voicing::dictionary::Dictionary;
@@ -84,13 +87,18 @@ pub fn htk(folder: &Path, bytes: &[u8]) -> bool {
 pub fn table(folder: &Path, bytes: &[u8]) -> bool {
     let path = write(folder, "a.csv", bytes);
     has_tokens(&path, &Options::default())
-        | Lexicon::read(&path, &Sources::default()).is_ok()
+        | Lexicon::read(
+            &path,
+            &Sources::default(),
+            &mut Ledger::new(Budget::Given(u64::MAX), 0),
+        )
+        .is_ok()
         | Ratings::read(&path, Encoding::default()).is_ok()
 }
 
 pub fn vectors(folder: &Path, bytes: &[u8]) -> bool {
     let (path, mut kept) = (write(folder, "vectors", bytes), 0);
-    let wanted = |word: &str| word.len() != 3;
+    let wanted = |word: &str| [Need::No, Need::Perhaps, Need::Yes][word.len() % 3];
     let found = vectors::scan(&path, Encoding::default(), &Silent, wanted, |_, values| {
         kept += values.len()
     });

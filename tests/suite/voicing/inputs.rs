@@ -33,8 +33,14 @@ fn the_ways_to_write_a_word_give_the_same_segments() {
         "ʤə'ræ:f",
         "ˌdʒ ə ˈɹ æ f",
         "JH AH0 R AE1 F",
+        "jh ax r ae1 f",
+        "dʒəˈɹæf / dʒəˈɹɑf",
+        "/dʒəˈɹæf/ /dʒəˈɹɑf/",
+        "[dʒəˈɹæf] or [dʒəˈɹɑf]",
+        "dʒəˈɹæf/dʒəˈɹɑf",
+        "dʒəˈɹæf; dʒəˈɹɑf",
     ] {
-        let word = Transcription::parse(written).unwrap();
+        let word = &Transcription::parse_all(written).unwrap()[0];
         assert_eq!(
             [word.spelled(true), word.spelled(false)],
             ["dʒəˈɹæf", "dʒəɹæf"],
@@ -64,7 +70,10 @@ fn what_is_not_a_transcription_is_named() {
     for (written, problem) in [
         ("bæ?", "`?`"),
         ("Bath", "`B`"),
-        ("B AX1 TH", "`AX1`"),
+        ("B AQ1 TH", "`AQ1`"),
+        ("sh iy zz", "`ZZ`"),
+        ("ɹu/ʊf", "slash"),
+        ("ɹuf ɹʊf", "two pronunciations"),
         ("ˈ", "no segments"),
         ("ˈæftɝ,mæθ", "comma"),
         (&long, "100 segments"),
@@ -244,4 +253,20 @@ fn a_repeated_line_keeps_its_noun() {
     let nouns = from_file(text, Dictionary::read).unwrap().nouns('z');
     assert_eq!(nouns.len(), 1);
     assert_eq!(nouns[0].singular, "CLIFF");
+}
+
+#[test]
+fn a_mark_in_the_ipa_column_is_no_pronunciation() {
+    let table = "item,voice,IPA\na,2,n/a\nb,2,#N/A\nc,2,NaN\nnan,2,nan\n";
+    let rows = ratings(table).unwrap().rows;
+    let counts = rows.iter().map(|row| row.pronunciations.len());
+    assert_eq!(Vec::from_iter(counts), [0, 0, 0, 1]);
+}
+
+#[test]
+fn a_dictionary_may_be_in_small_arpabet_with_probabilities() {
+    let text = "EYE\tay\nSHEATH\t0.99\t0.1\tsh iy th\nBATH\tb aa th\n";
+    let dictionary = from_file(text, Dictionary::read).unwrap();
+    let words = dictionary.pronunciations().map(|(_, word)| word.as_str());
+    assert_eq!(Vec::from_iter(words), ["bɑθ", "aɪ", "ʃiθ"]);
 }

@@ -1,0 +1,165 @@
+//! Excel's `.xlsx` workbooks. A row's line is its number in the sheet.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use super::grid::Grid;
+use super::header::{Header, no_rows};
+use crate::error::{Error, Result};
+use crate::format::list;
+use crate::text::nfc;
+
+/// How a workbook begins, as any zip archive does.
+const ZIP: &[u8] = b"PK\x03\x04";
+/// Excel's own limit.
+const MOST_COLUMNS: usize = 16_384;
+
+/// Whether a file that begins with these bytes may be a workbook.
+pub fn is_workbook(start: &[u8]) -> bool {
+    start.starts_with(ZIP)
+}
+
+struct Sheet {
+    name: String,
+    grid: Grid,
+}
+
+/// The rows of the one sheet that has the `required` columns, and the header among them.
+pub fn read(path: &Path, bytes: &[u8], required: &[&str]) -> Result<(Grid, Header)> {
+    let with_header = |sheet: Sheet| Some((Header::find(&sheet.grid, required)?, sheet));
+    let mut sheets = Vec::from_iter(sheets(path, bytes)?.into_iter().filter_map(with_header));
+    let most = sheets.iter().map(|(header, _)| header.found).max();
+    sheets.retain(|(header, _)| Some(header.found) == most);
+    if sheets.len() > 1 && most == Some(required.len()) {
+        return Err(rivals(path, sheets.iter().map(|(_, sheet)| sheet)));
+    }
+    let (header, sheet) = sheets.into_iter().next().ok_or_else(|| no_rows(path))?;
+    header.check(path, &sheet.grid, required)?;
+    Ok((sheet.grid, header))
+}
+
+/// The largest sheet as lines with tabs between the cells, for a table that need have no header.
+pub fn as_text(path: &Path, bytes: &[u8]) -> Result<String> {
+    let size = |grid: &Grid| {
+        let width = (0..grid.len()).map(|row| grid.filled(row)).max();
+        (width, grid.len())
+    };
+    let mut sheets = sheets(path, bytes)?;
+    sheets.sort_by_cached_key(|sheet| std::cmp::Reverse(size(&sheet.grid)));
+    let largest = &sheets.first().ok_or_else(|| no_rows(path))?.grid;
+    let (width, _) = size(largest);
+    sheets.truncate(2);
+    if sheets
+        .get(1)
+        .is_some_and(|next| size(&next.grid).0 == width)
+    {
+        return Err(rivals(path, sheets.iter()));
+    }
+    let grid = &sheets[0].grid;
+    let margin = |row| grid.cells(row).take_while(|cell| cell.is_empty()).count();
+    let margin = (0..grid.len()).map(margin).min().unwrap_or(0);
+    let mut text = String::new();
+    let mut line = 1;
+    for row in 0..grid.len() {
+        text.extend((line..grid.line(row)).map(|_| '\n'));
+        line = grid.line(row);
+        let cells = grid.cells(row).skip(margin);
+        text += &Vec::from_iter(cells.map(|cell| cell.replace(['\t', '\n'], " "))).join("\t");
+    }
+    Ok(text)
+}
+
+fn rivals<'a>(path: &Path, sheets: impl Iterator<Item = &'a Sheet>) -> Error {
+    let names = Vec::from_iter(sheets.map(|sheet| format!("{:?}", sheet.name)));
+    let problem = format!(
+        "the sheets {} could each be the table; hide or delete all but one",
+        list(&names, 5)
+    );
+    Error::input(path, problem)
+}
+
+/// The sheets that are neither hidden nor empty.
+fn sheets(path: &Path, bytes: &[u8]) -> Result<Vec<Sheet>> {
+    let refuse = |cause: XlsxError| {
+        let problem = format!(
+            "this is a zip archive, but no .xlsx workbook that can be read ({cause}); unpack it, \
+             or save the sheet as .xlsx or \"CSV UTF-8\""
+        );
+        Error::input(path, problem)
+    };
+    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(refuse)?;
+    let mut sheets = Vec::new();
+    for sheet in book.sheets_metadata().to_vec() {
+        if sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet {
+            let grid = cells(&mut book, &sheet.name).map_err(refuse)?;
+            let name = sheet.name;
+            sheets.extend((grid.len() > 0).then_some(Sheet { name, grid }));
+        }
+    }
+    Ok(sheets)
+}
+
+/// Takes the cells one by one, as a single far cell would make the sheet's whole rectangle huge.
+fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Grid, XlsxError> {
+    const MOST_ROWS: u32 = 1 << 20;
+    let mut reader = book.worksheet_cells_reader(sheet)?;
+    let mut grid = Grid::new(0);
+    let mut line = 0;
+    while let Some(cell) = reader.next_cell()? {
+        let (row, column) = cell.get_position();
+        let text = shown(cell.get_value());
+        if text.is_empty() {
+            continue;
+        }
+        if u64::from(row) >= line {
+            grid.end_row(line);
+            line = u64::from(row) + 1;
+        }
+        let is_in_order = u64::from(row) + 1 == line && grid.pending() <= column as usize;
+        if !is_in_order || row >= MOST_ROWS || column as usize >= MOST_COLUMNS {
+            return Err(XlsxError::Unexpected("a cell is out of its place"));
+        }
+        (grid.pending()..column as usize).for_each(|_| grid.push(""));
+        grid.push(&nfc(&text));
+    }
+    grid.end_row(line);
+    Ok(grid)
+}
+
+/// A cell as a CSV file would have it, but with all the digits of a number.
+fn shown(value: &DataRef) -> String {
+    match value {
+        DataRef::Empty => String::new(),
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::SharedString(text) => text.replace("\r\n", "\n"),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            text.replace("\r\n", "\n")
+        }
+        DataRef::DateTime(moment) => date(moment),
+        DataRef::Error(error) => error.to_string(),
+    }
+}
+
+/// Excel keeps a time as a fraction of a day, which must not pass for seconds.
+fn date(moment: &ExcelDateTime) -> String {
+    /// The first day of the year 10,000, which Excel cannot show.
+    const END: f64 = 2_958_466.0;
+    let days = moment.as_f64();
+    if !(0.0..END).contains(&days) {
+        return "#VALUE!".into();
+    }
+    let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
+    let date = format!("{year}-{month:02}-{day:02}");
+    let time = format!("{hour:02}:{minute:02}:{second:02}.{milli:03}");
+    if days < 1.0 {
+        time
+    } else if days.fract() == 0.0 {
+        date
+    } else {
+        format!("{date} {time}")
+    }
+}
