@@ -70,3 +70,13 @@ pub fn list<S: AsRef<str>>(items: &[S], most: usize) -> String {
         _ => parts.concat(),
     }
 }
+
+/// The ends of an interval of shares, as `12.3 to 15.0%`.
+pub fn percent_range([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", fixed(100.0 * low, 1), percent(high))
+}
+
+/// The ends of an interval, as `−0.012 to 0.034`.
+pub fn range([low, high]: [f64; 2], decimals: usize) -> String {
+    format!("{} to {}", fixed(low, decimals), fixed(high, decimals))
+}

@@ -82,6 +82,7 @@ mod recognition;
 mod report;
 mod sample;
 mod shifts;
+mod shuffles;
 mod simd;
 mod store;
 mod table;
@@ -93,7 +94,7 @@ pub use api::*;
 pub use error::{Error, Result};
 pub use mapping::Ridge;
 pub use progress::Progress;
-pub use recognition::{Measures, Scores, SpaceScores, Split, SplitScores};
+pub use recognition::{CentredScores, Measures, Scores, SpaceScores, Split, SplitScores};
 pub use store::LeftOut;
 
 /// The `sonolex` command, for the binary to call.
@@ -109,7 +110,7 @@ pub mod internals {
     }
     expose! {
         backend bench cli corpus error extraction format forms import inspection isomorphy mapping
-        meanings memory model output progress random recognition report sample shifts store table
+        meanings memory model output progress random recognition report sample shifts shuffles store table
         text voicing
     }
 }

@@ -6,6 +6,9 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Error, Result};
 
+/// The bytes of the program, its libraries' buffers, and what the allocator keeps.
+pub const OVERHEAD: usize = 128 << 20;
+
 /// The tenths of a machine's memory that a job may take. The rest is for the system.
 const TENTHS: u64 = 9;
 

@@ -104,6 +104,7 @@ impl Validation {
             seed: self.seed.unwrap_or(crate::random::DEFAULT_SEED),
             test_only: self.test_only,
             measures: self.measures,
+            theories: false,
             ..Default::default()
         }
     }

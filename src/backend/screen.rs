@@ -1,12 +1,16 @@
 //! A back end's shortcuts for scoring: rows under several mappings that differ little, as those of
 //! cross-validation folds do, and predictions that are sums of a few rows, as those of n-grams are.
 
+use std::ops::Range;
+
 use super::{Standing, Target, Tile};
 
 /// Mappings whose columns hold several spaces side by side, and those spaces' candidates.
 pub struct Refits<'a> {
     /// Each mapping's panels. The first is the base, and the others are refits of it.
     pub mappings: Vec<&'a [Tile]>,
+    /// Each space's columns in them.
+    pub spaces: &'a [Range<usize>],
     /// Each space's panels of unit vectors.
     pub candidates: Vec<&'a [Tile]>,
     /// How many rivals ahead of a target need be counted under a refit.
@@ -35,9 +39,9 @@ pub trait Screen: Sync {
     fn width(&self) -> usize;
 
     /// The rows' standings for each mapping and, within that, each space, given their targets in
-    /// each space.
+    /// each space and their `predicted` vectors under the base.
     ///
-    /// Under the base they are what `multiply` and `rank` give. Under a refit they agree with those,
+    /// Under the base they are what `rank` gives. Under a refit they agree with `multiply` and `rank`,
     /// near-ties in f32 aside, on which candidate is best and on `ahead` up to the depth.
-    fn rank(&self, rows: &Tile, targets: &[Vec<Target>]) -> Vec<Vec<Standing>>;
+    fn rank(&self, rows: &Tile, predicted: &Tile, targets: &[Vec<Target>]) -> Vec<Vec<Standing>>;
 }

@@ -24,6 +24,14 @@ impl OutArgs {
 }
 
 #[derive(clap::Args)]
+pub struct WhereArgs {
+    /// Use only the tokens with this value, or with != those without it. Repeats of one column are
+    /// alternatives
+    #[arg(long = "where", value_name = "COLUMN=VALUE")]
+    pub conditions: Vec<crate::store::selection::Condition>,
+}
+
+#[derive(clap::Args)]
 pub struct SeedArgs {
     /// The seed of every random draw [default: 1]
     #[arg(long, value_name = "N")]

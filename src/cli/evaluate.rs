@@ -5,9 +5,11 @@ use std::time::Instant;
 
 use crate::Result;
 use crate::backend::Compute;
+use crate::format::{count, percent};
 use crate::output::Output;
+use crate::progress::Progress;
 use crate::recognition::analysis::Analysis;
-use crate::recognition::{self, Evaluation, Options, Scores, SpaceScores};
+use crate::recognition::{self, Evaluation, NewSpeakers, Options, Scores, SpaceScores};
 use crate::report::recognition::Recognition;
 use crate::report::{self, Report};
 use crate::sample::Sample;
@@ -62,24 +64,42 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut report = Report::new("Recognising words from their form");
     report::sample::add(&mut report, &sample);
     let mut results = args.sample.describe(&sample, options.min_tokens);
-    let flags = (&options, args.validation.save_predicted);
-    let part = evaluate(&sample, flags, &compute, &output, &mut report, terminal)?;
+    let extras = Extras {
+        save_predicted: args.validation.save_predicted,
+        new_speakers: false,
+    };
+    let part = evaluate(
+        &sample,
+        (&options, extras),
+        &compute,
+        &output,
+        &mut report,
+        terminal,
+    )?;
     results::merge(&mut results, part);
     results::finish(output, results, report, start, terminal)
+}
+
+/// What is done beside the cross-validation.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub save_predicted: bool,
+    /// Whether the words are also scored with whole speakers held out.
+    pub new_speakers: bool,
 }
 
 /// Cross-validates, writes the data files, adds the report's sections and prints the scores.
 /// Returns its part of `results.json`.
 pub fn evaluate(
     sample: &Sample,
-    (options, save_predicted): (&Options, bool),
+    (options, extras): (&Options, Extras),
     compute: &Compute,
     output: &Output,
     report: &mut Report,
     terminal: &Terminal,
 ) -> Result<Value> {
     sample.write(output)?;
-    let saved = save_predicted.then_some(output);
+    let saved = extras.save_predicted.then_some(output);
     let (evaluation, effort) = compute
         .run(|backend| recognition::cross_validate(sample, options, saved, backend, terminal))?;
     let words = &sample.meanings.words;
@@ -88,13 +108,24 @@ pub fn evaluate(
         || Analysis::new(&sample.meanings, &sample.tokens, &evaluation, options.seed),
     );
     written?;
-    report::recognition::add_settings(report, options, &evaluation, &compute.adapter());
+    let by_speaker =
+        || compute.run(|backend| NewSpeakers::score(sample, options, backend, terminal));
+    let new_speakers = extras.new_speakers.then(by_speaker).transpose()?.flatten();
+    report::recognition::add_settings(
+        report,
+        options,
+        &evaluation,
+        &compute.adapter(),
+        sample.centred,
+    );
     report::recognition::add(
         report,
         Recognition {
             meanings: &sample.meanings,
             evaluation: &evaluation,
             analysis: &analysis,
+            centred: sample.centred,
+            new_speakers: new_speakers.as_ref(),
         },
     );
     let spaces: IndexMap<_, _> = evaluation
@@ -103,6 +134,7 @@ pub fn evaluate(
         .map(|space| (&space.name, space.scores()))
         .collect();
     print_scores(&spaces, words.len(), terminal);
+    print_remarks(&analysis, new_speakers.as_ref(), terminal);
     Ok(json!({
         "settings": {
             "split": options.split,
@@ -120,7 +152,9 @@ pub fn evaluate(
         "solver": { "columns": effort.columns, "precision": effort.precision, "rounding_error": effort.rounding_error },
         "timings": effort.seconds,
         "spaces": spaces,
+        "new_speakers": new_speakers,
         "analysis": analysis,
+        "verdicts": { "theory": analysis.theory },
     }))
 }
 
@@ -136,7 +170,7 @@ fn folds(evaluation: &Evaluation) -> Vec<Value> {
 
 fn print_scores(spaces: &IndexMap<&String, SpaceScores>, words: usize, terminal: &Terminal) {
     let top = |scores: Option<Scores>, n: usize| match scores {
-        Some(scores) if n < words => crate::format::percent(scores.top[n - 1]),
+        Some(scores) if n < words => percent(scores.top[n - 1]),
         _ => "-".into(),
     };
     let row = |(name, scores): (&&String, &SpaceScores)| {
@@ -147,6 +181,7 @@ fn print_scores(spaces: &IndexMap<&String, SpaceScores>, words: usize, terminal:
             top(test, 1),
             top(test, 5),
             test.map_or("-".into(), |test| format!("{:.3}", test.weighted_f1)),
+            top(scores.centred.map(|centred| centred.test), 1),
         ]
     };
     let header = [
@@ -155,6 +190,36 @@ fn print_scores(spaces: &IndexMap<&String, SpaceScores>, words: usize, terminal:
         "test top-1",
         "test top-5",
         "test F1",
+        "centred top-1",
     ];
     terminal.table(&header, &spaces.iter().map(row).collect::<Vec<_>>());
+}
+
+/// What a reader of the table must know of the test tokens, and the verdict.
+fn print_remarks(analysis: &Analysis, new_speakers: Option<&NewSpeakers>, terminal: &Terminal) {
+    let (name, first) = analysis.spaces.first().expect("there is a space");
+    if let Some(forms) = first.by_form {
+        terminal.note(&format!(
+            "{} of the {} test tokens have the very row of a training token. In {name}, top-1 is {} on \
+             these seen forms and {} on unseen ones",
+            count(forms.seen.tokens),
+            count(analysis.tokens),
+            percent(forms.seen.top[0]),
+            percent(forms.unseen.top[0])
+        ));
+    }
+    if let Some(share) = analysis.same_speaker_share.filter(|&share| share > 0.0) {
+        let test = new_speakers.and_then(|it| it.spaces[0].mean.test);
+        let held_out = test.map_or("--hold-out speaker tests new voices".into(), |test| {
+            format!(
+                "With speakers held out, top-1 in {name} is {}",
+                percent(test.top[0])
+            )
+        });
+        terminal.print(format!(
+            "{} of the test tokens have their own speaker's word in training. {held_out}.",
+            percent(share)
+        ));
+    }
+    report::recognition::claim(&analysis.theory).inspect(|claim| terminal.print(claim));
 }

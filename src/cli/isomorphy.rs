@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::backend::Compute;
 use crate::format::fixed;
-use crate::isomorphy::{self, Link, Options};
+use crate::isomorphy::{self, Isomorphy, Options, Verdict};
 use crate::memory::Budget;
 use crate::report::{self, Report};
 use crate::sample::Sample;
@@ -113,38 +113,11 @@ pub fn isomorphy(
     report::isomorphy::add(report, &found);
     report.setting("seed", options.seed);
     report.setting("computed on", compute.adapter());
-    let row = |(name, link): (&str, &Link)| {
-        let phones = link
-            .phones
-            .map_or([f64::NAN; 2], |phones| [phones.r, phones.mantel_p]);
-        let values = phones
-            .into_iter()
-            .chain([link.audio.mean_r, link.audio.mantel_p]);
-        std::iter::once(name.into())
-            .chain(values.map(|x| fixed(x, 3)))
-            .collect()
-    };
-    let links = found
-        .spaces
-        .iter()
-        .map(|(name, link)| (name.as_str(), link));
-    let rows: Vec<_> = links
-        .chain([("shuffled", &found.details.shuffled)])
-        .map(row)
-        .collect();
-    terminal.table(
-        &[
-            "space",
-            "phone r",
-            "Mantel p",
-            &format!("{} r", found.details.form),
-            "Mantel p",
-        ],
-        &rows,
-    );
+    print_links(&found, terminal);
     let effort = found.details.effort;
     let mut part = json!({
         "settings": options,
+        "verdicts": { "isomorphy": found.verdicts },
         "adapter": compute.adapter(),
         "timings": {
             "isomorphy": start.elapsed().as_secs_f64(),
@@ -155,4 +128,44 @@ pub fn isomorphy(
     });
     results::merge(&mut part, json!(found));
     Ok(part)
+}
+
+fn print_links(found: &Isomorphy, terminal: &Terminal) {
+    let cells = |r: Option<f64>, verdict: Option<Verdict>| {
+        let figures = [
+            r,
+            verdict.map(|it| it.partial_r),
+            verdict.map(|it| it.holm_p),
+        ];
+        figures.map(|x| fixed(x.unwrap_or(f64::NAN), 3))
+    };
+    let verdicts = found.verdicts.values().map(Some).chain([None]);
+    let names = found.spaces.keys().map(String::as_str).chain(["shuffled"]);
+    let links = found.spaces.values().chain([&found.details.shuffled]);
+    let rows = names
+        .zip(links)
+        .zip(verdicts)
+        .map(|((name, link), verdicts)| {
+            let phones = cells(
+                link.phones.map(|it| it.r),
+                verdicts.and_then(|it| it.phones),
+            );
+            let audio = cells(Some(link.audio.mean_r), verdicts.map(|it| it.audio));
+            [name.into()]
+                .into_iter()
+                .chain(phones)
+                .chain(audio)
+                .collect()
+        });
+    let form = format!("{} r", found.details.form);
+    let header = [
+        "space",
+        "phone r",
+        "partial r",
+        "Holm p",
+        &form,
+        "partial r",
+        "Holm p",
+    ];
+    terminal.table(&header, &rows.collect::<Vec<_>>());
 }

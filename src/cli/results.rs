@@ -47,6 +47,7 @@ fn name_inputs(report: &mut Report, settings: &Value) {
     for name in [
         "min_tokens",
         "as_published",
+        "centre",
         "stores",
         "vectors",
         "spaces",

@@ -14,7 +14,7 @@ use crate::text::Encoding;
 use crate::{Error, Result};
 use serde_json::{Map, Value, json};
 
-use super::common::EncodingArgs;
+use super::common::{EncodingArgs, WhereArgs};
 use super::terminal::Terminal;
 
 /// The flags that say which of a lexicon's forms are set against which.
@@ -86,6 +86,11 @@ pub struct SampleArgs {
     pub lexicon: Option<PathBuf>,
     #[command(flatten)]
     contrast: ContrastArgs,
+    /// Take the mean of the words' vectors off each, and make those centred spaces the main ones
+    #[arg(long, alias = "center")]
+    centre: bool,
+    #[command(flatten)]
+    chosen: WhereArgs,
     /// Leave out words with fewer tokens [default: the number of stratified folds, or else 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub min_tokens: Option<u32>,
@@ -165,7 +170,15 @@ impl SampleArgs {
         terminal: &Terminal,
     ) -> Result<Sample> {
         self.check_store(&store)?;
-        Sample::load(store, &self.sources(encoding, seed, memory)?, 1, terminal)
+        let sample = Sample::load(store, &self.sources(encoding, seed, memory)?, 1, terminal)?;
+        self.narrow(sample, terminal)
+    }
+
+    /// Applies `--where` and `--centre`.
+    pub fn narrow(&self, mut sample: Sample, terminal: &Terminal) -> Result<Sample> {
+        sample.centred = self.centre;
+        sample.choose(&self.chosen.conditions, terminal)?;
+        Ok(sample)
     }
 
     pub fn check_store(&self, store: &Store) -> Result<()> {
@@ -197,6 +210,8 @@ impl SampleArgs {
                 "lexicon": self.lexicon.as_ref().map(|path| path.to_string_lossy()),
                 "min_tokens": self.min_tokens(usual_min_tokens),
                 "as_published": self.as_published,
+                "centre": self.centre,
+                "where": sample.conditions,
             },
             "counts": { "tokens": sample.tokens.len(), "words": sample.meanings.words.len(), "left_out": sample.left_out.len() },
             "meanings": sample.meanings.summary,

@@ -36,6 +36,9 @@ pub struct Args {
     meaning: Option<String>,
     #[command(flatten)]
     contrast: ContrastArgs,
+    /// Take the mean of the lexicon's vectors off the real and the predicted ones before they are compared
+    #[arg(long, alias = "center")]
+    centre: bool,
     #[command(flatten)]
     out: OutArgs,
     #[command(flatten)]
@@ -57,13 +60,19 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         encoding: args.encoding.get(),
         ..Sources::new(&args.vectors)
     };
-    let (meanings, _) = Meanings::load(&Labels::default(), &sources, terminal)?;
+    let (mut meanings, _) = Meanings::load(&Labels::default(), &sources, terminal)?;
+    if args.centre {
+        meanings.centre();
+    }
     let paradigms = meanings.paradigms.as_deref().expect("a lexicon was given");
     let [base, inflected] = paradigms.inflection.sides();
     let mut report = Report::new(format!("From {base} to {inflected} meaning"));
     report::shifts::add_inputs(&mut report, &meanings.summary, paradigms);
+    if args.centre {
+        report.method("The mean of the lexicon's vectors was subtracted from the real and the predicted vectors.");
+    }
     let mut results = json!({
-        "settings": { "vectors": args.vectors.to_string_lossy(), "lexicon": args.lexicon.to_string_lossy() },
+        "settings": { "vectors": args.vectors.to_string_lossy(), "lexicon": args.lexicon.to_string_lossy(), "centre": args.centre },
         "meanings": meanings.summary,
     });
     results::merge(

@@ -15,7 +15,7 @@ use serde_json::json;
 use super::ahead::Ahead;
 use super::common::{EncodingArgs, OutArgs, SeedArgs};
 use super::compute::ComputeArgs;
-use super::evaluate::evaluate;
+use super::evaluate::{Extras, evaluate};
 use super::extract::{CorpusArgs, extract};
 use super::isomorphy::{TrialArgs, isomorphy};
 use super::learning::ValidationArgs;
@@ -94,7 +94,7 @@ pub fn study(
     };
     let timings = json!({ "timings": { "store": start.elapsed().as_secs_f64() } });
     let mut sample = match ahead {
-        Some(ahead) => ahead.sample(store)?,
+        Some(ahead) => args.sample.narrow(ahead.sample(store)?, terminal)?,
         None => args.sample.open(
             store,
             encoding,
@@ -116,8 +116,18 @@ pub fn study(
     report::portrait::add(&mut report, &portrait);
     results::merge(&mut results, json!({ "token": portrait }));
 
-    let flags = (&options, args.validation.save_predicted);
-    let part = evaluate(&sample, flags, compute, &output, &mut report, terminal)?;
+    let extras = Extras {
+        save_predicted: args.validation.save_predicted,
+        new_speakers: true,
+    };
+    let part = evaluate(
+        &sample,
+        (&options, extras),
+        compute,
+        &output,
+        &mut report,
+        terminal,
+    )?;
     results::merge(&mut results, part);
 
     terminal.print("");

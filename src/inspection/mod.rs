@@ -68,7 +68,7 @@ impl Contents {
 
 impl Durations {
     fn of(store: &Store) -> Option<Self> {
-        let times = (0..store.tokens().len()).filter_map(|token| times(store, token));
+        let times = (0..store.tokens().len()).filter_map(|token| store.times(token));
         let mut all: Vec<f64> = times.map(|(start, end)| end - start).collect();
         all.sort_by(f64::total_cmp);
         let (&shortest, &longest) = all.first().zip(all.last())?;
@@ -96,10 +96,4 @@ fn tally<'a>(names: impl Iterator<Item = &'a str>) -> IndexMap<String, usize> {
 fn cell<'a>(store: &'a Store, token: usize, column: &str) -> Option<&'a str> {
     let cell = store.tokens()[token].cells[store.column(column)?].as_str();
     (!cell.is_empty()).then_some(cell)
-}
-
-fn times(store: &Store, token: usize) -> Option<(f64, f64)> {
-    let time = |column| cell(store, token, column)?.parse().ok();
-    let times = time("start").zip(time("end"));
-    times.filter(|(start, end): &(f64, f64)| (end - start).is_normal() && end > start)
 }

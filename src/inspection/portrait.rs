@@ -6,7 +6,7 @@ use half::f16;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{cell, times};
+use super::cell;
 use crate::corpus::audio::Audio;
 use crate::corpus::{self, Fault, Span};
 use crate::error::{Error, Result};
@@ -200,7 +200,7 @@ fn sound(
     let inputs = Inputs::of(store, token);
     let root = recordings.or(inputs.as_ref().map(|inputs| Path::new(&inputs.root)));
     let root = root.ok_or("the store was imported, so its recordings are not known")?;
-    let place = cell(store, token, "file").zip(times(store, token));
+    let place = cell(store, token, "file").zip(store.times(token));
     let (file, (start, end)) = place.ok_or("the store does not give its file, start and end")?;
     let channel = cell(store, token, "channel").unwrap_or_default().parse()?;
     let path = corpus::locate(root, file);

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::triangle::pairs;
 use super::{Options, blocks, token_pairs};
 use crate::error::Result;
+use crate::memory::OVERHEAD;
 use crate::sample::Sample;
 
 /// Without a limit, trials run side by side only as far as this many bytes allow.
@@ -12,10 +13,6 @@ const DEFAULT_MEMORY: usize = 3 << 30;
 
 /// The most bytes of rows that are kept between trials.
 const MOST_KEPT: usize = 1 << 30;
-/// The program, the lexicon's vectors and what the allocator keeps.
-const OVERHEAD: usize = 200 << 20;
-/// A token's id, cells and place in the store.
-const TOKEN_BYTES: usize = 400;
 
 /// How the trials are run.
 #[derive(Clone, Copy)]
@@ -30,10 +27,8 @@ pub struct Plan {
 pub fn plan(sample: &Sample, chosen: &[(u32, u32)], options: &Options) -> Result<Plan> {
     // A value of a row is kept as f16 and, at worst, as f32 too.
     const ROW_BYTES: usize = 6;
-    let (words, spaces) = (
-        sample.meanings.words.len(),
-        sample.meanings.spaces.len() + 1,
-    );
+    let words = sample.meanings.words.len();
+    let spaces = sample.meanings.spaces.len();
     let widths = sample
         .tokens
         .iter()
@@ -50,7 +45,13 @@ pub fn plan(sample: &Sample, chosen: &[(u32, u32)], options: &Options) -> Result
         4 * pairs(words) + ROW_BYTES * words * width + 4 * words * words.min(blocks::MOST_ROWS);
     let token_pairs =
         pairs(pronunciations) + ROW_BYTES * (chosen.len() * width).min(token_pairs::BAND_VALUES);
-    let held = OVERHEAD + TOKEN_BYTES * sample.store.tokens().len();
+    // The spaces are copied for the words with phones, and one is copied again in f32 and f64.
+    let copies = sample
+        .meanings
+        .spaces
+        .iter()
+        .map(|space| 4 * size_of_val(&space.vectors[..]));
+    let held = OVERHEAD + sample.bytes() + copies.sum::<usize>();
     let needed = held + (shared + worker).max(token_pairs);
     let job = format!("isomorphy of {words} words");
     let shrink = "study fewer words with --min-tokens";

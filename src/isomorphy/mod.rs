@@ -2,6 +2,7 @@
 //! distance, over all pairs of words.
 
 mod blocks;
+mod confounds;
 mod memory;
 pub mod phones;
 mod products;
@@ -11,6 +12,7 @@ pub mod significance;
 mod token_pairs;
 mod trials;
 pub mod triangle;
+mod verdict;
 
 use std::time::Instant;
 
@@ -18,21 +20,24 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 pub use token_pairs::{AtPhoneDistance, QUANTILES, TokenPairs};
+pub use verdict::{Shuffled, Verdict, Verdicts};
 
 use crate::backend::Backend;
 use crate::error::{Error, Result};
+use crate::meanings::Meanings;
 use crate::memory::Budget;
 use crate::progress::Progress;
-use crate::sample::Sample;
+use crate::sample::{Sample, Spoken};
+use crate::shuffles::ALPHA;
+use crate::store::Element;
+use confounds::Confounds;
 use phones::Pronunciations;
 use rounding::Rounding;
 use semantic::{Comparison, Semantic};
-use significance::{mantel, pearson_p};
+use significance::pearson_p;
 use trials::Trials;
 use triangle::{Triangle, pairs};
-
-/// The level below which a p-value is significant.
-pub const ALPHA: f64 = 0.05;
+use verdict::Tests;
 
 /// Two words make a single pair, which correlates with nothing.
 pub const MIN_WORDS: usize = 3;
@@ -107,7 +112,7 @@ pub struct Link {
 pub struct Effort {
     /// The trials.
     pub trials: f64,
-    /// Both Mantel tests, and the words' phone distances.
+    /// The permutation tests, and the words' phone distances.
     pub mantel: f64,
     /// The pairs of tokens.
     pub token_pairs: f64,
@@ -134,8 +139,12 @@ pub struct Details {
     pub unshared_phones: Vec<String>,
     /// The mean correlation of audio distance with the difference in chunk count.
     pub chunk_count_r: f64,
-    /// The control: the first space, with its vectors shuffled among the words.
+    /// Whether the words differ in their numbers of tokens, so that frequency could be taken out.
+    pub frequency_varies: bool,
+    /// The control: what is typical of many shuffles of the first space's vectors among the words.
     pub shuffled: Link,
+    /// Those shuffles in full, by form distance.
+    pub shuffles: IndexMap<&'static str, Shuffled>,
     /// Audio distance by phone distance. Absent if fewer than three tokens have phones.
     pub token_pairs: Option<TokenPairs>,
     /// The time that it took.
@@ -149,6 +158,9 @@ pub struct Isomorphy {
     /// The correlations, by space.
     #[serde(rename = "isomorphy")]
     pub spaces: IndexMap<String, Link>,
+    /// The verdicts by space, which results list with the others.
+    #[serde(skip)]
+    pub verdicts: IndexMap<String, Verdicts>,
     /// The rest.
     #[serde(rename = "isomorphy_details")]
     pub details: Details,
@@ -180,25 +192,35 @@ pub fn analyse(
             .elapsed()
             .as_secs_f64()
     };
-    let semantic = Semantic::new(&sample.meanings, options.seed);
+    let semantic = Semantic::new(&sample.meanings);
     let Trials { each: trials, mean } = trials::run(
         sample, &rounding, &semantic, backend, options, plan, progress,
     )?;
     let of_trials = lap();
-    let audio_p = mantel(
-        &mean,
-        &semantic.spaces,
-        options.permutations,
-        options.seed,
+    let counts = sample.counts();
+    let confounds = Confounds::new(&sample.meanings, &lengths(sample), &counts, options.seed);
+    let mut audio = Tests::run(
+        mean,
+        semantic,
+        (&sample.meanings, &confounds),
+        options,
         progress,
     );
-    drop((mean, semantic));
 
     let (with_phones, commonest) = pronunciations.of_words(&sample.tokens);
-    let phones = (with_phones.len() >= MIN_WORDS).then(|| {
-        let semantic = Semantic::new(&sample.meanings.select(&with_phones), options.seed);
-        by_phones(&pronunciations, &commonest, &semantic, options, progress)
+    let mut phones = (with_phones.len() >= MIN_WORDS).then(|| {
+        let counts: Vec<usize> = with_phones.iter().map(|&word| counts[word]).collect();
+        let meanings = sample.meanings.select(&with_phones);
+        by_phones(
+            &pronunciations,
+            &commonest,
+            (&meanings, &counts),
+            options,
+            progress,
+        )
     });
+    let of_phones = phones.iter_mut().flat_map(|(_, tests)| &mut tests.verdicts);
+    verdict::decide(of_phones.chain(&mut audio.verdicts).collect());
     let of_mantel = lap();
     let compare = || {
         token_pairs::compare(
@@ -218,14 +240,25 @@ pub fn analyse(
     };
 
     let link = |space: usize| Link {
-        phones: phones.as_ref().map(|phones| phones[space]),
-        audio: by_audio(&trials, space, pairs(words), audio_p[space]),
+        phones: phones.as_ref().map(|(phones, _)| phones[space]),
+        audio: by_audio(&trials, space, pairs(words), audio.mantel_p[space]),
     };
-    let spaces = sample.meanings.spaces.iter().enumerate();
+    let phone_tests = phones.as_ref().map(|(_, tests)| tests);
+    let verdicts = |space: usize| Verdicts {
+        phones: phone_tests.map(|tests| tests.verdicts[space]),
+        audio: audio.verdicts[space],
+    };
+    let names = || {
+        sample
+            .meanings
+            .spaces
+            .iter()
+            .map(|space| space.name.clone())
+    };
+    let shuffles = phone_tests.map(|tests| ("phones", tests.shuffled));
     Ok(Isomorphy {
-        spaces: spaces
-            .map(|(index, space)| (space.name.clone(), link(index)))
-            .collect(),
+        spaces: names().zip((0..).map(link)).collect(),
+        verdicts: names().zip((0..).map(verdicts)).collect(),
         details: Details {
             options: options.clone(),
             form: if sample.store.forms().is_cfbsf() {
@@ -239,40 +272,93 @@ pub fn analyse(
             tokens_with_own_phones: pronunciations.own,
             unshared_phones: pronunciations.unshared,
             chunk_count_r: mean_and_sd(trials.iter().map(|trial| trial.length_r)).0,
-            shuffled: link(sample.meanings.spaces.len()),
+            frequency_varies: counts.iter().any(|&count| count != counts[0]),
+            shuffled: typical_shuffle(phone_tests, &audio, options.trials),
+            shuffles: shuffles
+                .into_iter()
+                .chain([("audio", audio.shuffled)])
+                .collect(),
             token_pairs,
             effort,
         },
     })
 }
 
+/// Each word's mean length: in chunks, in n-grams, or else in seconds or letters.
+fn lengths(sample: &Sample) -> Vec<f64> {
+    let store = &sample.store;
+    let timed = sample
+        .tokens
+        .iter()
+        .all(|token| store.duration(token.row as usize).is_some());
+    let length = |token: &Spoken| {
+        let row = token.row as usize;
+        match store.element() {
+            _ if store.forms().is_cfbsf() => store.tokens()[row].chunks.into(),
+            Element::Presence => store.present(row).len() as f64,
+            _ if timed => store.duration(row).unwrap_or_default(),
+            _ => store.tokens()[row].word.chars().count() as f64,
+        }
+    };
+    let words = sample.tokens.chunk_by(|a, b| a.word == b.word);
+    words
+        .map(|tokens| tokens.iter().map(length).sum::<f64>() / tokens.len() as f64)
+        .collect()
+}
+
+/// `of_words` has the pronunciation of each word of `meanings`, and `counts` its tokens.
 fn by_phones(
     pronunciations: &Pronunciations,
     of_words: &[u32],
-    semantic: &Semantic,
+    (meanings, counts): (&Meanings, &[usize]),
     options: &Options,
     progress: &dyn Progress,
-) -> Vec<Phones> {
+) -> (Vec<Phones>, Tests) {
+    let semantic = Semantic::new(meanings);
     let mut edits: Triangle<f32> = pronunciations.distances(of_words);
     let length = |&index: &u32| pronunciations.distinct[index as usize].len() as f32;
-    let found = semantic.correlate(&edits, &of_words.iter().map(length).collect::<Vec<_>>());
+    let lengths: Vec<f32> = of_words.iter().map(length).collect();
+    let found = semantic.correlate(&edits, &lengths);
     for edit in edits.rows_mut().into_iter().flatten() {
         *edit = ((f64::from(*edit) - found.mean) / found.sd) as f32;
     }
-    let p = mantel(
-        &edits,
-        &semantic.spaces,
-        options.permutations,
-        options.seed,
-        progress,
-    );
-    let phones = |(space, mantel_p): (&semantic::Correlation, f64)| Phones {
+    let lengths: Vec<f64> = lengths.into_iter().map(Into::into).collect();
+    let confounds = Confounds::new(meanings, &lengths, counts, options.seed);
+    let tests = Tests::run(edits, semantic, (meanings, &confounds), options, progress);
+    let phones = |(space, &mantel_p): (&semantic::Correlation, &f64)| Phones {
         r: space.r,
         published_p: pearson_p(space.r, pairs(of_words.len())),
         mantel_p,
         partial_r: space.partial_r,
     };
-    found.spaces.iter().zip(p).map(phones).collect()
+    (
+        found
+            .spaces
+            .iter()
+            .zip(&tests.mantel_p)
+            .map(phones)
+            .collect(),
+        tests,
+    )
+}
+
+/// The shuffles as a column of Table 3.
+fn typical_shuffle(phones: Option<&Tests>, audio: &Tests, trials: usize) -> Link {
+    Link {
+        phones: phones.map(|tests| Phones {
+            r: tests.shuffled.mean,
+            published_p: tests.shuffled.published_p,
+            mantel_p: tests.shuffled.mantel_p,
+            partial_r: tests.verdicts[0].null_mean,
+        }),
+        audio: Audio {
+            mean_r: audio.shuffled.mean,
+            sd: audio.shuffled.sd,
+            significant_trials: (audio.shuffled.significant_share * trials as f64).round() as usize,
+            mantel_p: audio.shuffled.mantel_p,
+            partial_r: audio.verdicts[0].null_mean,
+        },
+    }
 }
 
 fn by_audio(trials: &[Comparison], space: usize, pairs: usize, mantel_p: f64) -> Audio {

@@ -8,13 +8,12 @@ use rayon::prelude::*;
 
 use super::products::{add, add_by_space, products};
 use super::triangle::{Triangle, pairs};
-use crate::meanings::Meanings;
-use crate::random;
+use crate::meanings::{Meanings, Space};
 
 /// Distances that vary by less than this share of their mean correlate with nothing.
 const CONSTANT: f64 = 1e-6;
 
-/// The distances between some words in each space, and last in the shuffled control.
+/// The distances between some words in each space.
 pub struct Semantic {
     /// 1 − cosine, standardised over the pairs.
     pub spaces: Vec<Triangle<f32>>,
@@ -45,14 +44,8 @@ pub struct Comparison {
 }
 
 impl Semantic {
-    /// The control gives each word another's vector from the first space.
-    pub fn new(meanings: &Meanings, seed: u64) -> Self {
+    pub fn new(meanings: &Meanings) -> Self {
         let words = &meanings.words;
-        let mut shuffled: Vec<usize> = (0..words.len()).collect();
-        shuffled
-            .sort_by_cached_key(|&word| random::key(seed, "shuffled meanings", &words[word].word));
-        let control = meanings.select(&shuffled);
-        let spaces = meanings.spaces.iter().chain(&control.spaces[..1]);
         let mut lemmas = HashMap::<&str, Vec<usize>>::new();
         let mut kin = Vec::new();
         for (i, word) in words.iter().enumerate() {
@@ -61,9 +54,7 @@ impl Semantic {
             earlier.push(i);
         }
         Self {
-            spaces: spaces
-                .map(|space| cosine_distances(&space.vectors, space.dimensions))
-                .collect(),
+            spaces: meanings.spaces.iter().map(cosine_distances).collect(),
             kin,
         }
     }
@@ -160,14 +151,21 @@ fn partial(mut covariances: [[f64; 4]; 4]) -> f64 {
     }
 }
 
-fn cosine_distances(vectors: &[f32], dimensions: usize) -> Triangle<f32> {
+/// 1 − cosine, standardised over the pairs. A zero vector is at 1 from all.
+pub fn cosine_distances(space: &Space) -> Triangle<f32> {
     const BLOCK: usize = 128;
+    let Space {
+        vectors,
+        dimensions,
+        ..
+    } = space;
+    let dimensions = *dimensions;
     let words = vectors.len() / dimensions;
     let mut units = Mat::from_fn(dimensions, words, |i, word| {
         f64::from(vectors[word * dimensions + i])
     });
     for mut column in units.col_iter_mut() {
-        column /= column.norm_l2();
+        column /= column.norm_l2().max(f64::MIN_POSITIVE);
     }
     let mut distances = Triangle::new(words);
     let fill = |(block, rows): (usize, &mut [&mut [f32]])| {

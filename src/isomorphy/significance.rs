@@ -1,19 +1,15 @@
 //! Whether a correlation between distances is more than chance.
 
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use statrs::function::beta::beta_reg;
 
 use super::products::add_by_space;
 use super::triangle::{Triangle, pairs};
 use crate::progress::Progress;
-use crate::random;
+use crate::shuffles::Shuffles;
 
 /// How many permutations share one pass over the semantic distances.
 const BATCH: usize = 16;
-
-/// Correlations closer than this are equal but for rounding.
-const TIE: f64 = 1e-6;
 
 /// The published test: the two-sided p of Pearson's r, as if the pairs were independent.
 pub fn pearson_p(r: f64, pairs: usize) -> f64 {
@@ -23,15 +19,14 @@ pub fn pearson_p(r: f64, pairs: usize) -> f64 {
     beta_reg((pairs - 2) as f64 / 2.0, 0.5, (1.0 - r * r).clamp(0.0, 1.0))
 }
 
-/// Mantel's one-sided p for each space: the share of the orders of the words, the true one
-/// included, under which `form` correlates with it at least as strongly. All are standardised.
-pub fn mantel(
+/// Mantel's statistics: for each space, its correlation with `form` when the words are in their true
+/// order, and then in each of so many other orders. All distances are standardised.
+pub(super) fn mantel(
     form: &Triangle<f32>,
     spaces: &[Triangle<f32>],
-    permutations: usize,
-    seed: u64,
+    (shuffles, permutations): (&Shuffles, usize),
     progress: &dyn Progress,
-) -> Vec<f64> {
+) -> Vec<Vec<f64>> {
     let words = form.items();
     let mut square = vec![0.0; words * words];
     for (i, row) in square.chunks_exact_mut(words).enumerate() {
@@ -39,19 +34,11 @@ pub fn mantel(
             .filter(|&j| j != i)
             .for_each(|j| row[j] = form.get(i, j));
     }
-    let order = |index: usize| {
-        let mut order: Vec<u32> = (0..words as u32).collect();
-        if index > 0 {
-            order.shuffle(&mut random::stream(
-                seed,
-                "mantel",
-                (index as u64).to_le_bytes(),
-            ));
-        }
-        order
-    };
     let batch = |indices: Vec<usize>| {
-        let orders: Vec<_> = indices.into_iter().map(order).collect();
+        let orders: Vec<_> = indices
+            .into_iter()
+            .map(|index| shuffles.order(index))
+            .collect();
         let mut sums = vec![vec![[0.0]; spaces.len()]; orders.len()];
         let (mut row, mut permuted) = (vec![0.0; words], vec![0.0; words]);
         for i in 1..words {
@@ -71,14 +58,7 @@ pub fn mantel(
     progress.stage("Mantel's test", permutations as u64 + 1);
     let batches = (0..permutations + 1).into_par_iter().chunks(BATCH);
     let sums: Vec<Vec<[f64; 1]>> = batches.flat_map_iter(batch).collect();
-    let p = |(space, &[observed]): (usize, &[f64; 1])| {
-        let floor = observed - TIE * pairs(words) as f64;
-        let reached = sums.iter().filter(|sums| sums[space][0] >= floor).count();
-        if observed.is_nan() {
-            f64::NAN
-        } else {
-            reached as f64 / sums.len() as f64
-        }
-    };
-    sums[0].iter().enumerate().map(p).collect()
+    let correlations =
+        |space: usize| Vec::from_iter(sums.iter().map(|sums| sums[space][0] / pairs(words) as f64));
+    (0..spaces.len()).map(correlations).collect()
 }

@@ -21,22 +21,17 @@ const BLOCK: usize = 2048;
 pub struct Labels<'a> {
     /// Each token's word.
     pub word_of: &'a [u32],
-    /// A row for each word: its centred vectors in all spaces, side by side, and then their means.
+    /// A row for each word.
     pub vectors: &'a [f32],
-    /// How many spaces there are.
-    pub spaces: usize,
-    /// The columns that each centred vector takes.
-    pub dimensions: usize,
+    /// The columns of S.
+    pub outputs: usize,
+    /// The columns that words are recognised by, in each space.
+    pub spaces: &'a [Range<usize>],
 }
 
 impl<'a> Labels<'a> {
-    /// The columns of S.
-    pub fn outputs(&self) -> usize {
-        self.spaces * (self.dimensions + 1)
-    }
-
     pub(super) fn vector(&self, word: u32) -> &'a [f32] {
-        &self.vectors[word as usize * self.outputs()..][..self.outputs()]
+        &self.vectors[word as usize * self.outputs..][..self.outputs]
     }
 }
 
@@ -79,7 +74,7 @@ impl<T: Copy + AddAssign + Mul<Output = T> + From<f32>> ByWord<T> {
         let mut words: Vec<u32> = spoken().collect();
         words.sort_unstable();
         words.dedup();
-        let mut vectors = Vec::with_capacity(words.len() * labels.outputs());
+        let mut vectors = Vec::with_capacity(words.len() * labels.outputs);
         for &word in &words {
             vectors.extend(labels.vector(word).iter().map(|&value| T::from(value)));
         }
@@ -160,7 +155,7 @@ pub fn on_device(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> 
         };
         let (sums, vectors) = (
             upload(&by_word.sums, batch.width)?,
-            upload(&by_word.vectors, labels.outputs())?,
+            upload(&by_word.vectors, labels.outputs)?,
         );
         add_device_product(backend, &sums, Some(&vectors), right)?;
     }
@@ -234,8 +229,7 @@ pub fn on_host(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
             .enumerate()
             .for_each(|(index, row)| by_word.add(index, row, roots[index]));
         let sums = MatRef::from_row_major_slice(&by_word.sums, by_word.words, batch.width);
-        let vectors =
-            MatRef::from_row_major_slice(&by_word.vectors, by_word.words, labels.outputs());
+        let vectors = MatRef::from_row_major_slice(&by_word.vectors, by_word.words, labels.outputs);
         add_host_product(sums, Some(vectors), right);
     }
     add_host_product(c, None, &sink.statistics.gram);

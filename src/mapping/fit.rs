@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::accumulate::{self, Labels, Sink};
 use super::batch::{Batch, for_each_batch};
+use super::influence::{Influence, Query};
 use super::memory::Plan;
 use super::ridge::{ChosenRidge, Ridge, Search};
 use super::rows::Rows;
@@ -46,6 +47,14 @@ pub struct Problem<'a> {
     pub folds: usize,
     /// λ.
     pub ridge: Ridge,
+    /// The held-out tokens for which the words' weights are wanted, in the order of their folds.
+    pub queries: &'a [Query],
+}
+
+impl Problem<'_> {
+    pub(super) fn weight(&self, token: u32) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[token as usize])
+    }
 }
 
 /// What one fold's training tokens give.
@@ -71,6 +80,8 @@ pub struct Fitter<'a> {
     problem: Problem<'a>,
     plan: Plan,
     probe: Vec<f64>,
+    /// What is known so far of the queries.
+    pub influence: Influence<'a>,
     /// The ridge of each fold so far.
     pub ridges: Vec<ChosenRidge>,
     /// The precision that the last pass used.
@@ -98,6 +109,7 @@ impl<'a> Fitter<'a> {
             rows,
             problem,
             plan,
+            influence: Influence::new(rows, problem),
             ridges: Vec::new(),
             probe: (0..rows.width()).map(sign).collect(),
             precision: if all_rotated || rows.is_sparse() {
@@ -146,6 +158,7 @@ impl<'a> Fitter<'a> {
                 summed = self.sum_all(fold, progress)?;
                 continue;
             };
+            self.influence.solve(fold, &solver.factor)?;
             self.rounding_error = self.rounding_error.max(solution.error);
             progress.advance(1);
             let mapping = Mapping {
@@ -225,23 +238,26 @@ impl<'a> Fitter<'a> {
     /// A fold's training tokens that have any weight, with that weight.
     fn training_weights(&self, fold: usize) -> impl Iterator<Item = (u32, f64)> {
         let batches = self.rows.batches().iter().filter(move |b| b.fold != fold);
-        let weight = |token: u32| self.problem.weights.map_or(1.0, |w| w[token as usize]);
+
         let tokens = batches.flat_map(|batch| &batch.tokens);
         tokens
-            .map(move |&token| (token, weight(token)))
+            .map(move |&token| (token, self.problem.weight(token)))
             .filter(|&(_, weight)| weight > 0.0)
     }
 
     /// |S|² over a fold's training tokens, in each space.
     fn squares(&self, fold: usize) -> Vec<f64> {
         let labels = self.problem.labels;
-        let mut masses = vec![0.0; labels.vectors.len() / labels.outputs()];
+        let mut masses = vec![0.0; labels.vectors.len() / labels.outputs];
         for (token, weight) in self.training_weights(fold) {
             masses[labels.word_of[token as usize] as usize] += weight;
         }
-        let mut squares = vec![0.0; labels.spaces];
+        let mut squares = vec![0.0; labels.spaces.len()];
         for (word, mass) in (0..).zip(masses) {
-            let vectors = labels.vector(word).chunks(labels.dimensions);
+            let vectors = labels
+                .spaces
+                .iter()
+                .map(|space| &labels.vector(word)[space.clone()]);
             for (square, vector) in squares.iter_mut().zip(vectors) {
                 *square += mass * vector.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>();
             }
@@ -256,7 +272,7 @@ impl<'a> Fitter<'a> {
             Precision::F64 => "Summing CᵀC and CᵀS in f64",
         };
         progress.stage(name, self.rows.batches().iter().map(cost).sum());
-        let outputs = self.problem.labels.outputs();
+        let outputs = self.problem.labels.outputs;
         let total = Statistics::zeros(self.rows, outputs);
         let control = self.problem.control.filter(|_| first == 0);
         let control = control.map(|_| Sums::zeros(self.rows.width(), |_| outputs));
@@ -279,7 +295,7 @@ impl<'a> Fitter<'a> {
         progress: &dyn Progress,
     ) -> Result<VecDeque<Statistics>> {
         let (start, labels) = (Instant::now(), self.problem.labels);
-        let outputs = labels.outputs();
+        let outputs = labels.outputs;
         let kept: Range<usize> = first..self.problem.folds.min(first + self.plan.statistics);
         let folds: VecDeque<_> = kept
             .clone()

@@ -5,7 +5,7 @@ use super::rows::Rows;
 use super::statistics::Statistics;
 use crate::error::Result;
 use crate::forms::Forms;
-use crate::memory::Budget;
+use crate::memory::{Budget, OVERHEAD};
 use crate::store::Store;
 
 const MIB: usize = 1 << 20;
@@ -13,8 +13,7 @@ const MIB: usize = 1 << 20;
 const DEFAULT: u64 = 5_500_000_000;
 /// A job that needs more than the default still gets this many workers.
 const DEFAULT_WORKERS: usize = 8;
-/// The program, its libraries' buffers, and what the allocator keeps.
-const OVERHEAD: usize = 128 * MIB;
+
 /// What a worker holds for each value of its batch: the rows in f16 and in f32 or f64, their sums
 /// by word, and blocks of products.
 const WORKER_BYTES_PER_VALUE: usize = 20;

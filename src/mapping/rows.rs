@@ -14,6 +14,7 @@ use super::tail::Tail;
 use crate::backend::{Backend, Standing, Tile, Values};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
+use crate::simd::vectorised;
 use crate::store::{Element, Store};
 
 /// Sums in f32 run over at most this many rows.
@@ -237,13 +238,46 @@ impl<'a> Rows<'a> {
         let mut stored = Vec::new();
         for &token in &batch.tokens {
             let end = values.len() + batch.width;
-            self.append_exact_head(token, &mut stored, &mut values)?;
-            if batch.rotated {
-                values.extend_from_slice(self.tail.row(self.store_rows[token as usize]));
-            }
+            self.append_exact(token, &mut stored, &mut values)?;
             values.resize(end, 0.0);
         }
         Ok(values)
+    }
+
+    /// Adds some tokens' rows, each times its weight, to `sums`.
+    pub(super) fn add_up(
+        &self,
+        tokens: impl Iterator<Item = (u32, f64)>,
+        sums: &mut [f64],
+    ) -> Result<()> {
+        let mut stored = Vec::new();
+        let mut row = Vec::new();
+        for (token, weight) in tokens {
+            if self.is_sparse() {
+                self.ones(token)
+                    .iter()
+                    .for_each(|&cue| sums[cue as usize] += weight);
+                continue;
+            }
+            row.clear();
+            self.append_exact(token, &mut stored, &mut row)?;
+            vectorised(
+                #[inline(always)]
+                || {
+                    sums.iter_mut()
+                        .zip(&row)
+                        .for_each(|(sum, value)| *sum += weight * value)
+                },
+            );
+        }
+        Ok(())
+    }
+
+    /// Appends a token's row in f64, without its trailing zeros.
+    fn append_exact(&self, token: u32, stored: &mut Vec<f64>, out: &mut Vec<f64>) -> Result<()> {
+        self.append_exact_head(token, stored, out)?;
+        out.extend_from_slice(self.tail.row(self.store_rows[token as usize]));
+        Ok(())
     }
 
     fn append_exact_head(

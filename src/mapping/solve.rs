@@ -13,7 +13,7 @@ pub struct Solver<'a> {
     basis: &'a Basis,
     labels: Labels<'a>,
     probe: &'a [f64],
-    factor: Factor<'a>,
+    pub factor: Factor<'a>,
     solution: Mat<f64>,
 }
 
@@ -39,7 +39,7 @@ impl<'a> Solver<'a> {
             labels,
             probe,
             factor: Factor::new(rows),
-            solution: Mat::zeros(rows.width(), labels.outputs()),
+            solution: Mat::zeros(rows.width(), labels.outputs),
         }
     }
 
@@ -58,8 +58,9 @@ impl<'a> Solver<'a> {
     pub fn fit(&mut self, training: Training<'_>, ridge: f64) -> Option<Solution> {
         let penalties = self.penalties(ridge);
         let miss = self.factor.factorise(training, &penalties, self.probe)?;
-        let centred = self.labels.spaces * self.labels.dimensions;
-        let predicted_square: f64 = self.solve(training.right())[..centred].iter().sum();
+        let squares = self.solve(training.right());
+        let scored = || self.labels.spaces.iter().cloned().flatten();
+        let predicted_square: f64 = scored().map(|column| squares[column]).sum();
 
         // An error E in G = CᵀC moves the predictions CF by CG⁻¹EF, whose length is |L⁻¹EF| for
         // G = LLᵀ. The probe's entries are ±1, so Ex, scaled to F's entries, stands in for EF.
@@ -68,7 +69,7 @@ impl<'a> Solver<'a> {
             false => 1.0,
         };
         let shares: Vec<f64> = (0..self.basis.head()).map(share).collect();
-        let square = (0..centred).map(|column| self.weighted_square(column, &shares));
+        let square = scored().map(|column| self.weighted_square(column, &shares));
         let row_square = square.sum::<f64>() / shares.len().max(1) as f64;
         Some(Solution {
             mapping: self.mapping(),
@@ -89,10 +90,9 @@ impl<'a> Solver<'a> {
         // As (G + Λ)f = r, the residual |s|² − 2fᵀr + fᵀGf is |s|² − fᵀr − fᵀΛf.
         let products = self.solve(training.right());
         let column = |j: usize| products[j] + self.weighted_square(j, &penalties);
-        let size = self.labels.dimensions;
-        let space = |space: usize| (space * size..(space + 1) * size).map(column).sum();
+        let space = |space: &std::ops::Range<usize>| space.clone().map(column).sum();
         Some(Trial {
-            explained: (0..self.labels.spaces).map(space).collect(),
+            explained: self.labels.spaces.iter().map(space).collect(),
             freedom: penalties.len() as f64 - self.factor.penalised_columns(&penalties),
         })
     }

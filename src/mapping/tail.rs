@@ -86,9 +86,9 @@ impl Tail {
         self.rows.is_empty()
     }
 
-    /// The start of a long token's rotated tail. The rest is zeros.
+    /// The start of a token's rotated tail. The rest is zeros.
     pub fn row(&self, row: u32) -> &[f64] {
-        &self.rows[&row]
+        self.rows.get(&row).map_or(&[], Vec::as_slice)
     }
 
     pub fn bytes(&self) -> usize {

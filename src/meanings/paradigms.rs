@@ -69,7 +69,7 @@ pub struct Pair {
 }
 
 /// The lexicon's words that have vectors, their pairs, and both theories' predictions.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Paradigms {
     /// What the pairs differ in.
     pub inflection: Inflection,

@@ -66,17 +66,16 @@ impl Model {
         // F in the store's columns: as one matrix, by space, and in the file.
         let results = 3 * widths.max().unwrap_or(0) * dimensions * size_of::<f64>();
         let never = vec![NEVER; sample.tokens.len()];
-        let job = Job::new(sample, learning, (&never, 1), results, backend)?;
-        let (mut fitter, mut stored) = (job.fitter(None), Vec::new());
+        let job = Job::new(sample, learning, (&never, 1), backend)?;
+        let mut fitter = job.fitter(job.plan(results)?, None, &[]);
+        let mut stored = Vec::new();
         fitter.run(progress, |mapping| {
             stored = job.rows.to_stored_columns(&mapping.values)?;
             Ok(())
         })?;
         let mapping = |space| {
             let rows = stored.chunks_exact(job.layout.outputs());
-            let parts = rows.map(|row| row.split_at(job.layout.centred()));
-            let join = |(centred, means)| job.layout.join(space, centred, means);
-            parts.flat_map(join).collect()
+            rows.flat_map(|row| job.layout.join(space, row)).collect()
         };
         let mut left_out = BTreeMap::<_, BTreeMap<_, _>>::new();
         for token in &sample.left_out {

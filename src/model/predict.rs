@@ -10,8 +10,9 @@ use crate::memory::Budget;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::recognition::files::{PredictedFiles, write_table};
+use crate::recognition::ledger::Coverage;
 use crate::recognition::measures::Neighbour;
-use crate::recognition::scoring::{Coverage, Scorer, Scoring};
+use crate::recognition::scoring::{Scorer, Scoring};
 use crate::recognition::semantics::Layout;
 use crate::recognition::survey::{Survey, Wanted};
 use crate::recognition::{Measures, Prediction, TOP, Tally};
@@ -79,7 +80,7 @@ impl Model {
         let chunks = self.columns() / self.about.forms.chunk_width();
         let rows = Rows::for_predicting(store, backend, chunks, layout.outputs())?;
         let model = (self.columns() * 2 + names.len() * 3) * layout.outputs() * size_of::<f32>();
-        let answers = tokens * layout.spaces() * size_of::<(Prediction, [Neighbour; TOP])>();
+        let answers = tokens * self.spaces.len() * size_of::<(Prediction, [Neighbour; TOP])>();
         let held = store.bytes() + model + answers + Survey::bytes(&self.spaces, tokens);
         let workers = Plan::for_scoring(&rows, layout.outputs(), held, memory)?;
 
@@ -94,6 +95,7 @@ impl Model {
             words: [&words, &[]],
             folds: 1,
             coverage: Coverage::HeldOut,
+            centred: false,
             wanted: Wanted {
                 measures: true,
                 neighbours: true,
@@ -192,25 +194,31 @@ impl Predictions {
         header.extend(spelled.then(|| "spelling".into()));
         let name = |word: u32| &model.about.vocabulary.words[word as usize];
         let tokens: Vec<_> = (0..self.targets.len()).map(|row| (row, row)).collect();
-        write_table(output, store, header, &tokens, |table, index, users| {
-            let (token, target) = (&store.tokens()[index], self.targets[index]);
-            self.spaces.iter().try_for_each(|space| {
-                let said = space.predictions[index];
-                let mut best = space.best(index).map(|(word, r)| (name(word), r));
-                let best: [_; TOP] = std::array::from_fn(|_| best.next().unzip());
-                table.serialize((
-                    (&token.id, &space.name, target.map_or(&token.word, name)),
-                    best[0].0,
-                    (
-                        target.map(|_| said.rank),
-                        target.and(said.target_correlation),
-                    ),
-                    space.measures[index].cells(),
-                    best,
-                    spelled.then_some(&token.word).as_slice(),
-                    users,
-                ))
-            })
-        })
+        write_table(
+            output,
+            (store, None),
+            header,
+            &tokens,
+            |table, index, users| {
+                let (token, target) = (&store.tokens()[index], self.targets[index]);
+                self.spaces.iter().try_for_each(|space| {
+                    let said = space.predictions[index];
+                    let mut best = space.best(index).map(|(word, r)| (name(word), r));
+                    let best: [_; TOP] = std::array::from_fn(|_| best.next().unzip());
+                    table.serialize((
+                        (&token.id, &space.name, target.map_or(&token.word, name)),
+                        best[0].0,
+                        (
+                            target.map(|_| said.rank),
+                            target.and(said.target_correlation),
+                        ),
+                        space.measures[index].cells(),
+                        best,
+                        spelled.then_some(&token.word).as_slice(),
+                        users,
+                    ))
+                })
+            },
+        )
     }
 }

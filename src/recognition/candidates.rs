@@ -8,7 +8,7 @@ use super::evaluation::Prediction;
 use super::semantics::standardise;
 use crate::Result;
 use crate::backend::{Backend, Standing, Target, Tile, upload_panels};
-use crate::meanings::Space;
+use crate::meanings::{Space, dot};
 
 pub struct Candidates {
     /// The unit vectors, on the device. Words that share one are adjacent.
@@ -20,13 +20,24 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    /// Centres and scales a space's vectors, and pads them to `dimensions`.
-    pub fn new(backend: &dyn Backend, space: &Space, dimensions: usize) -> Result<Self> {
-        let vectors = space.vectors.par_chunks_exact(space.dimensions);
-        let mut units = vec![0.0; vectors.len() * dimensions];
-        let pairs = vectors.zip(units.par_chunks_exact_mut(dimensions));
-        pairs.for_each(|(vector, unit)| _ = standardise(vector, unit));
-        Self::from_units(backend, &units, dimensions)
+    /// Candidates that are ranked by Pearson's r.
+    pub fn new(backend: &dyn Backend, space: &Space) -> Result<Self> {
+        Self::from_units(backend, &units(space, space.dimensions), space.dimensions)
+    }
+
+    /// The candidates of the centred space, for predictions in the given one with their level.
+    ///
+    /// For the mean vector m the centred prediction is ŝ − (level / |m|) m, so its score against a
+    /// unit vector u is ŝ · u − level (m · u / |m|).
+    pub fn centred(backend: &dyn Backend, space: &Space) -> Result<Self> {
+        let size = space.dimensions;
+        let mut mean = vec![0.0; size];
+        standardise(&space.mean_vector(), &mut mean);
+        let mut units = units(&space.centred(), size + 1);
+        for unit in units.chunks_exact_mut(size + 1) {
+            unit[size] = -dot(unit, &mean) as f32;
+        }
+        Self::from_units(backend, &units, size + 1)
     }
 
     /// Takes vectors of length 1 as they are. Uncentred, they are ranked by cosine.
@@ -91,4 +102,13 @@ impl Candidates {
             target_correlation: (standing.length > 0.0).then(correlation),
         }
     }
+}
+
+/// Each word's standardised vector, at the start of a row of `columns` values.
+pub fn units(space: &Space, columns: usize) -> Vec<f32> {
+    let vectors = space.vectors.par_chunks_exact(space.dimensions);
+    let mut units = vec![0.0; vectors.len() * columns];
+    let pairs = vectors.zip(units.par_chunks_exact_mut(columns));
+    pairs.for_each(|(vector, unit)| _ = standardise(vector, unit));
+    units
 }

@@ -5,15 +5,19 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::evaluation::Evaluation;
+use super::evaluation::{Evaluation, SpaceOutcome};
 use super::files::PredictedFiles;
 use super::folds::{self, Split};
 use super::learning::{Job, Learning};
-use super::scoring::{Coverage, Model, Scorer, Scoring};
+use super::ledger::{Coverage, Model};
+use super::likeness::Queries;
+use super::overlap::Overlap;
+use super::scoring::{Scorer, Scoring};
 use super::survey::{Survey, Wanted};
 use crate::backend::{Backend, Refits};
 use crate::error::{Error, Result};
 use crate::mapping::{Fitter, Plan, Precision, Rows};
+use crate::meanings::Space;
 use crate::output::Output;
 use crate::progress::{Progress, Silent};
 use crate::sample::Sample;
@@ -34,6 +38,8 @@ pub struct Options {
     pub test_only: bool,
     /// Whether to compute each token's measures.
     pub measures: bool,
+    /// Whether to find what the verdict on CCA against FRACSS needs.
+    pub theories: bool,
     /// The tokens that a word needed, once [`Options::settle`] has been called.
     pub min_tokens: usize,
 }
@@ -46,6 +52,7 @@ impl Default for Options {
             seed: crate::random::DEFAULT_SEED,
             test_only: false,
             measures: false,
+            theories: true,
             min_tokens: 1,
         }
     }
@@ -117,7 +124,7 @@ pub struct Effort {
 pub struct Stages {
     /// Folds, and the rotation of late chunks.
     pub prepare: f64,
-    /// CᵀC and CᵀS.
+    /// CᵀC and CᵀS, and the words' weights in the predictions for inflected words.
     pub statistics: f64,
     /// Cholesky factorisations and solves.
     pub solve: f64,
@@ -143,8 +150,14 @@ pub fn cross_validate(
             .take(CONTROL_TOKENS)
             .for_each(|token| parts[token] = control as u32);
     }
-    let results = result_bytes(sample, folds, options.measures);
-    let job = Job::new(sample, &options.learning, (&parts, folds), results, backend)?;
+    let overlap = Overlap::new(sample, &dealt.of);
+    let job = Job::new(sample, &options.learning, (&parts, folds), backend)?;
+    let queries = options
+        .theories
+        .then(|| Queries::new(sample, &dealt.of, job.rows.width(), options.seed));
+    let queries = queries.unwrap_or_default();
+    let asked = queries.bytes(meanings.words.len(), job.rows.width());
+    let plan = job.plan(result_bytes(sample, folds, options.measures) + asked)?;
     let permuted = folds::permuted_words(sample, options.seed);
     let reported = || dealt.of.iter().map(|&fold| options.split.reports(fold));
     let files =
@@ -156,6 +169,7 @@ pub fn cross_validate(
         words: [&job.words, &permuted],
         folds,
         coverage,
+        centred: options.split != Split::None && !sample.centred,
         wanted: Wanted {
             measures: options.measures,
             neighbours: false,
@@ -163,28 +177,37 @@ pub fn cross_validate(
         },
     };
     let scorer = Scorer::new(backend, &job.rows, scoring)?;
-    let mut fitter = job.fitter(Some(&permuted));
+    let mut fitter = job.fitter(plan, Some(&permuted), &queries.all);
     let prepare = start.elapsed().as_secs_f64();
 
     let score = if job.rows.all_resident() {
-        score_while_fitting(&mut fitter, &scorer, job.plan, progress)?
+        score_while_fitting(&mut fitter, &scorer, plan, progress)?
     } else {
-        score_in_groups(&mut fitter, &scorer, job.plan, folds, progress)?
+        score_in_groups(&mut fitter, &scorer, plan, folds, progress)?
     };
+    let mut spaces = scorer.finish().0;
+    if sample.centred && options.split != Split::None {
+        spaces.iter_mut().for_each(SpaceOutcome::take_as_centred);
+    }
+    let weighing = Instant::now();
+    let weights = (!queries.all.is_empty()).then(|| fitter.influence.weights(progress));
+    let likeness = weights
+        .transpose()?
+        .map(|weights| queries.answer(&weights, &job.words));
     let effort = Effort {
         columns: job.rows.width(),
         precision: fitter.precision,
         rounding_error: fitter.rounding_error,
         seconds: Stages {
             prepare,
-            statistics: fitter.summing.as_secs_f64(),
+            statistics: (fitter.summing + weighing.elapsed()).as_secs_f64(),
             solve: fitter.solving.as_secs_f64(),
             score,
         },
         operations: operations(
             &job.rows,
             meanings.words.len(),
-            job.layout.centred(),
+            job.layout.outputs(),
             folds,
             options,
         ),
@@ -194,7 +217,9 @@ pub fn cross_validate(
         fold_of: dealt.of,
         fold_names: dealt.names,
         ridges: fitter.ridges,
-        spaces: scorer.finish().0,
+        overlap,
+        likeness,
+        spaces,
     };
     Ok((evaluation, effort))
 }
@@ -259,9 +284,12 @@ fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 /// What the results take.
 fn result_bytes(sample: &Sample, folds: usize, measures: bool) -> usize {
     let (meanings, tokens) = (&sample.meanings, sample.tokens.len());
-    let tallies = 2 * (folds + 1) * meanings.words.len() * size_of::<super::WordTally>();
+    let tallies = 2 * (folds + 3) * meanings.words.len() * size_of::<super::WordTally>();
     let space = tallies + tokens * size_of::<super::Prediction>();
-    meanings.spaces.len() * space + usize::from(measures) * Survey::bytes(&meanings.spaces, tokens)
+    let centred = |space: &Space| 2 * size_of_val(&space.vectors[..]);
+    meanings.spaces.iter().map(centred).sum::<usize>()
+        + meanings.spaces.len() * space
+        + usize::from(measures) * Survey::bytes(&meanings.spaces, tokens)
 }
 
 fn operations(

@@ -2,6 +2,8 @@
 
 use super::Measures;
 use super::folds::Split;
+use super::likeness::Likeness;
+use super::overlap::Overlap;
 use crate::mapping::ChosenRidge;
 use crate::meanings::Grammar;
 
@@ -17,6 +19,14 @@ pub struct Prediction {
     pub rank: u32,
     /// Pearson's r between ŝ and the vector of the token's own word.
     pub target_correlation: Option<f32>,
+}
+
+impl Prediction {
+    /// For each N from 1, whether the token is among the top N. Without a predicted word it never is.
+    #[inline]
+    pub fn hits(&self) -> [u32; TOP] {
+        std::array::from_fn(|n| u32::from(self.predicted.is_some() && self.rank as usize <= n + 1))
+    }
 }
 
 /// What became of one word's tokens in one fold's training or test set.
@@ -41,6 +51,8 @@ pub struct Tally {
     pub words: Vec<WordTally>,
     values: usize,
     confusions: Vec<[u32; 2]>,
+    /// The inflected words' tokens, and those of rank 1.
+    inflected: [u32; 2],
 }
 
 /// One mapping's outcome.
@@ -52,6 +64,15 @@ pub struct FoldOutcome {
     pub test: Tally,
 }
 
+/// The held-out tokens' outcome once the words' mean vector is taken off a space.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Centred {
+    /// All folds' tokens.
+    pub test: Tally,
+    /// The control's.
+    pub control: Tally,
+}
+
 /// The outcome in one semantic space.
 #[derive(Clone, Debug)]
 pub struct SpaceOutcome {
@@ -61,6 +82,8 @@ pub struct SpaceOutcome {
     pub folds: Vec<FoldOutcome>,
     /// The first fold again, with the words permuted among the tokens.
     pub control: FoldOutcome,
+    /// Absent if no token was held out.
+    pub centred: Option<Centred>,
     /// For each of the sample's tokens, its prediction by the fold that held it out, or under
     /// [`Split::None`] by the one fit. It means nothing unless [`Evaluation::reports`] the token.
     pub held_out: Vec<Prediction>,
@@ -79,6 +102,11 @@ pub struct Evaluation {
     pub fold_of: Vec<u32>,
     /// For each fold, the value that it held out, or else its number.
     pub fold_names: Vec<String>,
+    /// What each token's fold has seen of it.
+    pub overlap: Overlap,
+    /// Which words the inflected ones sound like. Absent unless some are held out, and there are
+    /// theories to compare.
+    pub likeness: Option<Likeness>,
     /// For each fold, its ridge.
     pub ridges: Vec<ChosenRidge>,
     /// In the order of the sample's spaces.
@@ -99,7 +127,34 @@ impl Evaluation {
     }
 }
 
+impl SpaceOutcome {
+    /// For a space that was centred from the start.
+    pub(super) fn take_as_centred(&mut self) {
+        self.centred = Some(Centred {
+            test: self.pooled().test,
+            control: self.control.test.clone(),
+        });
+    }
+
+    /// All folds as one.
+    pub fn pooled(&self) -> FoldOutcome {
+        let tests = self.folds.iter().map(|fold| &fold.test);
+        FoldOutcome {
+            train: Tally::pooled(self.folds.iter().flat_map(|fold| &fold.train)),
+            test: Tally::pooled(tests).expect("there is a fold"),
+        }
+    }
+}
+
 impl WordTally {
+    fn add(&mut self, other: &Self) {
+        self.tokens += other.tokens;
+        self.top = std::array::from_fn(|n| self.top[n] + other.top[n]);
+        self.matched += other.matched;
+        self.predicted += other.predicted;
+        self.value_matched += other.value_matched;
+    }
+
     /// The harmonic mean of precision and recall, for a word that was spoken or predicted.
     pub fn f1(&self) -> f64 {
         f64::from(2 * self.matched) / f64::from(self.tokens + self.predicted)
@@ -118,6 +173,7 @@ impl Tally {
             words: vec![WordTally::default(); grammar.len()],
             values,
             confusions: vec![[0; 2]; values * values],
+            inflected: [0; 2],
         }
     }
 
@@ -134,19 +190,37 @@ impl Tally {
     #[inline]
     pub fn add(&mut self, word: u32, prediction: &Prediction, grammar: &[Grammar]) {
         self.words[word as usize].tokens += 1;
+        let spoken = grammar[word as usize];
+        self.inflected[0] += u32::from(spoken.value > 0);
         let Some(predicted) = prediction.predicted else {
             return;
         };
-        let (spoken, guess) = (grammar[word as usize], grammar[predicted as usize]);
+        self.inflected[1] += u32::from(spoken.value > 0 && prediction.rank == 1);
+        let guess = grammar[predicted as usize];
         let cell = usize::from(spoken.value) * self.values + usize::from(guess.value);
         self.confusions[cell][usize::from(spoken.lemma != guess.lemma)] += 1;
         self.words[predicted as usize].predicted += 1;
         let tally = &mut self.words[word as usize];
         tally.matched += u32::from(predicted == word);
         tally.value_matched += u32::from(spoken.value == guess.value);
-        for (n, hits) in (1..).zip(&mut tally.top) {
-            *hits += u32::from(prediction.rank <= n);
+        for (sum, hit) in tally.top.iter_mut().zip(prediction.hits()) {
+            *sum += hit;
         }
+    }
+
+    /// The sum of some tallies of the same words, unless there are none.
+    pub fn pooled<'a>(mut tallies: impl Iterator<Item = &'a Self>) -> Option<Self> {
+        let mut all = tallies.next()?.clone();
+        for tally in tallies {
+            for (sum, word) in all.words.iter_mut().zip(&tally.words) {
+                sum.add(word);
+            }
+            all.inflected = [0, 1].map(|count| all.inflected[count] + tally.inflected[count]);
+            let sums = all.confusions.as_flattened_mut().iter_mut();
+            sums.zip(tally.confusions.as_flattened())
+                .for_each(|(sum, count)| *sum += count);
+        }
+        Some(all)
     }
 
     /// How many tokens were scored.
@@ -163,6 +237,12 @@ impl Tally {
                 .sum::<f64>()
         };
         std::array::from_fn(|n| hits(n) / self.tokens() as f64)
+    }
+
+    /// The share of the inflected words' tokens that have rank 1, if there are any.
+    pub fn inflected_top1(&self) -> Option<f64> {
+        let [tokens, hits] = self.inflected.map(f64::from);
+        (tokens > 0.0).then(|| hits / tokens)
     }
 
     /// The mean F1 of the words, weighted by their tokens.

@@ -14,6 +14,7 @@ use crate::meanings::Space;
 use crate::output::Output;
 use crate::sample::Sample;
 use crate::store::{PLACE_COLUMNS, Store};
+use crate::table::find_column;
 
 const PREDICTION_COLUMNS: [&str; 7] = [
     "token",
@@ -41,7 +42,7 @@ pub fn write_predictions(sample: &Sample, evaluation: &Evaluation, output: &Outp
         .collect();
     write_table(
         output,
-        &sample.store,
+        (&sample.store, Some(sample)),
         header,
         &tokens,
         |table, index, users| {
@@ -65,14 +66,15 @@ pub fn write_predictions(sample: &Sample, evaluation: &Evaluation, output: &Outp
     )
 }
 
-/// Writes `predictions.csv` with the columns `header` and then the user's. `tokens` has each one's
-/// index and store row, and `lines` writes its rows given that index and the user's cells.
+/// Writes `predictions.csv` with the columns `header`, the user's, the lexicon's if there is a
+/// `sample`, and the token's length. `tokens` has each one's index and store row, and `lines` writes
+/// its rows given that index and the cells after the header's.
 pub fn write_table(
     output: &Output,
-    store: &Store,
+    (store, sample): (&Store, Option<&Sample>),
     mut header: Vec<String>,
     tokens: &[(usize, usize)],
-    lines: impl Fn(&mut csv::Writer<Vec<u8>>, usize, &[&String]) -> csv::Result<()> + Sync,
+    lines: impl Fn(&mut csv::Writer<Vec<u8>>, usize, &[&str]) -> csv::Result<()> + Sync,
 ) -> Result<()> {
     let columns = store.columns();
     let users: Vec<usize> = (0..columns.len())
@@ -85,13 +87,57 @@ pub fn write_table(
         }
         header.push(name);
     }
+    // These give way to the user's columns, and to those that users merge in from the store.
+    let mut append = |name: &str, prefix: &str| {
+        let mut name = name.to_owned();
+        while find_column(&header, &name)
+            .or(find_column(&PLACE_COLUMNS, &name))
+            .is_some()
+        {
+            name.insert_str(0, prefix);
+        }
+        header.push(name);
+    };
+    let mut lexical = Vec::new();
+    for (column, name) in sample
+        .iter()
+        .flat_map(|sample| sample.lexicon_columns())
+        .enumerate()
+    {
+        let filled = |sample: &&Sample| {
+            sample
+                .meanings
+                .words
+                .iter()
+                .any(|word| !sample.cell(word, column).is_empty())
+        };
+        if let Some(sample) = sample.filter(filled) {
+            append(name, "lexicon_");
+            lexical.push((sample, column));
+        }
+    }
+    let timed = store.column("end").is_some();
+    let lengths = &["duration", "chunks"][usize::from(!timed)..];
+    lengths.iter().for_each(|name| append(name, "token_"));
     let piece = |tokens: &[(usize, usize)]| -> std::io::Result<Vec<u8>> {
         let mut table = csv::WriterBuilder::new()
             .has_headers(false)
             .from_writer(Vec::new());
         for &(index, row) in tokens {
-            let cells = &store.tokens()[row].cells;
-            let cells: Vec<&String> = users.iter().map(|&column| &cells[column]).collect();
+            let token = &store.tokens()[row];
+            let duration = store
+                .duration(row)
+                .map(|it| it.to_string())
+                .unwrap_or_default();
+            let chunks = token.chunks.to_string();
+            let mut cells: Vec<&str> = users.iter().map(|&c| token.cells[c].as_str()).collect();
+            cells.extend(
+                lexical
+                    .iter()
+                    .map(|&(sample, column)| sample.cell(sample.word(index), column)),
+            );
+            cells.extend(timed.then_some(duration.as_str()));
+            cells.push(&chunks);
             lines(&mut table, index, &cells)?;
         }
         table.into_inner().map_err(csv::IntoInnerError::into_error)

@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use serde::Serialize;
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use crate::error::{Error, Result};
+use crate::forms::Forms;
 use crate::random;
-use crate::sample::Sample;
-use crate::table::is_missing;
+use crate::sample::{Sample, Spoken};
+use crate::table::{Values, is_missing, value_key};
 
 /// The fold of a token that is never held out.
 pub const NEVER: u32 = u32::MAX;
@@ -24,7 +26,8 @@ const MOST_SINGLE_VALUES: usize = 100;
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Split {
-    /// Each word's tokens are shuffled and dealt round.
+    /// Each word's tokens are shuffled and dealt round. Its identical rows stay together, unless
+    /// they are n-grams.
     Stratified {
         /// How many folds, at least 2.
         folds: usize,
@@ -93,11 +96,16 @@ impl Split {
     pub(crate) fn deal(&self, sample: &Sample, seed: u64) -> Result<Folds> {
         match self {
             &Self::Stratified { folds } => {
-                check_count(folds, 2, sample.tokens.len(), "tokens")?;
-                Ok(Folds::numbered(stratified(sample, folds, seed), folds))
+                let (of, distinct) = stratified(sample, folds.max(1), seed);
+                check_count(folds, 2, distinct, "distinct tokens")?;
+                Ok(Folds::numbered(of, folds))
             }
             Self::HoldOut { column, folds } => {
-                let values = Folds::by_value(sample.column(column)?.into_iter().map(Some));
+                let cells = sample.column(column)?.into_iter();
+                let values = Folds::by_value(
+                    column,
+                    cells.map(|cell| Some(cell).filter(|cell| !cell.is_empty())),
+                );
                 let (count, what) = (values.names.len(), format!("values of `{column}`"));
                 if count < 2 {
                     return Err(Error::Unusable(format!(
@@ -114,11 +122,11 @@ impl Split {
             }
             Self::FoldColumn { column } => given(sample, column),
             Self::Inflected { folds } => {
-                let word = |token: &crate::sample::Spoken| {
+                let word = |token: &Spoken| {
                     let word = &sample.meanings.words[token.word as usize];
                     word.is_inflected().then_some(word.word.as_str())
                 };
-                let words = Folds::by_value(sample.tokens.iter().map(word));
+                let words = Folds::by_value("word", sample.tokens.iter().map(word));
                 let count = words.names.len();
                 if count == 0 || !words.of.contains(&NEVER) {
                     let problem = "--hold-out-inflected needs tokens of both base and inflected \
@@ -158,19 +166,14 @@ fn check_count(folds: usize, least: usize, units: usize, what: &str) -> Result<u
 }
 
 fn given(sample: &Sample, column: &str) -> Result<Folds> {
-    let is_training = |cell: &str| {
-        ["train", "training"]
-            .iter()
-            .any(|t| t.eq_ignore_ascii_case(cell))
-    };
-    // A spreadsheet's 1 is pandas's 1.0, and its `Test` a colleague's `test`.
-    let plain = |cell: &str| match cell.replace(',', ".").parse::<f64>() {
-        Ok(number) if number.is_finite() => number.to_string(),
-        _ => cell.to_lowercase(),
-    };
-    let cells = sample.column(column)?.into_iter();
-    let cells: Vec<_> = cells.map(|c| (!is_training(c)).then(|| plain(c))).collect();
-    let folds = Folds::by_value(cells.iter().map(Option::as_deref));
+    let is_held_out = |cell: &&str| !matches!(value_key(cell).as_str(), "train" | "training");
+    let cells = Vec::from_iter(
+        sample
+            .column(column)?
+            .into_iter()
+            .map(|c| Some(c).filter(is_held_out)),
+    );
+    let folds = Folds::by_value(column, cells.into_iter());
     let fault = match folds.names.len() {
         0 => "marks every token `train`".into(),
         1 if !folds.of.contains(&NEVER) => "has one value".into(),
@@ -189,14 +192,12 @@ impl Folds {
     }
 
     /// A fold for each value: numbers in their order, and then the rest alphabetically.
-    fn by_value<'a>(cells: impl Iterator<Item = Option<&'a str>> + Clone) -> Self {
-        let mut values: IndexSet<&str> = cells.clone().flatten().collect();
-        let number = |value: &str| value.parse().unwrap_or(f64::INFINITY);
-        values.sort_unstable_by(|a, b| number(a).total_cmp(&number(b)).then(a.cmp(b)));
-        let fold = |cell: Option<&str>| Some(values.get_index_of(cell?)? as u32);
+    fn by_value<'a>(column: &str, cells: impl Iterator<Item = Option<&'a str>> + Clone) -> Self {
+        let values = Values::new(column, cells.clone().flatten());
+        let mut folds = values.of.into_iter();
         Self {
-            of: cells.map(|cell| fold(cell).unwrap_or(NEVER)).collect(),
-            names: values.iter().map(|&value| value.into()).collect(),
+            of: Vec::from_iter(cells.map(|cell| cell.and_then(|_| folds.next()).unwrap_or(NEVER))),
+            names: values.names.into_iter().map(Into::into).collect(),
         }
     }
 
@@ -228,15 +229,36 @@ impl Folds {
 }
 
 /// Shuffles each word's tokens and deals them round. The deal goes on from word to word, so that
-/// each word's share and the sizes of the folds differ by at most one.
-pub fn stratified(sample: &Sample, folds: usize, seed: u64) -> Vec<u32> {
+/// each word's share and the sizes of the folds differ by at most one. A copy of a recording goes
+/// where the first went, and is not counted. Also returns how many tokens were.
+pub fn stratified(sample: &Sample, folds: usize, seed: u64) -> (Vec<u32>, usize) {
+    let originals = match sample.store.forms() {
+        // All tokens of a word have one row, so whole words would be held out.
+        Forms::Ngrams(_) => (0..sample.tokens.len() as u32).collect(),
+        _ => originals(sample),
+    };
     let mut order = shuffled(sample, seed, "folds");
+    order.retain(|&token| originals[token] as usize == token);
     order.sort_by_key(|&token| sample.tokens[token].word);
-    let mut fold_of = vec![0; order.len()];
-    for (dealt, token) in order.into_iter().enumerate() {
+    let mut fold_of = vec![0; originals.len()];
+    for (dealt, &token) in order.iter().enumerate() {
         fold_of[token] = (dealt % folds) as u32;
     }
-    fold_of
+    let fold_of = originals
+        .iter()
+        .map(|&first| fold_of[first as usize])
+        .collect();
+    (fold_of, order.len())
+}
+
+/// For each token, the first of its word's that has the very same row.
+pub(super) fn originals(sample: &Sample) -> Vec<u32> {
+    let mut firsts = IndexMap::<_, _, Xxh3DefaultBuilder>::default();
+    let original = |(index, token): (u32, &Spoken)| {
+        let row = sample.store.row_hash(token.row as usize);
+        *firsts.entry((token.word, row)).or_insert(index)
+    };
+    (0..).zip(&sample.tokens).map(original).collect()
 }
 
 /// The words, permuted among the tokens. Permuting vectors among words would leave the task learnable.

@@ -5,7 +5,7 @@ use super::semantics::Layout;
 use super::weights;
 use crate::backend::Backend;
 use crate::error::{Error, Result};
-use crate::mapping::{Fitter, Plan, Problem, Ridge, Rows};
+use crate::mapping::{Fitter, Labels, Plan, Problem, Query, Ridge, Rows};
 use crate::memory::Budget;
 use crate::sample::Sample;
 use crate::table::is_missing;
@@ -35,26 +35,27 @@ impl Learning {
 pub struct Job<'a> {
     pub layout: Layout,
     pub rows: Rows<'a>,
-    pub plan: Plan,
     /// Each token's word.
     pub words: Vec<u32>,
     vectors: Vec<f32>,
     weights: Option<Vec<f64>>,
     folds: usize,
     ridge: Ridge,
+    memory: Budget,
+    /// The bytes that the sample and its vectors take.
+    held: usize,
 }
 
 impl<'a> Job<'a> {
-    /// `fold_of` has each token's fold, where any from `folds` on is never held out. `results` is
-    /// the bytes that the caller will hold.
+    /// `fold_of` has each token's fold, where any from `folds` on is never held out.
     pub fn new(
         sample: &'a Sample,
         learning: &Learning,
         (fold_of, folds): (&[u32], usize),
-        results: usize,
         backend: &'a dyn Backend,
     ) -> Result<Self> {
-        let (store, spaces) = (&sample.store, &sample.meanings.spaces);
+        let store = &sample.store;
+        let spaces = &sample.meanings.spaces;
         let ridge = learning.ridge.unwrap_or(Ridge::usual(store.forms()));
         let ridge = ridge.checked().map_err(|why| Error::Usage(why.into()))?;
         let weights = learning.weight.as_ref();
@@ -62,33 +63,62 @@ impl<'a> Job<'a> {
             .map(|column| weights::read(sample, column))
             .transpose()?;
         let layout = Layout::new(spaces);
-        let (outputs, memory) = (layout.outputs(), learning.memory);
+        let memory = learning.memory;
         let store_rows = sample.tokens.iter().map(|token| token.row).collect();
-        let rows = Rows::for_fitting(store, backend, store_rows, fold_of, outputs, memory)?;
-        // The vectors as they were read, as they are fitted, and as candidates.
-        let vectors = 3 * sample.meanings.words.len() * outputs * size_of::<f32>();
-        let held = store.bytes() + sample.tokens.len() * 10 * size_of::<u32>() + vectors + results;
+        // The vectors as they are fitted, and as candidates in f32 and in integers.
+        let vectors = 3 * sample.meanings.words.len() * layout.outputs() * size_of::<f32>();
         Ok(Self {
-            plan: Plan::new(&rows, folds, outputs, held, memory)?,
+            rows: Rows::for_fitting(
+                store,
+                backend,
+                store_rows,
+                fold_of,
+                layout.outputs(),
+                memory,
+            )?,
             words: sample.tokens.iter().map(|token| token.word).collect(),
             vectors: layout.vectors(spaces),
+            held: sample.bytes() + vectors,
             layout,
-            rows,
             weights,
             folds,
             ridge,
+            memory,
         })
     }
 
+    /// `results` is the bytes that the caller will hold.
+    pub fn plan(&self, results: usize) -> Result<Plan> {
+        let outputs = self.layout.outputs();
+        Plan::new(
+            &self.rows,
+            self.folds,
+            outputs,
+            self.held + results,
+            self.memory,
+        )
+    }
+
     /// `control` has each token's word in the control, if there is one.
-    pub fn fitter<'b>(&'b self, control: Option<&'b [u32]>) -> Fitter<'b> {
+    pub fn fitter<'b>(
+        &'b self,
+        plan: Plan,
+        control: Option<&'b [u32]>,
+        queries: &'b [Query],
+    ) -> Fitter<'b> {
         let problem = Problem {
-            labels: self.layout.labels(&self.vectors, &self.words),
+            labels: Labels {
+                word_of: &self.words,
+                vectors: &self.vectors,
+                outputs: self.layout.outputs(),
+                spaces: self.layout.deviations(),
+            },
             control,
             weights: self.weights.as_deref(),
             folds: self.folds,
             ridge: self.ridge,
+            queries,
         };
-        Fitter::new(&self.rows, problem, self.plan)
+        Fitter::new(&self.rows, problem, plan)
     }
 }

@@ -7,17 +7,24 @@ mod evaluation;
 pub(crate) mod files;
 pub mod folds;
 pub(crate) mod learning;
+pub(crate) mod ledger;
+pub mod likeness;
 pub mod measures;
+pub mod overlap;
 pub(crate) mod scoring;
 pub(crate) mod semantics;
+mod speakers;
 mod summary;
 pub(crate) mod survey;
 mod weights;
 
 pub use cross_validate::{Effort, Options, Stages, cross_validate};
-pub use evaluation::{Evaluation, FoldOutcome, Prediction, SpaceOutcome, TOP, Tally, WordTally};
+pub use evaluation::{
+    Centred, Evaluation, FoldOutcome, Prediction, SpaceOutcome, TOP, Tally, WordTally,
+};
 pub use files::write_predictions;
 pub use folds::Split;
 pub use learning::Learning;
 pub use measures::Measures;
-pub use summary::{Scores, SpaceScores, SplitScores};
+pub use speakers::NewSpeakers;
+pub use summary::{CentredScores, Scores, SpaceScores, SplitScores};

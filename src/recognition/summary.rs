@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::evaluation::{FoldOutcome, SpaceOutcome, TOP, Tally};
+use super::evaluation::{Centred, FoldOutcome, SpaceOutcome, TOP, Tally};
 
 /// How well a set of tokens was recognised.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -14,6 +14,8 @@ pub struct Scores {
     pub weighted_f1: f64,
     /// The mean F1 of the words.
     pub macro_f1: f64,
+    /// The share of the inflected words' tokens, such as the plurals', that have rank 1. Absent if there are none.
+    pub inflected_top1: Option<f64>,
 }
 
 /// Scores on training and test tokens.
@@ -32,11 +34,24 @@ pub struct SplitScores {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct SpaceScores {
-    /// The means over the folds.
+    /// Over the tokens of all folds, so that a fold counts as much as it has tokens.
     #[serde(flatten)]
     pub mean: SplitScores,
     /// Each fold's.
     pub folds: Vec<SplitScores>,
+    /// The first fold's, with the words permuted among the tokens.
+    pub control: SplitScores,
+    /// With the words' mean vector taken off the space. Absent if no token was held out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub centred: Option<CentredScores>,
+}
+
+/// The scores of held-out tokens in a centred space.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CentredScores {
+    /// Over the tokens of all folds.
+    pub test: Scores,
     /// The first fold's, with the words permuted among the tokens.
     pub control: SplitScores,
 }
@@ -47,16 +62,7 @@ impl Scores {
             top: tally.top(),
             weighted_f1: tally.weighted_f1(),
             macro_f1: tally.macro_f1(),
-        }
-    }
-
-    fn mean(all: &[Self]) -> Self {
-        let mean =
-            |part: &dyn Fn(&Self) -> f64| all.iter().map(part).sum::<f64>() / all.len() as f64;
-        Self {
-            top: std::array::from_fn(|n| mean(&|scores| scores.top[n])),
-            weighted_f1: mean(&|scores| scores.weighted_f1),
-            macro_f1: mean(&|scores| scores.macro_f1),
+            inflected_top1: tally.inflected_top1(),
         }
     }
 }
@@ -72,19 +78,20 @@ impl FoldOutcome {
 }
 
 impl SpaceOutcome {
-    /// Accuracy and F1, by fold and as means.
+    /// Accuracy and F1, by fold and over all folds.
     pub fn scores(&self) -> SpaceScores {
-        let folds: Vec<SplitScores> = self.folds.iter().map(FoldOutcome::scores).collect();
-        let train: Option<Vec<Scores>> = folds.iter().map(|fold| fold.train).collect();
-        let test: Option<Vec<Scores>> = folds.iter().map(|fold| fold.test).collect();
-        let mean = SplitScores {
-            train: train.as_deref().map(Scores::mean),
-            test: test.as_deref().map(Scores::mean),
+        let centred = |centred: &Centred| CentredScores {
+            test: Scores::of(&centred.test),
+            control: SplitScores {
+                train: None,
+                test: Some(Scores::of(&centred.control)),
+            },
         };
         SpaceScores {
-            mean,
-            folds,
+            mean: self.pooled().scores(),
+            folds: self.folds.iter().map(FoldOutcome::scores).collect(),
             control: self.control.scores(),
+            centred: self.centred.as_ref().map(centred),
         }
     }
 }

@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::TOP;
 use super::files::PredictedFiles;
+use super::ledger::Model;
 use super::measures::{Measures, Moments, Neighbour, measure};
-use super::scoring::Model;
 use super::semantics::{Layout, standardise};
 use crate::Result;
 use crate::backend::{Backend, Shape, Tile, Values};
@@ -95,15 +95,11 @@ impl<'a> Survey<'a> {
 
     pub fn take(&self, rows: &Rows<'_>, batch: &Batch, model: &Model) -> Result<()> {
         let left = rows.left(batch)?;
-        let parts = [&model.centred, &model.means].map(|part| rows.multiply(&left, part));
-        let parts = self
-            .backend
-            .download(parts.into_iter().collect::<Result<_>>()?)?;
-        let centred = parts[0].chunks_exact(self.layout.centred());
-        let split = centred.zip(parts[1].chunks_exact(self.layout.spaces()));
+        let product = rows.multiply(&left, &model.mapping)?;
+        let product = self.backend.download(vec![product])?.remove(0);
         for (index, words) in self.spaces.iter().enumerate() {
-            let join = |(centred, means)| self.layout.join(index, centred, means);
-            let predicted: Vec<f64> = split.clone().flat_map(join).collect();
+            let rows = product.chunks_exact(self.layout.outputs());
+            let predicted: Vec<f64> = rows.flat_map(|row| self.layout.join(index, row)).collect();
             if let Some(files) = &self.files {
                 files.write(index, &batch.tokens, &predicted)?;
             }

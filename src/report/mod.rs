@@ -35,6 +35,9 @@ use crate::output::Output;
 
 const TEMPLATE: &str = include_str!("../../assets/report.html");
 
+/// More would not be taken in at once.
+const MOST_FINDINGS: usize = 5;
+
 /// What the paper found of plurals, which says nothing of another inflection.
 fn on_number(inflection: &Inflection, text: &'static str) -> &'static str {
     if inflection.is_number() { text } else { "" }
@@ -74,9 +77,15 @@ impl Report {
         self.notices.insert(text.into());
     }
 
-    /// A result in plain sentences, for the opening list.
+    /// A result for the opening list: a short claim, which is set in bold, and then sentences with
+    /// its figures and how far to trust them.
     pub fn finding(&mut self, text: impl Into<String>) {
         self.findings.push(text.into());
+    }
+
+    /// Whether the opening can take another finding.
+    pub fn has_room(&self) -> bool {
+        self.findings.len() < MOST_FINDINGS
     }
 
     /// The section that says what was used and left out.
@@ -134,11 +143,15 @@ impl Report {
         let mut citations: Vec<&String> = self.citations.iter().collect();
         citations.sort_by_key(|reference| reference.to_lowercase());
         let settings = self.settings.iter();
+        let finding = |text: &String| {
+            let (claim, rest) = text.split_at(text.find(". ").map_or(text.len(), |stop| stop + 1));
+            context! { claim, rest }
+        };
         let page = context! {
             title => &self.title,
             version => env!("CARGO_PKG_VERSION"),
             notices => self.notices.iter().collect::<Value>(),
-            findings => self.findings.iter().collect::<Value>(),
+            findings => self.findings.iter().map(finding).collect::<Value>(),
             sections => self.all_sections().map(Section::context).collect::<Value>(),
             settings => settings.map(|(name, value)| context! { name, value }).collect::<Value>(),
             methods => self.methods.iter().collect::<Value>(),

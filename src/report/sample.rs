@@ -31,16 +31,21 @@ pub fn add(report: &mut Report, sample: &Sample) {
         env!("CARGO_PKG_VERSION")
     ));
     report.cite(citations::SPOKEN_PLURALS);
+    if !sample.conditions.is_empty() {
+        let conditions =
+            Vec::from_iter(sample.conditions.iter().map(ToString::to_string)).join(", ");
+        report.method(format!("Tokens were chosen by {conditions}."));
+        report.setting("where", conditions);
+    }
     forms(report, sample.store.forms());
     super::meanings::add(report, &sample.meanings);
+    if sample.centred {
+        report.method("All analyses used centred spaces, from which the mean of the candidate words' vectors had been subtracted.");
+    }
 }
 
 fn speakers(sample: &Sample) -> Option<usize> {
-    let column = sample.store.column("speaker")?;
-    let tokens = sample.tokens.iter();
-    let names = tokens.map(|token| &sample.store.tokens()[token.row as usize].cells[column]);
-    let names: BTreeSet<_> = names.filter(|name| !name.is_empty()).collect();
-    (!names.is_empty()).then_some(names.len())
+    Some(BTreeSet::from_iter(sample.speakers()?.into_iter().flatten()).len())
 }
 
 /// Adds a table of the reasons for which tokens were left out.

@@ -3,28 +3,28 @@
 use super::Sample;
 use crate::Result;
 use crate::meanings::Word;
-use crate::table::{find_column, no_such_column};
+use crate::table::{Values, find_column, is_missing_in, no_such_column};
+
+/// The column that says who spoke a token.
+pub const SPEAKER: &str = "speaker";
 
 impl Sample {
     /// Each token's cell in the column `name`, in any letter case: its word's name for `word`, else
     /// the store's column, else the lexicon's. A cell may be empty or mark a missing value.
     pub fn column(&self, name: &str) -> Result<Vec<&str>> {
         let meanings = &self.meanings;
-        let tokens = 0..self.tokens.len();
         let words = self.tokens.iter().map(|t| &meanings.words[t.word as usize]);
         if find_column(&["word"], name).is_some() {
             return Ok(words.map(|word| word.word.as_str()).collect());
         }
-        if let Some(column) = find_column(self.store.columns(), name) {
-            return Ok(tokens
-                .map(|token| self.token(token).cells[column].as_str())
+        if let Ok(cells) = self.store.cells(name) {
+            return Ok(self
+                .tokens
+                .iter()
+                .map(|token| cells[token.row as usize])
                 .collect());
         }
-        let mut names = Vec::new();
-        if let Some(inflection) = meanings.inflection() {
-            names.extend([&inflection.column, "lemma", "class", "phones"]);
-            names.extend(meanings.columns.iter().map(String::as_str));
-        }
+        let names = self.lexicon_columns();
         let Some(column) = find_column(&names, name) else {
             let stored = self.store.columns().iter().map(String::as_str);
             return Err(no_such_column(
@@ -35,7 +35,35 @@ impl Sample {
         Ok(words.map(|word| self.cell(word, column)).collect())
     }
 
-    fn cell<'a>(&'a self, word: &'a Word, column: usize) -> &'a str {
+    /// Each token's speaker, as a number, unless no token has one.
+    pub fn speakers(&self) -> Option<Vec<Option<u32>>> {
+        self.store.column(SPEAKER)?;
+        let values = Values::new(SPEAKER, self.column(SPEAKER).ok()?);
+        let named = |&value: &u32| !is_missing_in(SPEAKER, values.names[value as usize]);
+        let speakers = Vec::from_iter(
+            values
+                .of
+                .iter()
+                .copied()
+                .map(|value| Some(value).filter(named)),
+        );
+        speakers.iter().any(Option::is_some).then_some(speakers)
+    }
+
+    /// The lexicon's columns but for `word`, if there is a lexicon.
+    pub fn lexicon_columns(&self) -> Vec<&str> {
+        let Some(inflection) = self.meanings.inflection() else {
+            return Vec::new();
+        };
+        let further = self.meanings.columns.iter().map(String::as_str);
+        [&inflection.column, "lemma", "class", "phones"]
+            .into_iter()
+            .chain(further)
+            .collect()
+    }
+
+    /// A word's cell in one of [`Sample::lexicon_columns`].
+    pub fn cell<'a>(&'a self, word: &'a Word, column: usize) -> &'a str {
         match column {
             0 => self.meanings.value_of(word),
             1 => &word.lemma,

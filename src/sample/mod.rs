@@ -1,5 +1,6 @@
 //! Which tokens and words a study uses.
 
+mod centring;
 mod columns;
 mod files;
 mod vocabulary;
@@ -8,12 +9,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use columns::SPEAKER;
 pub use vocabulary::Vocabulary;
 
 use crate::error::{Error, Result};
 use crate::meanings::labels::Labels;
-use crate::meanings::{Meanings, Sources};
+use crate::meanings::{Meanings, Sources, Word};
 use crate::progress::Progress;
+use crate::store::selection::{Condition, NOT_CHOSEN, unchosen};
 use crate::store::{LeftOut, Store, Token};
 
 /// A token that is used.
@@ -35,6 +38,10 @@ pub struct Sample {
     pub tokens: Vec<Spoken>,
     /// All other tokens, with those that the store had left out.
     pub left_out: Vec<LeftOut>,
+    /// Whether [`Sample::finish`] centres the spaces.
+    pub centred: bool,
+    /// What its tokens were chosen by.
+    pub conditions: Vec<Condition>,
 }
 
 impl Sample {
@@ -64,14 +71,14 @@ impl Sample {
         let store = store.into();
         let mut tokens = Vec::with_capacity(store.tokens().len());
         let mut left_out = store.left_out().to_vec();
-        for ((row, token), word) in (0..).zip(store.tokens()).zip(word_of) {
+        for (row, word) in (0..).zip(word_of) {
             match word {
                 Ok(word) => tokens.push(Spoken {
                     row,
                     word: *word as u32,
                 }),
                 Err(reason) => {
-                    left_out.push(listed(&store, token, (reason.clone(), String::new())))
+                    left_out.push(store.listed(row as usize, reason.clone(), String::new()))
                 }
             }
         }
@@ -82,6 +89,8 @@ impl Sample {
             meanings,
             tokens,
             left_out,
+            centred: false,
+            conditions: Vec::new(),
         };
         sample.settle("Check that the vectors and the lexicon have the corpus's words")?;
         Ok(sample)
@@ -113,8 +122,26 @@ impl Sample {
         self.settle("Supply what these tokens lack")
     }
 
-    /// Called once the sample is final: says what was left out, and prepares the store for reading.
+    /// Leaves out the tokens that do not meet the conditions, which may be on the lexicon's columns too.
+    pub fn choose(&mut self, conditions: &[Condition], progress: &dyn Progress) -> Result<()> {
+        let details = unchosen(
+            conditions,
+            self.tokens.len(),
+            |name| self.column(name),
+            progress,
+        )?;
+        let mut details = details.into_iter();
+        self.remove(|_, _| Some((NOT_CHOSEN.into(), details.next()??)));
+        self.conditions = conditions.to_vec();
+        self.settle("Choose more with --where")
+    }
+
+    /// Called once the sample is final: centres it if it should, says what was left out, and prepares
+    /// the store for reading.
     pub fn finish(&mut self, progress: &dyn Progress) -> Result<()> {
+        if self.centred {
+            self.meanings.centre();
+        }
         self.left_out.par_sort_unstable();
         if !self.left_out.is_empty() {
             let (count, reasons) = (self.left_out.len(), LeftOut::summary(&self.left_out));
@@ -137,6 +164,15 @@ impl Sample {
         summary.meaning.is_some() || summary.simulation.is_some()
     }
 
+    /// About how much memory it takes, with a job's few numbers for each token.
+    pub fn bytes(&self) -> usize {
+        let left_out = self.left_out.len() * (size_of::<LeftOut>() + 5 * 32);
+        self.store.bytes()
+            + self.meanings.bytes()
+            + self.tokens.len() * 10 * size_of::<u32>()
+            + left_out
+    }
+
     /// How many tokens each word has.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.meanings.words.len()];
@@ -149,10 +185,11 @@ impl Sample {
     fn remove(&mut self, mut why: impl FnMut(Spoken, &Token) -> Option<(String, String)>) {
         self.tokens.retain(|&spoken| {
             let token = &self.store.tokens()[spoken.row as usize];
-            let Some(why) = why(spoken, token) else {
+            let Some((reason, detail)) = why(spoken, token) else {
                 return true;
             };
-            self.left_out.push(listed(&self.store, token, why));
+            self.left_out
+                .push(self.store.listed(spoken.row as usize, reason, detail));
             false
         });
     }
@@ -174,20 +211,14 @@ impl Sample {
         }
     }
 
+    /// The word of one of [`Sample::tokens`].
+    pub fn word(&self, index: usize) -> &Word {
+        &self.meanings.words[self.tokens[index].word as usize]
+    }
+
     /// The stored token behind one of [`Sample::tokens`].
     pub fn token(&self, index: usize) -> &Token {
         &self.store.tokens()[self.tokens[index].row as usize]
-    }
-}
-
-fn listed(store: &Store, token: &Token, (reason, detail): (String, String)) -> LeftOut {
-    let file = store.column("file").map(|column| &token.cells[column]);
-    LeftOut {
-        token: token.id.clone(),
-        word: token.word.clone(),
-        file: file.cloned().unwrap_or_default(),
-        reason,
-        detail,
     }
 }
 

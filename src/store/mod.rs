@@ -7,7 +7,9 @@ mod export;
 mod manifest;
 mod reader;
 mod rows;
+pub mod selection;
 mod shards;
+mod times;
 mod writer;
 
 use serde::{Deserialize, Serialize};

@@ -185,6 +185,15 @@ impl Store {
         })
     }
 
+    /// Drops each token that has an entry, and lists it.
+    pub(crate) fn leave_out(&mut self, entries: Vec<Option<LeftOut>>) {
+        let kept = || entries.iter().map(Option::is_none);
+        let mut keeps = kept().chain(kept());
+        self.tokens.retain(|_| keeps.next() == Some(true));
+        self.places.retain(|_| keeps.next() == Some(true));
+        self.left_out.extend(entries.into_iter().flatten());
+    }
+
     /// The kind of form, and its settings.
     pub fn forms(&self) -> &Forms {
         &self.forms

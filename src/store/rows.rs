@@ -138,6 +138,15 @@ impl Store {
         Ok(())
     }
 
+    /// A number that tokens share if their rows are identical.
+    pub fn row_hash(&self, token: usize) -> u64 {
+        match self.element() {
+            // Cues are renumbered when stores are joined, so the stored checksum will not do.
+            Element::Presence => xxh3_64(bytemuck::cast_slice(self.present(token))),
+            _ => self.places[token].checksum,
+        }
+    }
+
     /// The ascending columns of a token's cues, in a store of n-grams.
     pub fn present(&self, token: usize) -> &[u32] {
         let place = &self.places[token];

@@ -80,6 +80,7 @@ impl Study {
                 folds: (0..folds).map(|fold| outcome(&guesses, fold)).collect(),
                 control: outcome(&vec![0; spoken.len()], 0),
                 held_out: guesses.iter().map(predict).collect(),
+                centred: None,
                 measures: Vec::new(),
                 shared_vectors: Vec::new(),
             }
@@ -91,6 +92,8 @@ impl Study {
         };
         let evaluation = Evaluation {
             split: Split::Stratified { folds },
+            overlap: Default::default(),
+            likeness: None,
             fold_names: (1..=folds).map(|fold| fold.to_string()).collect(),
             ridges: vec![
                 ChosenRidge {
@@ -126,6 +129,8 @@ impl Study {
             meanings: &self.meanings,
             evaluation: &self.evaluation,
             analysis: &self.analysis(),
+            centred: false,
+            new_speakers: None,
         };
         let mut report = Report::new("");
         recognition::add(&mut report, results);
@@ -258,7 +263,7 @@ fn words_that_differ_by_chance_fool_the_chi_squared_test_and_not_the_bootstrap()
 }
 
 #[test]
-fn differences_are_those_of_the_means_over_uneven_folds() {
+fn differences_are_those_of_all_tokens_of_uneven_folds() {
     let mut generator = random::stream(1, "test", "");
     let study = Study::new(
         pairs(6),
@@ -279,12 +284,7 @@ fn differences_are_those_of_the_means_over_uneven_folds() {
                 .iter()
                 .find(|s| s.name == name)
                 .unwrap();
-            space
-                .folds
-                .iter()
-                .map(|fold| score(&fold.test))
-                .sum::<f64>()
-                / 3.0
+            score(&space.pooled().test)
         });
         close(d.difference, first - second, 1e-12);
     }
@@ -360,17 +360,43 @@ fn a_singular_is_without_its_plural_in_the_fold_that_holds_out_all_of_the_plural
 }
 
 #[test]
-fn findings_follow_the_results() {
-    let losing = |loser: &'static str| {
-        let guess = move |space: &str, w: usize, i| w ^ usize::from(space == loser && i < 3);
-        Study::new(pairs(12), |_| 10, 2, guess).page()
-    };
-    assert!(losing("fracss").contains("CCA was better than FRACSS at recognising words, by 30.0"));
-    assert!(losing("cca").contains("CCA was worse than FRACSS at recognising words, by 30.0"));
-    assert!(losing("gold").contains("no clear difference between CCA and FRACSS"));
+fn a_lead_in_accuracy_is_described_and_names_no_theory() {
+    let guess = |space: &str, w: usize, i| w ^ usize::from(space == "fracss" && i < 3);
+    let page = Study::new(pairs(12), |_| 10, 2, guess).page();
+    assert!(page.contains("CCA minus FRACSS</td><td class=\"number\">0.300"));
+    assert!(page.contains("no verdict on the theories") && !page.contains("better than FRACSS"));
     let page = four_words().page();
-    assert!(page.contains("With only 2 plurals") && !page.contains("at recognising words"));
     assert!(page.contains("top-3") && !page.contains("top-4"));
+}
+
+#[test]
+fn always_answering_one_singular_earns_nothing() {
+    let study = Study::new(pairs(20), |w| [18, 2][w % 2], 2, |_, _, _| 0);
+    let analysis = study.analysis();
+    let merits = &analysis.spaces["cca"].merits;
+    assert_eq!(
+        analysis.match_baseline.map(|it| [it.plain, it.balanced]),
+        Some([0.9, 0.5])
+    );
+    assert_eq!(merits.balanced_match.unwrap().interval, [0.5, 0.5]);
+    assert_eq!(merits.inflected_top1.unwrap().value, 0.0);
+    assert_eq!(
+        (
+            analysis.inflected_tested.words,
+            analysis.inflected_tested.tokens
+        ),
+        (20, 40)
+    );
+    assert!(!merits.beats_control);
+    let bands = merits
+        .by_frequency
+        .iter()
+        .map(|band| (band.frequencies, band.tokens, band.top1));
+    assert!(bands.eq([([2, 2], 40, 0.0), ([18, 18], 360, 0.05)]));
+    let page = study.page();
+    assert!(
+        page.contains("“w00000”, was the answer for 100.0%") && page.contains("not clearly above")
+    );
 }
 
 #[test]

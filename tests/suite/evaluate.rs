@@ -63,10 +63,10 @@ fn the_files_agree_with_each_other_and_account_for_every_token() {
             vectors.shape(),
             [words.len() as u64, oracle::DIMENSIONS as u64]
         );
-        let top_two = |fold: usize| {
+        let top_two = |folds: &[&str]| {
             let held: Vec<_> = predictions
                 .iter()
-                .filter(|row| row["space"] == space && row["fold"] == fold.to_string())
+                .filter(|row| row["space"] == space && folds.contains(&&*row["fold"]))
                 .collect();
             held.iter()
                 .filter(|row| ["1", "2"].contains(&&*row["rank"]))
@@ -74,10 +74,10 @@ fn the_files_agree_with_each_other_and_account_for_every_token() {
                 / held.len() as f64
         };
         let reported = results["spaces"][space]["test"]["top"][1].as_f64().unwrap();
-        assert!((reported - (1..=3).map(top_two).sum::<f64>() / 3.0).abs() < 1e-12);
+        assert!((reported - top_two(&["1", "2", "3"])).abs() < 1e-12);
         assert_eq!(
             results["spaces"][space]["folds"][2]["test"]["top"][1],
-            top_two(3)
+            top_two(&["3"])
         );
     }
 }

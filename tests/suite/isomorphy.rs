@@ -217,6 +217,28 @@ fn assert_matches_naive_code(backend: &dyn Backend) {
             1e-6,
         );
 
+        // All words have three tokens, so frequency drops out of the verdict.
+        let middle = |d: usize| {
+            mean(&Vec::from_iter(
+                with_phones.iter().map(|&word| vector(word)[d]),
+            ))
+        };
+        let centred = |index: usize| {
+            Vec::from_iter((0..6).map(|d| vector(with_phones[index])[d] - middle(d)))
+        };
+        let distances = over(&|i, j| {
+            let [a, b] = [i, j].map(centred);
+            1.0 - dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
+        });
+        let sums = over(&|i, j| edits(phones(i), "") + edits(phones(j), ""));
+        let numbers =
+            over(&|i, j| f64::from(words[with_phones[i]].value == words[with_phones[j]].value));
+        assert_near(
+            found.verdicts[&space.name].phones.unwrap().partial_r,
+            correlation(&form, &distances, &[&sums, &gaps, &lemmas, &numbers]),
+            1e-5,
+        );
+
         let trial = |trial: u64| {
             let seed = key(1, "trial", trial.to_le_bytes());
             let draw = |word: &str| format!("{word}-{}", key(seed, "token", word) % 3);
@@ -406,7 +428,7 @@ fn a_planted_link_is_found_and_no_other() {
                 "{link} {r} {p}"
             );
         }
-        assert!(control.audio.mantel_p > 0.05 && control.phones.unwrap().mantel_p > 0.05);
+        assert!(control.audio.mean_r.abs() < 0.01 && control.phones.unwrap().r.abs() < 0.01);
     }
 }
 
@@ -414,16 +436,19 @@ fn a_planted_link_is_found_and_no_other() {
 fn one_mantel_test_in_twenty_is_significant_with_shuffled_meanings() {
     const RUNS: u64 = 400;
     let (folder, sources, tokens) = corpus(10, 2, true);
-    let sample = load(&folder, &sources, &tokens);
+    let mut sample = load(&folder, &sources, &tokens);
     let mut significant = [0, 0];
     for seed in 0..RUNS {
+        let mut order: Vec<usize> = (0..sample.meanings.words.len()).collect();
+        order.sort_by_key(|word| key(seed, "test", word.to_le_bytes()));
+        sample.meanings.spaces = sample.meanings.select(&order).spaces;
         let options = Options {
             seed,
             permutations: 199,
             most_tokens: 0,
             ..options(2)
         };
-        let control = run(&sample, &options).details.shuffled;
+        let control = run(&sample, &options).spaces[0];
         significant[0] += usize::from(control.audio.mantel_p <= 0.05);
         significant[1] += usize::from(control.phones.unwrap().mantel_p <= 0.05);
     }

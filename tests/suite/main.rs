@@ -49,4 +49,5 @@ mod study;
 mod support;
 mod table;
 mod vectors;
+mod verdicts;
 mod voicing;

@@ -95,7 +95,7 @@ fn assert_matches_oracle(
     backends: &[&dyn Backend],
 ) -> Vec<Effort> {
     let (_dir, sample) = sample(counts);
-    let fold_of = folds::stratified(&sample, 3, 1);
+    let fold_of = folds::stratified(&sample, 3, 1).0;
     let words: Vec<usize> = sample
         .tokens
         .iter()
@@ -270,7 +270,7 @@ fn row_order_shards_threads_and_memory_change_nothing() {
         within(50)
             .unwrap_err()
             .to_string()
-            .contains("raise --memory to 1")
+            .contains("raise --memory to ")
     );
     let tight = (50..)
         .find_map(|megabytes| within(megabytes).ok())
@@ -349,19 +349,26 @@ fn words_that_share_a_vector_are_reported_and_never_right() {
 #[test]
 fn folds_are_stratified_and_depend_on_the_seed() {
     let (_dir, sample) = sample(&[333]);
+    let twin = 333;
     for (count, seed) in [(2, 1), (7, 2), (10, 3), (31, 4)] {
-        let fold_of = folds::stratified(&sample, count, seed);
-        assert_ne!(fold_of, folds::stratified(&sample, count, seed + 1));
+        let fold_of = folds::stratified(&sample, count, seed).0;
+        let fold = |row| {
+            fold_of[sample
+                .tokens
+                .iter()
+                .position(|token| token.row == row)
+                .unwrap()]
+        };
+        assert_eq!(fold(twin), fold(twin - 1));
+        assert_ne!(fold_of, folds::stratified(&sample, count, seed + 1).0);
         for word in (0..sample.meanings.words.len() as u32)
             .map(Some)
             .chain([None])
         {
             let mut sizes = vec![0; count];
-            let theirs = sample
-                .tokens
-                .iter()
-                .zip(&fold_of)
-                .filter(|(token, _)| word.is_none_or(|word| token.word == word));
+            let theirs = sample.tokens.iter().zip(&fold_of).filter(|(token, _)| {
+                word.is_none_or(|word| token.word == word) && token.row != twin
+            });
             theirs.for_each(|(_, &fold)| sizes[fold as usize] += 1);
             assert!(
                 sizes.iter().max().unwrap() - sizes.iter().min().unwrap() <= 1,

@@ -79,7 +79,7 @@ fn held_out_speakers_and_unheard_words_are_reported_apart() {
         let ranks: Vec<u32> = these.map(|row| row["rank"].parse().unwrap()).collect();
         assert_eq!(row["CCA"].parse(), Ok(share(&ranks, 1)));
     }
-    assert!(page.contains("8 held-out tokens of 8 words") && page.contains("figure-ridge"));
+    assert!(page.contains("table-accuracy-by-training") && page.contains("figure-ridge"));
     assert_eq!(
         HashSet::<String>::from_iter(column(out.join("tables/ridge.csv"), "fold")).len(),
         3
@@ -93,7 +93,7 @@ fn tokens_that_are_never_held_out_do_not_count() {
         (&analysis["lemmas"], &analysis["baseline"]["share"]),
         (&8.into(), &0.125.into())
     );
-    assert!(page.contains("36 of the 44 never are") && !page.contains("over the folds"));
+    assert!(page.contains("36 of the 44 never are") && !page.contains("error over the folds"));
     let tested = column(folder.path().join("r/predictions.csv"), "word");
     let confused = analysis["spaces"]["gold"]["commonest_confusions"]
         .as_array()
@@ -109,7 +109,9 @@ fn tokens_that_are_never_held_out_do_not_count() {
         analysis["unheard"],
         serde_json::json!({ "words": 12, "tokens": 16 })
     );
-    assert!(page.contains("No held-out word was in") && !page.contains("memorised its training"));
+    assert!(
+        page.contains("of words that training lacked") && !page.contains("particular to those")
+    );
 }
 
 #[test]
@@ -120,8 +122,7 @@ fn without_a_hold_out_nothing_is_said_of_test_tokens() {
             && analysis["number_match_test"]["train"].is_object()
     );
     assert!(
-        page.contains("share of training tokens recognised")
-            && page.contains("No token is held out")
+        page.contains("training tokens were recognised") && page.contains("No token is held out")
     );
     for claim in [
         "held-out tokens",

@@ -1,4 +1,4 @@
-//! Paired bootstrap intervals for differences between spaces.
+//! Intervals from a bootstrap over lemmas.
 //!
 //! The tokens of a word are not independent, and an inflected vector is made from its base's,
 //! so whole lemmas are resampled. The mappings are not refitted.
@@ -6,204 +6,147 @@
 use rand::RngExt;
 use rayon::prelude::*;
 use serde::Serialize;
-use statrs::statistics::{Data, OrderStatistics};
+use statrs::statistics::{Data, OrderStatistics, Statistics};
 
-use super::{Set, Z_95};
+use super::Z_95;
 use crate::meanings::Grammar;
 use crate::random;
-use crate::recognition::{SpaceOutcome, WordTally};
 
 /// How many times the lemmas are drawn.
 pub const RESAMPLES: u32 = 2000;
 
-/// With more lemmas than this, the resampled differences are as good as normal, so their interval
-/// is worked out and not drawn.
+/// With more lemmas than this, the resampled values are as good as normal, so their interval is
+/// worked out and not drawn.
 pub const MOST_RESAMPLED: usize = 5000;
 
-const THEORIES: [[&str; 2]; 3] = [["cca", "fracss"], ["cca", "gold"], ["fracss", "gold"]];
+/// With fewer lemmas, an interval is too rough to rest a comparison on.
+pub const FEW_LEMMAS: usize = 10;
 
-/// A score on the tokens that count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Measure {
-    /// Top-1 accuracy, as a mean over folds.
-    Accuracy,
-    /// Weighted F1, as a mean over folds.
-    WeightedF1,
-    /// The share of all tokens for which a word of their own number was predicted.
-    NumberMatch,
-    /// The same for any other inflection.
-    ValueMatch,
-}
-
-/// One space's score less another's.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Difference {
-    /// The two spaces.
-    pub spaces: [String; 2],
-    /// The score.
-    pub measure: Measure,
-    /// The first space's score less the second's.
-    pub difference: f64,
-    /// The 95% percentile interval.
+/// A figure, with its 95% interval over lemmas.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The figure.
+    pub value: f64,
+    /// Its percentile interval.
     pub interval: [f64; 2],
 }
 
-impl Difference {
+impl Estimate {
     /// Whether the interval excludes zero.
     pub fn is_clear(&self) -> bool {
         self.interval[0] > 0.0 || self.interval[1] < 0.0
     }
 }
 
-impl Measure {
-    /// What one word's tokens in a fold add to the numerator and denominator of the score.
-    fn terms(self, tally: &WordTally, fold_tokens: f64) -> [f64; 2] {
-        let tokens = f64::from(tally.tokens);
-        // Dividing by the fold's size makes the ratio of the sums a mean over folds.
-        match self {
-            Self::Accuracy => [f64::from(tally.top[0]), tokens].map(|x| x / fold_tokens),
-            Self::WeightedF1 => [tokens * tally.f1(), tokens].map(|x| x / fold_tokens),
-            Self::NumberMatch | Self::ValueMatch => [f64::from(tally.value_matched), tokens],
-        }
-    }
+/// What one word adds to a figure, which is a mean over groups of a ratio of sums.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub group: usize,
+    pub score: f64,
+    pub weight: f64,
+}
 
-    fn by_lemma(self, lemmas: &Lemmas, space: &SpaceOutcome, set: Set) -> Vec<[f64; 2]> {
-        let mut sums = vec![[0.0; 2]; lemmas.count];
-        for fold in space.folds.iter().filter_map(|fold| set.of(fold)) {
-            let fold_tokens = fold.tokens() as f64;
-            for (w, tally) in fold
-                .words
-                .iter()
-                .enumerate()
-                .filter(|(_, tally)| tally.tokens > 0)
-            {
-                let [score, weight] = self.terms(tally, fold_tokens);
-                let sum = &mut sums[lemmas.of_word[w]];
-                *sum = [sum[0] + score, sum[1] + weight];
-            }
+impl Term {
+    /// A term of a figure that is one ratio.
+    pub fn new(score: impl Into<f64>, weight: impl Into<f64>) -> Self {
+        Self {
+            group: 0,
+            score: score.into(),
+            weight: weight.into(),
         }
-        sums
     }
 }
 
-/// The lemmas of the tokens that count, numbered in alphabetical order.
+/// Some words by lemma, and how often each lemma is drawn in each resample.
 pub(super) struct Lemmas {
-    of_word: Vec<usize>,
+    /// Each word, and its lemma's place in the alphabet among these.
+    words: Vec<(usize, usize)>,
     pub count: usize,
+    /// For each lemma, a count for each resample. Empty if the lemmas are too many.
+    draws: Vec<[u8; RESAMPLES as usize]>,
 }
 
 impl Lemmas {
-    /// `counted` has how many of each word's tokens count.
-    pub fn new(grammar: &[Grammar], counted: &[u32]) -> Self {
-        let words = grammar
-            .iter()
-            .zip(counted)
-            .filter(|&(_, &tokens)| tokens > 0);
-        let mut present: Vec<u32> = words.map(|(word, _)| word.lemma).collect();
+    pub fn new(grammar: &[Grammar], words: impl Iterator<Item = usize>, seed: u64) -> Self {
+        let words: Vec<usize> = words.collect();
+        let mut present: Vec<u32> = words.iter().map(|&word| grammar[word].lemma).collect();
         present.sort_unstable();
         present.dedup();
-        let place = |word: &Grammar| present.partition_point(|&lemma| lemma < word.lemma);
+        let place = |word: usize| present.partition_point(|&lemma| lemma < grammar[word].lemma);
+        let count = present.len();
+        let drawn = if count > MOST_RESAMPLED { 0 } else { count };
+        let resample = |draw: u32| {
+            let mut generator = random::stream(seed, "bootstrap over lemmas", draw.to_le_bytes());
+            let mut times = vec![0_u8; drawn];
+            (0..drawn).for_each(|_| times[generator.random_range(0..drawn)] += 1);
+            times
+        };
+        let resamples: Vec<Vec<u8>> = (0..RESAMPLES).into_par_iter().map(resample).collect();
         Self {
-            of_word: grammar.iter().map(place).collect(),
-            count: present.len(),
+            words: words.into_iter().map(|word| (word, place(word))).collect(),
+            count,
+            draws: Vec::from_iter(
+                (0..drawn).map(|lemma| std::array::from_fn(|draw| resamples[draw][lemma])),
+            ),
         }
     }
-}
 
-/// The ratio of the sums of `terms`, with each lemma counted `times`.
-fn ratio(terms: &[[f64; 2]], times: &[f64]) -> f64 {
-    let (mut score, mut weight) = (0.0, 0.0);
-    for (term, times) in terms.iter().zip(times) {
-        score += term[0] * times;
-        weight += term[1] * times;
+    /// The figure that `term` gives for each word. It is NaN if there are no words.
+    pub fn estimate(&self, term: impl Fn(usize) -> Term) -> Estimate {
+        let mut terms: Vec<(usize, Term)> =
+            Vec::from_iter(self.words.iter().map(|&(word, lemma)| (lemma, term(word))));
+        terms.sort_by_key(|(_, term)| term.group);
+        let groups: Vec<&[(usize, Term)]> = terms.chunk_by(|a, b| a.1.group == b.1.group).collect();
+        let value = groups.iter().map(|terms| ratio(terms).0).mean();
+        let interval = if self.draws.is_empty() {
+            let margin = Z_95 * self.standard_error(&groups);
+            [value - margin, value + margin]
+        } else {
+            self.percentiles(&groups)
+        };
+        Estimate { value, interval }
     }
-    score / weight
-}
 
-/// The pairs of spaces that are compared: the theories of inflection if `inflected` forms are
-/// spoken, and each other space with each before it.
-fn pairs(spaces: &[SpaceOutcome], inflected: bool) -> Vec<[&SpaceOutcome; 2]> {
-    let named = |name: &str| spaces.iter().find(|space| space.name == name);
-    let theories = THEORIES
-        .iter()
-        .filter_map(|[a, b]| Some([named(a)?, named(b)?]));
-    let mut pairs: Vec<_> = theories.filter(|_| inflected).collect();
-    let own: Vec<_> = spaces
-        .iter()
-        .filter(|space| !THEORIES[0].contains(&space.name.as_str()))
-        .collect();
-    for (at, &earlier) in own.iter().enumerate() {
-        pairs.extend(own[at + 1..].iter().map(|&later| [later, earlier]));
-    }
-    pairs
-}
-
-/// `matching` is the measure of a right value, if any word is inflected.
-pub(super) fn differences(
-    lemmas: &Lemmas,
-    spaces: &[SpaceOutcome],
-    set: Set,
-    matching: Option<Measure>,
-    seed: u64,
-) -> Vec<Difference> {
-    let (mut names, mut contrasts) = (Vec::new(), Vec::new());
-    for measure in [Measure::Accuracy, Measure::WeightedF1]
-        .into_iter()
-        .chain(matching)
-    {
-        for pair in pairs(spaces, matching.is_some()) {
-            let [a, b] = pair.map(|space| measure.by_lemma(lemmas, space, set));
-            names.push((pair.map(|space| space.name.clone()), measure));
-            contrasts.push(
-                a.iter()
-                    .zip(b)
-                    .map(|(a, b)| [a[0] - b[0], a[1]])
-                    .collect::<Vec<_>>(),
-            );
-        }
-    }
-    let once = vec![1.0; lemmas.count];
-    let intervals = match contrasts.is_empty() || lemmas.count > MOST_RESAMPLED {
-        true => contrasts
-            .iter()
-            .map(|gaps| normal_interval(gaps, ratio(gaps, &once)))
-            .collect(),
-        false => resampled_intervals(&contrasts, lemmas.count, seed),
-    };
-    let all = names.into_iter().zip(&contrasts).zip(intervals);
-    all.map(|(((spaces, measure), gaps), interval)| Difference {
-        spaces,
-        measure,
-        difference: ratio(gaps, &once),
-        interval,
-    })
-    .collect()
-}
-
-fn resampled_intervals(contrasts: &[Vec<[f64; 2]>], lemmas: usize, seed: u64) -> Vec<[f64; 2]> {
-    let resample = |draw: u32| -> Vec<f64> {
-        let mut generator = random::stream(seed, "bootstrap over lemmas", draw.to_le_bytes());
-        let mut times = vec![0.0; lemmas];
-        for _ in 0..lemmas {
-            times[generator.random_range(0..lemmas)] += 1.0;
-        }
-        contrasts.iter().map(|gaps| ratio(gaps, &times)).collect()
-    };
-    let draws: Vec<Vec<f64>> = (0..RESAMPLES).into_par_iter().map(resample).collect();
-    let interval = |contrast: usize| {
-        let mut drawn = Data::new(draws.iter().map(|draw| draw[contrast]).collect::<Vec<_>>());
+    fn percentiles(&self, groups: &[&[(usize, Term)]]) -> [f64; 2] {
+        let resampled = |terms: &&[(usize, Term)]| {
+            let mut sums = vec![[0.0; 2]; RESAMPLES as usize];
+            for (lemma, term) in *terms {
+                for (sum, &times) in sums.iter_mut().zip(&self.draws[*lemma]) {
+                    sum[0] += term.score * f64::from(times);
+                    sum[1] += term.weight * f64::from(times);
+                }
+            }
+            Vec::from_iter(sums.into_iter().map(|[score, weight]| score / weight))
+        };
+        let groups: Vec<Vec<f64>> = groups.iter().map(resampled).collect();
+        // A resample may lack a group.
+        let mean = |draw: usize| {
+            groups
+                .iter()
+                .map(|ratios| ratios[draw])
+                .filter(|x| !x.is_nan())
+                .mean()
+        };
+        let mut drawn = Data::new(Vec::from_iter((0..RESAMPLES as usize).map(mean)));
         [drawn.quantile(0.025), drawn.quantile(0.975)]
-    };
-    (0..contrasts.len()).map(interval).collect()
+    }
+
+    /// The limit of the bootstrap, by the delta method.
+    fn standard_error(&self, groups: &[&[(usize, Term)]]) -> f64 {
+        let mut pulls = vec![0.0; self.count];
+        for terms in groups {
+            let (ratio, weight) = ratio(terms);
+            for (lemma, term) in *terms {
+                pulls[*lemma] += (term.score - ratio * term.weight) / weight;
+            }
+        }
+        pulls.iter().map(|pull| pull * pull).sum::<f64>().sqrt() / groups.len() as f64
+    }
 }
 
-/// The limit of the bootstrap, by the delta method for a `ratio` of sums.
-fn normal_interval(terms: &[[f64; 2]], ratio: f64) -> [f64; 2] {
-    let squares: f64 = terms
-        .iter()
-        .map(|[score, weight]| (score - ratio * weight).powi(2))
-        .sum();
-    let margin = Z_95 * squares.sqrt() / terms.iter().map(|term| term[1]).sum::<f64>();
-    [ratio - margin, ratio + margin]
+/// The ratio of the sums, and the sum of the weights.
+fn ratio(terms: &[(usize, Term)]) -> (f64, f64) {
+    let score: f64 = terms.iter().map(|(_, term)| term.score).sum();
+    let weight: f64 = terms.iter().map(|(_, term)| term.weight).sum();
+    (score / weight, weight)
 }

@@ -136,7 +136,7 @@ impl Grouping {
         self.present.iter().map(size).collect()
     }
 
-    /// Top-1 accuracy within each group, over the folds in which it has tokens.
+    /// Top-1 accuracy within each group, over all its tokens.
     pub fn accuracy(&self, folds: &[FoldOutcome]) -> IndexMap<String, BySet<OverFolds>> {
         let sums = BySet::new(|set: Set| {
             let in_fold = |fold: usize| {
@@ -147,12 +147,9 @@ impl Grouping {
         });
         let shares = |group: usize| {
             BySet::new(|set| {
-                Some(
-                    sums.get(set)?
-                        .iter()
-                        .map(|fold| fold[group][0] / fold[group][1])
-                        .collect(),
-                )
+                Some(OverFolds::pooled(
+                    sums.get(set)?.iter().map(|fold| fold[group]),
+                ))
             })
         };
         self.present

@@ -2,20 +2,27 @@
 
 mod bootstrap;
 mod confusions;
+mod differences;
 mod groups;
+mod merits;
+pub mod theory;
 mod unheard;
 
 use indexmap::IndexMap;
 use serde::Serialize;
 
-pub use bootstrap::{Difference, MOST_RESAMPLED, Measure, RESAMPLES};
+pub use bootstrap::{Estimate, FEW_LEMMAS, MOST_RESAMPLED, RESAMPLES};
 pub use confusions::{Confusion, ProportionTest, ValueConfusions};
+pub use differences::{Difference, Measure};
 pub use groups::{Group, GroupSize};
-pub use unheard::{Heard, Pooled, Unheard};
+pub use merits::{Band, Commonest, Merits};
+pub use unheard::{Heard, Pooled, Seen};
 
-use super::{Evaluation, FoldOutcome, SpaceOutcome, Tally};
+use super::{Evaluation, FoldOutcome, SpaceOutcome, Tally, WordTally};
 use crate::meanings::{Keyed, Meanings};
 use crate::sample::Spoken;
+use merits::Counted;
+use theory::{THEORIES, Theory};
 
 /// The normal distribution's 97.5th percentile.
 const Z_95: f64 = 1.959_963_984_540_054;
@@ -78,6 +85,30 @@ pub struct OverFolds {
     pub se: f64,
 }
 
+impl OverFolds {
+    /// From each fold's hits and tokens. A fold weighs as much as it has tokens.
+    pub fn pooled(folds: impl Iterator<Item = [f64; 2]>) -> Self {
+        let folds: Vec<[f64; 2]> = folds.filter(|fold| fold[1] > 0.0).collect();
+        let [hits, tokens] = [0, 1].map(|part| folds.iter().map(|fold| fold[part]).sum::<f64>());
+        let mean = hits / tokens;
+        let count = folds.len() as f64;
+        let squares: f64 = folds
+            .iter()
+            .map(|[hits, tokens]| (hits - mean * tokens).powi(2))
+            .sum();
+        let spread = if count > 1.0 {
+            (squares * count / (count - 1.0)).sqrt()
+        } else {
+            f64::NAN
+        };
+        Self {
+            mean,
+            sd: spread / tokens * count.sqrt(),
+            se: spread / tokens,
+        }
+    }
+}
+
 impl FromIterator<f64> for OverFolds {
     /// Folds in which the figure is undefined (NaN) do not count.
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
@@ -90,15 +121,6 @@ impl FromIterator<f64> for OverFolds {
             se: sd / (values.len() as f64).sqrt(),
         }
     }
-}
-
-/// Always guessing the commonest word.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Baseline {
-    /// That word, among the tokens that count; of equals, the first.
-    pub word: String,
-    /// Its share of those tokens.
-    pub share: f64,
 }
 
 /// What the first fold loses when the words are permuted among the tokens.
@@ -119,9 +141,32 @@ impl Reduction {
     }
 }
 
+/// Some words and their tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Size {
+    /// How many words.
+    pub words: usize,
+    /// How many tokens.
+    pub tokens: usize,
+}
+
+/// What it scores to give one value, such as the singular, for every token.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct MatchBaseline {
+    /// As a share of the tokens, with the commonest value.
+    pub plain: f64,
+    /// As a mean over the values, with any.
+    pub balanced: f64,
+}
+
 /// The analyses of one space.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SpaceAnalysis {
+    /// On the tokens that count.
+    #[serde(flatten)]
+    pub merits: Merits,
+    /// The same in the centred space. Absent if no token was held out.
+    pub centred: Option<Merits>,
     /// Table 2.
     pub control_reduction: BySet<Reduction>,
     /// Fig. 7, by the keys of [`Analysis::groups`].
@@ -134,6 +179,9 @@ pub struct SpaceAnalysis {
     /// Held-out tokens by whether training had their word. Absent if it always had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by_training: Option<Heard>,
+    /// Held-out tokens by whether training had their very row. Absent if it never had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_form: Option<Seen>,
 }
 
 /// The analyses of all spaces, and the comparisons between them.
@@ -142,15 +190,24 @@ pub struct Analysis {
     /// The tokens that count: the held-out ones, unless there are none.
     #[serde(skip)]
     pub set: Set,
-    /// The accuracy to beat.
-    pub baseline: Baseline,
+    /// How many they are.
+    pub tokens: usize,
+    /// The word that they have most often, which always guessing it would get right.
+    pub baseline: Commonest,
     /// How many lemmas those tokens have.
     pub lemmas: usize,
     /// How many of the words are inflected.
     #[serde(flatten)]
     pub inflected: Keyed<usize>,
+    /// How many of those have tokens that count, and how many tokens.
+    pub inflected_tested: Size,
+    /// What a fixed answer would score on the value, such as the number. Absent unless two are spoken.
+    pub match_baseline: Option<MatchBaseline>,
+    /// The share of the held-out tokens whose word their own speaker also says in training. Absent
+    /// without speakers.
+    pub same_speaker_share: Option<f64>,
     /// The held-out words that their fold's training tokens lack.
-    pub unheard: Unheard,
+    pub unheard: Size,
     /// Table 1: the groups that have tokens. Empty without a lexicon.
     pub groups: IndexMap<String, GroupSize>,
     /// By the spaces' names, in their order.
@@ -158,44 +215,53 @@ pub struct Analysis {
     /// Differences between spaces on the tokens that count. CCA and FRACSS are compared only if an
     /// inflected form is spoken, as they are otherwise `gold`.
     pub differences: Vec<Difference>,
+    /// The same for the centred spaces.
+    pub centred_differences: Vec<Difference>,
     /// The paper's test of CCA's number match against FRACSS's, or its like for another inflection.
     #[serde(flatten)]
     pub match_test: Keyed<Option<BySet<ProportionTest>>>,
+    /// The verdict on CCA against FRACSS, which results list among the verdicts.
+    #[serde(skip)]
+    pub theory: Theory,
 }
 
 impl Analysis {
     /// Analyses the `evaluation` of a sample with these `meanings` and `tokens`.
     pub fn new(meanings: &Meanings, tokens: &[Spoken], evaluation: &Evaluation, seed: u64) -> Self {
-        let (words, grammar, inflection) =
-            (&meanings.words, meanings.grammar(), meanings.inflection());
+        let words = &meanings.words;
+        let grammar = meanings.grammar();
+        let inflection = meanings.inflection();
         let folds = &evaluation.spaces[0].folds;
         let set = Set::Test.of(&folds[0]).map_or(Set::Train, |_| Set::Test);
-        let (mut frequency, mut counted) = (vec![0; words.len()], vec![0; words.len()]);
+        let mut frequency = vec![0; words.len()];
         tokens.iter().for_each(|t| frequency[t.word as usize] += 1);
-        for tally in folds.iter().filter_map(|fold| set.of(fold)) {
-            counted
-                .iter_mut()
-                .zip(&tally.words)
-                .for_each(|(sum, word)| *sum += word.tokens);
-        }
-        let grouping = inflection
-            .map(|inflection| groups::Grouping::new(inflection, &grammar, &frequency, folds));
-        let unheard = Unheard::new(&frequency, folds);
-        let analyse = |space: &SpaceOutcome| {
+        let pooled: Vec<FoldOutcome> = evaluation.spaces.iter().map(SpaceOutcome::pooled).collect();
+        let tallies: Vec<&Tally> = pooled.iter().filter_map(|all| set.of(all)).collect();
+        let counted = Counted::new(words, &grammar, &frequency, tallies[0], seed);
+        let grouping = inflection.map(|it| groups::Grouping::new(it, &grammar, &frequency, folds));
+        let unheard = unheard::size(&frequency, folds);
+        let analyse = |(space, tally): (&SpaceOutcome, &&Tally)| {
             let reduction = |set: Set| {
                 Some(Reduction::between(
                     set.of(&space.folds[0])?,
                     set.of(&space.control)?,
                 ))
             };
+            let control = set
+                .of(&space.control)
+                .expect("the control has the same sets");
             let analysis = SpaceAnalysis {
+                merits: counted.merits(tally, control),
+                centred: space
+                    .centred
+                    .as_ref()
+                    .map(|it| counted.merits(&it.test, &it.control)),
                 control_reduction: BySet::new(reduction),
                 group_accuracy: grouping
                     .as_ref()
                     .map(|groups| groups.accuracy(&space.folds))
                     .unwrap_or_default(),
-                confusions: inflection
-                    .map(|inflection| confusions::by_value(inflection, &space.folds)),
+                confusions: inflection.map(|it| confusions::by_value(it, &space.folds)),
                 commonest_confusions: confusions::commonest(
                     words,
                     tokens,
@@ -203,10 +269,17 @@ impl Analysis {
                     &space.held_out,
                 ),
                 by_training: (unheard.tokens > 0).then(|| Heard::new(&frequency, &space.folds)),
+                by_form: Seen::new(evaluation, &space.held_out),
             };
             (space.name.clone(), analysis)
         };
-        let spaces: IndexMap<_, _> = evaluation.spaces.iter().map(analyse).collect();
+        let spaces: IndexMap<_, _> = evaluation
+            .spaces
+            .iter()
+            .zip(&tallies)
+            .map(analyse)
+            .collect();
+
         let inflected = words.iter().filter(|word| word.is_inflected()).count();
         let confused = |name| {
             spaces
@@ -215,43 +288,102 @@ impl Analysis {
                 .as_ref()
                 .filter(|_| inflected > 0)
         };
-        let match_test = confused("cca")
-            .zip(confused("fracss"))
-            .map(|(a, b)| confusions::compare_matches(a, b));
-        let lemmas = bootstrap::Lemmas::new(&grammar, &counted);
+        let match_test = confused("cca").zip(confused("fracss"));
+        let match_test = match_test.map(|(a, b)| confusions::compare_matches(a, b));
         let inflection = inflection.cloned().unwrap_or_default();
-        let matching =
-            [Measure::ValueMatch, Measure::NumberMatch][usize::from(inflection.is_number())];
+        let matching = if inflection.is_number() {
+            Measure::NumberMatch
+        } else {
+            Measure::ValueMatch
+        };
         let matching = (inflected > 0).then_some(matching);
-        Self {
+        let names = || evaluation.spaces.iter().map(|space| space.name.as_str());
+        let given: Vec<_> = names().zip(tallies.iter().copied()).collect();
+        let centred = evaluation.spaces.iter().flat_map(|space| &space.centred);
+        let centred: Vec<_> = names().zip(centred.map(|centred| &centred.test)).collect();
+        let count = tallies[0].tokens() as usize;
+        let tested = tallies[0].words.iter().zip(&grammar);
+        let tested = tested.filter(|(tally, word)| tally.tokens > 0 && word.value > 0);
+        let speakers_word = evaluation
+            .overlap
+            .speakers_word
+            .as_ref()
+            .filter(|_| set == Set::Test);
+        let mut analysis = Self {
             set,
-            baseline: Baseline::new(meanings, &counted),
-            lemmas: lemmas.count,
+            tokens: count,
+            baseline: counted.commonest(tallies[0], |word| word.tokens),
+            lemmas: counted.all.count,
             inflected: Keyed {
                 key: inflection.key("plurals", "inflected"),
                 value: inflected,
             },
+            inflected_tested: Size::of(tested.map(|(tally, _)| tally)),
+            match_baseline: MatchBaseline::new(&counted.by_value),
+            same_speaker_share: speakers_word
+                .map(|has| has.iter().filter(|&&has| has).count() as f64 / count as f64),
             unheard,
             groups: grouping
                 .map(|groups| groups.sizes(&frequency, folds))
                 .unwrap_or_default(),
-            differences: bootstrap::differences(&lemmas, &evaluation.spaces, set, matching, seed),
+            differences: differences::differences(&counted, &given, matching),
+            centred_differences: differences::differences(&counted, &centred, matching),
             match_test: Keyed {
                 key: inflection.key("number_match_test", "value_match_test"),
                 value: match_test,
             },
             spaces,
+            theory: Theory::default(),
+        };
+        analysis.theory = analysis
+            .verdict(meanings, evaluation, &counted, seed)
+            .unwrap_or_default();
+        analysis
+    }
+
+    fn verdict(
+        &self,
+        meanings: &Meanings,
+        evaluation: &Evaluation,
+        counted: &Counted<'_>,
+        seed: u64,
+    ) -> Option<Theory> {
+        let likeness = evaluation.likeness.as_ref()?;
+        let [cca, fracss] = THEORIES.map(|name| meanings.spaces.iter().find(|it| it.name == name));
+        let mut gaps = self.centred_differences.iter();
+        let gap =
+            gaps.find(|it| it.measure == Measure::InflectedAccuracy && it.spaces == THEORIES)?;
+        let beats_control = THEORIES.map(|name| {
+            self.spaces[name]
+                .centred
+                .as_ref()
+                .is_some_and(|it| it.beats_control)
+        });
+        Some(Theory::new(
+            [cca?, fracss?],
+            likeness,
+            counted,
+            (gap, beats_control),
+            seed,
+        ))
+    }
+}
+
+impl Size {
+    fn of<'a>(words: impl Iterator<Item = &'a WordTally> + Clone) -> Self {
+        Self {
+            words: words.clone().count(),
+            tokens: words.map(|word| word.tokens as usize).sum(),
         }
     }
 }
 
-impl Baseline {
-    fn new(meanings: &Meanings, counts: &[u32]) -> Self {
-        let commonest = (0..counts.len()).rev().max_by_key(|&word| counts[word]);
-        let commonest = commonest.expect("a sample has words");
-        Self {
-            word: meanings.words[commonest].word.clone(),
-            share: f64::from(counts[commonest]) / f64::from(counts.iter().sum::<u32>()),
-        }
+impl MatchBaseline {
+    fn new(by_value: &[u32]) -> Option<Self> {
+        let most = by_value.iter().max().filter(|_| by_value.len() > 1)?;
+        Some(Self {
+            plain: f64::from(*most) / f64::from(by_value.iter().sum::<u32>()),
+            balanced: (by_value.len() as f64).recip(),
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use kuva::prelude::{BoxPlot, Plot, TickFormat};
 
-use super::{Recognition, bar_panels, over_folds, percent_bar, scores, set_label, top_1};
+use super::{Recognition, bar_panels, percent_bar, pooled_top, scores, set_label, top_1};
 use crate::format;
 use crate::recognition::analysis::Set;
 use crate::recognition::{Split, Tally};
@@ -22,22 +22,31 @@ pub fn summary(results: Recognition) -> Table {
     for &set in results.sets().iter().rev() {
         for space in results.spaces() {
             let mut row = vec![space_label(&space.name).into(), set_label(set).into()];
-            let top = |n: usize| over_folds(space, set, |tally| tally.top()[n]).mean;
-            row.extend((0..results.top_n()).map(|n| Cell::percent(top(n))));
-            for f1 in [Tally::weighted_f1, Tally::macro_f1] {
-                row.push(Cell::fixed(over_folds(space, set, f1).mean, 3));
-            }
+            let pooled = space.pooled();
+            let Some(tally) = set.of(&pooled) else {
+                continue;
+            };
+            row.extend(
+                tally.top()[..results.top_n()]
+                    .iter()
+                    .copied()
+                    .map(Cell::percent),
+            );
+            row.extend([tally.weighted_f1(), tally.macro_f1()].map(|f1| Cell::fixed(f1, 3)));
             table.row(row);
         }
     }
     let baseline = &results.analysis.baseline;
     let means = match results.folds() {
         1 => String::new(),
-        folds => format!("Means over {folds} folds. "),
+        folds => format!("Over the tokens of all {folds} folds. "),
     };
     let which = match results.analysis.set {
         Set::Train => {
             "Training rows show how well the mapping fits what it learnt from, not how it generalises."
+        }
+        Set::Test if results.is_mostly_seen() => {
+            "Most test tokens have a form that the mapping had learnt, so they are no test of how it generalises."
         }
         Set::Test => "The test rows count: they are for tokens that the mapping had not met.",
     };
@@ -65,7 +74,7 @@ pub fn top_n(results: Recognition) -> Figure {
         for &set in results.sets() {
             legend.push((format!("{label}, {}", set_label(set)), shade(colour, set)));
             for (n, (_, bars)) in groups.iter_mut().enumerate() {
-                let share = over_folds(space, set, |tally| tally.top()[n]);
+                let share = pooled_top(space, set, n);
                 bars.push(percent_bar(share, shade(colour, set)));
                 let keys = [label.into(), set_label(set).into(), (n + 1).into()];
                 numbers.row(

@@ -1,89 +1,66 @@
-//! Whether the spaces really differ: the bootstrap over lemmas, and the paper's test beside it.
+//! Differences between spaces, as descriptions: the bootstrap over lemmas, and the paper's test.
 
 use super::{Recognition, set_label};
 use crate::format;
 use crate::meanings::Terms;
 use crate::recognition::Split;
-use crate::recognition::analysis::{BySet, MOST_RESAMPLED, Measure, ProportionTest, RESAMPLES};
+use crate::recognition::analysis::{
+    BySet, FEW_LEMMAS, MOST_RESAMPLED, Measure, ProportionTest, RESAMPLES,
+};
 use crate::report::chart::space_label;
 use crate::report::{Cell, Report, Section, Table, on_number};
 
-/// With fewer lemmas or inflected words, a bootstrap over lemmas is too rough to rest a claim on.
-const FEW: usize = 10;
-
-const SUPPLY_LEXICON: &str = "Table 1, Figures 7 and 8 and the comparison of CCA with FRACSS need \
-    to know how words are inflected. Give `--lexicon` a table with the columns word, lemma, number \
-    (sg or pl) and class; `sonolex lexicon` builds one for English.";
-
 pub fn add(report: &mut Report, results: Recognition) {
     let analysis = results.analysis;
-    let only_theories = results
-        .spaces()
-        .iter()
-        .all(|space| ["gold", "cca", "fracss"].contains(&space.name.as_str()));
-    let title = if only_theories || analysis.differences.is_empty() {
-        "CCA against FRACSS"
-    } else {
-        "The spaces compared"
-    };
-    let mut section = Section::new(title);
-    if !analysis.differences.is_empty() {
-        if let Some(caution) = too_few_lemmas(results).or_else(|| too_few_inflected(results)) {
-            section.warning(caution);
-        }
-        section.table(differences(results));
-        report.method(method(results));
+    report.method(method(results));
+    if analysis.differences.is_empty() {
+        return;
     }
-    match &analysis.match_test.value {
-        Some(tests) => section.table(matches(results, tests)),
-        None if analysis.groups.is_empty() => section.supply(SUPPLY_LEXICON),
-        None if !analysis.spaces.contains_key("cca") => {
-            section.supply(
-                "CCA and FRACSS are fitted on the vectors of `--vectors`. Give it to compare them.",
-            );
-        }
-        None => {
-            let inflected = results.inflection().terms().inflected;
-            section.supply(format!(
-                "None of the words is {}, so gold, CCA and FRACSS are the same and cannot be compared. \
-                 Supply tokens of the lexicon's {inflected}s, or lower `--min-tokens` if they were left \
-                 out as too rare.",
-                format::one(&inflected)
-            ));
-        }
+    let mut section = Section::new("The spaces described");
+    if analysis.match_test.value.is_some() {
+        section.text(
+            "These are the paper's own comparisons. They describe the scores, and are no verdict on the \
+             theories: a space can lead in all of them because of how its vectors are spread.",
+        );
+    }
+    if analysis.lemmas < FEW_LEMMAS {
+        let lemmas = format::counted(analysis.lemmas, "lemma");
+        section.warning(format!("With only {lemmas}, the intervals are rough."));
+    }
+    section.table(differences(results));
+    if let Some(tests) = &analysis.match_test.value {
+        section.table(matches(results, tests));
     }
     report.add(section);
 }
 
-/// The caution against comparing CCA and FRACSS, if it is due.
-pub fn too_few_inflected(results: Recognition) -> Option<String> {
-    let words = results.analysis.inflected.value;
-    (words < FEW && results.analysis.match_test.value.is_some()).then(|| {
-        format!(
-            "With only {} among the words, gold, CCA and FRACSS hardly differ, and the intervals are \
-             too rough to say which is better.",
-            format::counted(words, &results.inflection().terms().inflected)
-        )
-    })
-}
-
-/// The caution against comparing any spaces, if it is due.
-pub fn too_few_lemmas(results: Recognition) -> Option<String> {
-    (results.analysis.lemmas < FEW).then(|| {
-        let lemmas = format::counted(results.analysis.lemmas, "lemma");
-        format!("With only {lemmas}, the intervals are too rough to say which space is better.")
-    })
-}
-
 fn differences(results: Recognition) -> Table {
     let (feature, analysis) = (results.inflection().column, results.analysis);
-    let columns = ["measure", "spaces", "difference", "from", "to"];
-    let mut table = Table::new("differences", "Differences between spaces", columns);
+    let columns = [
+        "measure",
+        "spaces",
+        "difference",
+        "from",
+        "to",
+        "centred",
+        "centred from",
+        "centred to",
+    ];
+    let beside = !results.centred && !analysis.centred_differences.is_empty();
+    let columns = &columns[..if beside { 8 } else { 5 }];
+    let mut table = Table::new(
+        "differences",
+        "Differences between spaces",
+        columns.iter().copied(),
+    );
     let mut explained = String::new();
-    for d in &analysis.differences {
+    for (index, d) in analysis.differences.iter().enumerate() {
         let measure = match d.measure {
             Measure::Accuracy => "top-1 accuracy".into(),
             Measure::WeightedF1 => "weighted F1".into(),
+            Measure::InflectedAccuracy => {
+                format!("top-1 on {}s", results.inflection().terms().inflected)
+            }
             Measure::NumberMatch | Measure::ValueMatch => {
                 explained = format!(
                     " {} match is the share of tokens for which a word of their own {feature} is predicted.",
@@ -94,7 +71,12 @@ fn differences(results: Recognition) -> Table {
         };
         let [first, second] = d.spaces.each_ref().map(|name| space_label(name));
         let keys = [measure.into(), format!("{first} minus {second}").into()];
-        let values = [d.difference, d.interval[0], d.interval[1]].map(|x| Cell::fixed(x, 3));
+        let centred = analysis.centred_differences.get(index).filter(|_| beside);
+        let values = [d]
+            .into_iter()
+            .chain(centred)
+            .flat_map(|d| [d.difference, d.interval[0], d.interval[1]]);
+        let values = values.map(|x| Cell::fixed(x, 3));
         table.row(keys.into_iter().chain(values));
     }
     let fixed = match &results.evaluation.split {
@@ -148,14 +130,21 @@ fn matches(results: Recognition, tests: &BySet<ProportionTest>) -> Table {
         row.extend([Cell::fixed(test.chi_squared, 1), Cell::p(test.p)]);
         table.row(row);
     }
+    let fixed = results.analysis.match_baseline.map(|baseline| {
+        format!(
+            " Always giving that would score {} on the {} tokens.",
+            format::percent(baseline.plain),
+            results.counted()
+        )
+    });
+    let fixed = fixed.unwrap_or_default();
     table
         .caption(format!(
             "The tokens of Figure 8 whose predicted word has the right {feature}, with Pearson's \
              chi-squared test (1 df, no continuity correction) and a 95% interval for the difference.",
         ))
-        .reading(
-            "This test takes every token to be independent, which a word's tokens are not. Where it \
-             disagrees with the bootstrap above, trust the bootstrap.",
+        .reading(format!("This test takes every token to be independent, which a word's tokens are not, and it rewards a \
+             space for favouring the commonest {feature}.{fixed} Go by balanced accuracy."),
         )
         .paper(on_number(&inflection,
             "On training tokens, 81% with CCA and 50% with FRACSS: a difference of 0.308 (0.306 to \
@@ -172,8 +161,8 @@ fn method(results: Recognition) -> String {
         ),
     };
     format!(
-        "Differences between spaces were given 95% intervals by a paired bootstrap over the lemmas \
-         of the {} predictions ({how}, without refitting).",
+        "Accuracies were pooled over tokens. They and their differences were given 95% intervals by a \
+         bootstrap over the lemmas of the {} predictions ({how}, without refitting).",
         results.counted()
     )
 }

@@ -1,162 +1,248 @@
-//! The results in sentences. A claim that spaces differ rests on the bootstrap alone.
+//! The opening's sentences on recognition.
 
-use super::comparison::{too_few_inflected, too_few_lemmas};
-use super::{Recognition, over_folds, split, top_1};
-use crate::format::{capitalised, count, fixed, list, percent};
+use super::{Recognition, pooled_top, split, theory};
+use crate::format::{capitalised, count, counted, fixed, list, percent, percent_range, range};
 use crate::recognition::Split;
-use crate::recognition::analysis::{Difference, Measure, Set};
+use crate::recognition::analysis::{Difference, Estimate, FEW_LEMMAS, Measure, Merits, Set};
 use crate::report::Report;
 use crate::report::chart::space_label;
 
+/// An answer is called out if it is given this many times as often as any word is spoken.
+const OVERUSED: f64 = 2.0;
+
+/// Adds at most four findings.
 pub fn add(report: &mut Report, results: Recognition) {
-    report.finding(accuracy(results));
-    if let Some(sentence) = split::unheard_finding(results) {
-        report.finding(sentence);
-    }
-    if !matches!(results.evaluation.split, Split::Stratified { .. }) {
-        report.finding(split::description(results));
-    }
-    theories(report, results);
-    further_spaces(report, results);
-    if let Some(sentence) = overfitting(results) {
-        report.finding(sentence);
-    }
-    shared_vectors(report, results);
+    let findings = [
+        Some(recognition(results)),
+        inflected(results),
+        theory::finding(results),
+        further_spaces(results),
+    ];
+    findings
+        .into_iter()
+        .flatten()
+        .for_each(|text| report.finding(text));
 }
 
-fn is_theory(d: &Difference) -> bool {
-    ["cca", "fracss"].contains(&d.spaces[0].as_str())
+impl<'a> Recognition<'a> {
+    /// The first space's merits, and its centred ones if they are other.
+    fn first_merits(self) -> (&'a Merits, Option<&'a Merits>) {
+        let first = &self.analysis.spaces[0];
+        (
+            &first.merits,
+            first.centred.as_ref().filter(|_| !self.centred),
+        )
+    }
+
+    /// Which vectors the opening's figures are for.
+    fn with_first(self) -> String {
+        let centred = if self.centred { "centred " } else { "" };
+        match self.spaces() {
+            [_] if !self.centred => String::new(),
+            [_] => " with centred vectors".into(),
+            spaces => format!(" with the {centred}{} vectors", spaces[0].name),
+        }
+    }
 }
 
-fn theories(report: &mut Report, results: Recognition) {
+fn recognition(results: Recognition) -> String {
     let analysis = results.analysis;
-    let Some(test) = analysis
-        .match_test
-        .value
-        .as_ref()
-        .and_then(|tests| tests.get(analysis.set))
-    else {
-        return;
-    };
-    let ([cca, fracss], feature) = (test.shares.map(percent), results.inflection().column);
-    let matches = format!(
-        "The predicted word had the right {feature} for {cca} of {} tokens with CCA and {fracss} with FRACSS.",
-        results.counted()
+    let (merits, centred) = results.first_merits();
+    let among = format!(
+        "Among {} words{}",
+        count(results.meanings.words.len()),
+        results.with_first()
     );
-    if let Some(caution) = too_few_inflected(results).or_else(|| too_few_lemmas(results)) {
-        return report.finding(format!("{matches} {caution}"));
+    if analysis.set == Set::Train {
+        return format!(
+            "No token is held out, so the score shows fit and not generalisation. {among}, {} of the \
+             {} were recognised. With the words permuted among the tokens, it was {}.",
+            percent(merits.top1.value),
+            counted(analysis.tokens, "training token"),
+            percent(merits.control_top1)
+        );
     }
-    let of = |wanted: &'static [Measure]| {
-        analysis
-            .differences
-            .iter()
-            .filter(move |d| is_theory(d) && wanted.contains(&d.measure))
+    if results.is_mostly_seen() {
+        return format!(
+            "The test tokens mostly have forms that the mapping had learnt. {among}, {} A seen form \
+             is recognised even with random vectors, so only unseen ones show generalisation.",
+            split::seen_and_unseen(results).unwrap_or_default()
+        );
+    }
+    let claim = if merits.beats_control {
+        "Words are recognised from their form better than by chance"
+    } else if centred.is_some_and(|centred| centred.beats_control) {
+        "Words are recognised clearly better than by chance only with centred vectors"
+    } else {
+        "Words are not recognised clearly better than by chance"
     };
-    let mut on_words = of(&[Measure::Accuracy]).map(|d| verdict(d, "recognising words"));
-    report.finding(on_words.next().unwrap_or_default());
-    report.finding(on_words.collect::<Vec<_>>().join(" "));
-    let on_value = of(&[Measure::NumberMatch, Measure::ValueMatch])
-        .next()
-        .map(|d| verdict(d, "this"));
-    report.finding(format!("{matches} {}", on_value.unwrap_or_default()));
+    let mut text = format!(
+        "{claim}. {among}, {} of {} were right ({}); the permuted control scored {}, and the \
+         commonest word has {} of the tokens.",
+        percent(merits.top1.value),
+        split::test_tokens(results),
+        interval(merits.top1),
+        percent(merits.control_top1),
+        percent(analysis.baseline.share)
+    );
+    let more = [
+        split::speakers(results),
+        split::unheard(results),
+        split::seen_and_unseen(results).map(|text| format!("Of these, {text}")),
+        answers(results, merits, centred),
+    ];
+    more.into_iter()
+        .flatten()
+        .for_each(|sentence| text += &format!(" {sentence}"));
+    text
+}
+
+fn interval(estimate: Estimate) -> String {
+    format!("95% interval {}", percent_range(estimate.interval))
+}
+
+/// Whether one word is the answer to too much, and what centring does.
+fn answers(results: Recognition, merits: &Merits, centred: Option<&Merits>) -> Option<String> {
+    let answer = &merits.commonest_answer;
+    let overused = answer.share > OVERUSED * results.analysis.baseline.share;
+    let overuse = format!(
+        "One word, “{}”, was the answer for {} of the tokens",
+        answer.word,
+        percent(answer.share)
+    );
+    Some(match (overused, centred) {
+        (false, None) => return None,
+        (true, None) => format!("{overuse}."),
+        (false, Some(centred)) => format!(
+            "With centred vectors, {} were right.",
+            percent(centred.top1.value)
+        ),
+        (true, Some(centred)) => format!(
+            "{overuse}; with centred vectors the commonest answer has {}, and {} are right.",
+            percent(centred.commonest_answer.share),
+            percent(centred.top1.value)
+        ),
+    })
+}
+
+fn inflected(results: Recognition) -> Option<String> {
+    let analysis = results.analysis;
+    let (merits, centred) = results.first_merits();
+    let top1 = merits.inflected_top1?;
+    let terms = results.inflection().terms();
+    let tested = analysis.inflected_tested;
+    let centred = centred.and_then(|centred| centred.inflected_top1);
+    let centred = centred.map(|it| format!("; {} with centred vectors", percent(it.value)));
+    let mut text = format!(
+        "{} of the {} tokens of {}s were recognised. That is for {} of {} ({}{}).",
+        percent(top1.value),
+        results.counted(),
+        terms.inflected,
+        counted(tested.tokens, "token"),
+        counted(tested.words, &terms.inflected),
+        interval(top1),
+        centred.unwrap_or_default()
+    );
+    if let Some((balanced, baseline)) = merits.balanced_match.zip(analysis.match_baseline) {
+        let above = if balanced.interval[0] > baseline.balanced {
+            "above"
+        } else {
+            "not clearly above"
+        };
+        text += &format!(
+            " The predicted word's {} had a balanced accuracy of {} ({}), which is {above} the {} \
+             of any fixed answer.",
+            terms.feature,
+            percent(balanced.value),
+            percent_range(balanced.interval),
+            percent(baseline.balanced)
+        );
+    } else if let Some(lemma) = split::lemma_right(results) {
+        text += &format!(
+            " The predicted word had the right lemma for {}.",
+            percent(lemma)
+        );
+    }
+    Some(text)
 }
 
 /// Each further space against the first.
-fn further_spaces(report: &mut Report, results: Recognition) {
+fn further_spaces(results: Recognition) -> Option<String> {
+    let analysis = results.analysis;
+    let first = &results.spaces()[0].name;
     let wanted = |d: &&Difference| {
-        d.measure == Measure::Accuracy && !is_theory(d) && d.spaces[1] == results.spaces()[0].name
+        d.measure == Measure::Accuracy && !d.is_of_theory() && d.spaces[1] == *first
     };
-    let differences = results.analysis.differences.iter().filter(wanted);
-    let verdicts: Vec<_> = differences
-        .map(|d| verdict(d, "recognising words"))
-        .collect();
-    if !verdicts.is_empty() {
-        report.finding(too_few_lemmas(results).unwrap_or(verdicts.join(" ")));
-    }
-}
-
-fn accuracy(results: Recognition) -> String {
-    let (set, inflected) = (results.analysis.set, results.inflection().terms().inflected);
-    let spaces = results.spaces();
-    let shares = spaces.iter().map(|space| {
-        let share = percent(over_folds(space, set, top_1).mean);
-        match space.name.as_str() {
-            _ if spaces.len() == 1 => share,
-            "gold" => format!("{share} with the real vectors (gold)"),
-            "cca" => format!("{share} with {inflected}s predicted from their class (CCA)"),
-            "fracss" => format!("{share} with {inflected}s predicted by a linear map (FRACSS)"),
-            name => format!("{share} in the {name} space"),
-        }
-    });
-    let uneven =
-        results.folds() > 1 && !matches!(results.evaluation.split, Split::Stratified { .. });
-    let mean = if uneven {
-        ", as a mean over the folds"
+    let differences: Vec<&Difference> = analysis.differences.iter().filter(wanted).collect();
+    let is_test = analysis.set == Set::Test && !results.is_mostly_seen();
+    let verdict = |d: &&Difference| {
+        let [better, worse] =
+            if d.difference > 0.0 { [0, 1] } else { [1, 0] }.map(|at| &d.spaces[at]);
+        let mut centred = analysis.centred_differences.iter();
+        let centred =
+            centred.find(|other| other.measure == d.measure && other.spaces == d.spaces)?;
+        let agrees = centred.is_clear() && centred.difference * d.difference > 0.0;
+        let holds = d.is_clear() && agrees && analysis.spaces[better].merits.beats_control;
+        (holds && is_test && analysis.lemmas >= FEW_LEMMAS)
+            .then(|| format!("the {better} space recognises words better than the {worse} space"))
+    };
+    let verdicts: Vec<String> = differences.iter().filter_map(verdict).collect();
+    let (claim, trust) = if !verdicts.is_empty() {
+        (
+            list(&verdicts, usize::MAX),
+            "That holds with centred vectors, and is not corrected for there being several spaces.",
+        )
+    } else if !is_test {
+        (
+            "no space is called better".into(),
+            "Scores on forms that the mapping has learnt do not show which generalises.",
+        )
+    } else if analysis.lemmas < FEW_LEMMAS {
+        (
+            "no space is called better".into(),
+            "There are too few lemmas to trust the intervals.",
+        )
     } else {
-        ""
+        (
+            "no space is clearly better".into(),
+            "It would have to lead with centred vectors too, and to beat its permuted control.",
+        )
     };
-    let baseline = &results.analysis.baseline;
-    format!(
-        "Among {} words, the share of {} tokens recognised from their form alone was {}{mean}. \
-         Always guessing the commonest word would score {}, and the permuted control scored {}.",
-        count(results.meanings.words.len()),
-        results.counted(),
-        list(&shares.collect::<Vec<_>>(), usize::MAX),
-        percent(baseline.share),
-        percent(set.of(&spaces[0].control).map_or(f64::NAN, top_1)),
-    )
-}
-
-fn verdict(d: &Difference, task: &str) -> String {
-    let [first, second] = d.spaces.each_ref().map(|name| match is_theory(d) {
-        true => space_label(name).into(),
-        false => format!("the {name} space"),
-    });
-    let points = |share: f64| fixed(100.0 * share, 1);
-    let [low, high] = d.interval;
-    if !d.is_clear() {
-        return format!(
-            "There is no clear difference between {first} and {second} at {task} ({} percentage \
-             points; 95% interval over lemmas {} to {}).",
-            points(d.difference),
-            points(low),
-            points(high)
-        );
-    }
-    let (way, low, high) = if low > 0.0 {
-        ("better", low, high)
-    } else {
-        ("worse", -high, -low)
-    };
-    format!(
-        "{} was {way} than {second} at {task}, by {} percentage points (95% interval over \
-         lemmas {} to {}).",
-        capitalised(&first),
-        points(d.difference.abs()),
-        points(low),
-        points(high)
-    )
-}
-
-/// Said only if the test tokens score under two thirds of what the training tokens do. Under any
-/// other split, they also differ from those in kind.
-fn overfitting(results: Recognition) -> Option<String> {
-    let space = &results.spaces()[0];
-    let [train, test] = [Set::Train, Set::Test].map(|set| over_folds(space, set, top_1).mean);
-    let stratified = matches!(results.evaluation.split, Split::Stratified { .. });
-    let given = results.evaluation.ridges[0].curve.is_empty();
-    (stratified && test < train * 2.0 / 3.0).then(|| {
+    let figure = |d: &&Difference| {
+        let ends = range(d.interval.map(|end| 100.0 * end), 1);
         format!(
-            "The mapping has largely memorised its training tokens ({} right, against {} of \
-             held-out ones). More tokens{} would narrow the gap.",
-            percent(train),
-            percent(test),
-            if given { " or a larger --ridge" } else { "" }
+            "{} points for {} (95% interval {ends})",
+            fixed(100.0 * d.difference, 1),
+            d.spaces[0]
+        )
+    };
+    let figures: Vec<String> = differences.iter().map(figure).collect();
+    (!figures.is_empty()).then(|| {
+        let figures = list(&figures, usize::MAX);
+        format!(
+            "{}. Accuracy differs from that of {first} by {figures}. {trust}",
+            capitalised(&claim)
         )
     })
 }
 
-fn shared_vectors(report: &mut Report, results: Recognition) {
+/// Said only if the test tokens score under two thirds of what the training tokens do. Under any
+/// other split, they also differ from those in kind.
+pub fn overfitting(results: Recognition) -> Option<String> {
+    let space = &results.spaces()[0];
+    let [train, test] = [Set::Train, Set::Test].map(|set| pooled_top(space, set, 0).mean);
+    let stratified = matches!(results.evaluation.split, Split::Stratified { .. });
+    (stratified && test < train * 2.0 / 3.0).then(|| {
+        format!(
+            "The mapping recognises {} of its training tokens and {} of the held-out ones, so much \
+             of what it has learnt is particular to those tokens.",
+            percent(train),
+            percent(test),
+        )
+    })
+}
+
+pub fn shared_vectors(report: &mut Report, results: Recognition) {
     for space in results.spaces() {
         let spelled = |set: &Vec<u32>| {
             let words = set

@@ -5,16 +5,19 @@ mod comparison;
 mod errors;
 mod findings;
 mod groups;
+mod merits;
 mod ridge;
 mod settings;
 mod split;
+mod theory;
 
 pub use settings::add_settings;
+pub use theory::claim;
 
 use super::{Report, Section, chart};
 use crate::meanings::{Inflection, Meanings};
 use crate::recognition::analysis::{Analysis, OverFolds, Set};
-use crate::recognition::{Evaluation, SpaceOutcome, TOP, Tally};
+use crate::recognition::{Evaluation, NewSpeakers, SpaceOutcome, TOP, Tally};
 
 /// A permuted control that scores more than this on its training tokens has memorised them.
 const MEMORISED: f64 = 0.9;
@@ -28,11 +31,16 @@ pub struct Recognition<'a> {
     pub evaluation: &'a Evaluation,
     /// What was made of it.
     pub analysis: &'a Analysis,
+    /// Whether the spaces were centred before they were fitted.
+    pub centred: bool,
+    /// The same words with whole speakers held out, if they were also scored so.
+    pub new_speakers: Option<&'a NewSpeakers>,
 }
 
 /// Adds the findings, Tables 1 and 2 and Figures 4 to 8, as far as the results allow.
 pub fn add(report: &mut Report, results: Recognition) {
     findings::add(report, results);
+    findings::shared_vectors(report, results);
     let numbered = !results.analysis.groups.is_empty();
     if numbered {
         report.used().table(groups::sizes(results));
@@ -57,6 +65,9 @@ pub fn add(report: &mut Report, results: Recognition) {
             crate::format::percent(share)
         ));
     }
+    findings::overfitting(results)
+        .into_iter()
+        .for_each(|text| section.warning(text));
     if results.sets() == [Set::Train] {
         section.supply(
             "To test forms that the mapping has not learnt, hold tokens out with `--folds`, \
@@ -68,6 +79,9 @@ pub fn add(report: &mut Report, results: Recognition) {
             .supply("Training tokens were not scored. Run without `--test-only` to see them too.");
     }
     section.table(accuracy::summary(results));
+    merits::add(&mut section, results);
+    split::by_speakers(&mut section, results);
+    split::by_form(&mut section, results);
     section.figure(accuracy::top_n(results));
     split::by_training(&mut section, results);
     split::by_value(&mut section, results);
@@ -93,6 +107,7 @@ pub fn add(report: &mut Report, results: Recognition) {
         section.table(errors::commonest(results));
     }
     report.add(section);
+    theory::add(report, results);
     comparison::add(report, results);
 }
 
@@ -118,8 +133,15 @@ impl<'a> Recognition<'a> {
     fn counted(self) -> &'static str {
         match self.analysis.set {
             Set::Train => "training",
+            Set::Test if self.is_mostly_seen() => "test",
             Set::Test => "held-out",
         }
+    }
+
+    /// Whether most test tokens have the very row of a training token, and so are not held out at all.
+    fn is_mostly_seen(self) -> bool {
+        let forms = self.analysis.spaces[0].by_form;
+        forms.is_some_and(|forms| forms.seen.tokens > forms.unseen.tokens)
     }
 
     /// The end of a caption that explains the error bars, which one fold does not have.
@@ -155,8 +177,16 @@ fn scores(space: &SpaceOutcome, set: Set, score: impl Fn(&Tally) -> f64) -> Vec<
     tallies.map(score).collect()
 }
 
-fn over_folds(space: &SpaceOutcome, set: Set, score: impl Fn(&Tally) -> f64) -> OverFolds {
-    scores(space, set, score).into_iter().collect()
+/// The share of all folds' tokens whose rank is at most `n` + 1.
+fn pooled_top(space: &SpaceOutcome, set: Set, n: usize) -> OverFolds {
+    let counts = |tally: &Tally| [tally.top()[n], 1.0].map(|share| share * tally.tokens() as f64);
+    OverFolds::pooled(
+        space
+            .folds
+            .iter()
+            .filter_map(|fold| set.of(fold))
+            .map(counts),
+    )
 }
 
 fn top_1(tally: &Tally) -> f64 {

@@ -10,6 +10,7 @@ pub fn add_settings(
     options: &Options,
     evaluation: &Evaluation,
     adapter: &Adapter,
+    centred: bool,
 ) {
     let (folds, ridge) = (evaluation.fold_names.len(), evaluation.ridge());
     let auto = !evaluation.ridges[0].curve.is_empty();
@@ -66,5 +67,8 @@ pub fn add_settings(
          vector than with any other word's. As a control, {refitted} was refitted with the word \
          labels permuted among the tokens."
     ));
+    if evaluation.spaces[0].centred.is_some() && !centred {
+        report.method("A space was centred by subtracting the mean of the candidate words' vectors from each.");
+    }
     report.cite(citations::DISCRIMINATIVE_LEXICON);
 }

@@ -1,10 +1,10 @@
 //! What depends on how the tokens were split: its description, each held-out value's accuracy, and
-//! the words that training lacked.
+//! what training had of the test tokens.
 
 use super::{Recognition, bar_panels, top_1};
-use crate::format::{count, counted, list, percent};
+use crate::format::{count, counted, percent};
 use crate::recognition::Split;
-use crate::recognition::analysis::Pooled;
+use crate::recognition::analysis::{Pooled, SpaceAnalysis};
 use crate::report::chart::{self, Bar, space_label};
 use crate::report::{Cell, Figure, Section, Table};
 
@@ -19,7 +19,9 @@ pub fn description(results: Recognition) -> String {
         .filter(|&token| !evaluation.reports(token))
         .count();
     match &evaluation.split {
-        Split::Stratified { .. } => "Each token is held out for testing in one fold.".into(),
+        Split::Stratified { .. } => {
+            "Each token is left out of training in one fold, and tested there.".into()
+        }
         Split::HoldOut { column, .. } => format!(
             "All tokens with one value of “{column}” are held out together, so the mapping is tested \
              on values that it has not met."
@@ -97,39 +99,49 @@ pub fn by_value(section: &mut Section, results: Recognition) {
                 .caption(&caption),
         );
     }
-    section.table(
-        table
-            .caption(caption)
-            .reading("The means over folds count each row once, whatever its number of tokens."),
-    );
+    section.table(table.caption(caption).reading(
+        "A row of few tokens is a rough figure. The overall scores count each token once.",
+    ));
+}
+
+/// A table of two parts of the test tokens in each space, unless `parts` gives none.
+fn in_parts(
+    results: Recognition,
+    [name, title, column]: [&str; 3],
+    parts: impl Fn(&SpaceAnalysis) -> Option<[(&'static str, Pooled); 2]>,
+) -> Option<Table> {
+    let tops = (1..=results.top_n()).map(|n| format!("top-{n}"));
+    let columns = ["space", column, "tokens"]
+        .map(String::from)
+        .into_iter()
+        .chain(tops);
+    let mut table = Table::new(name, title, columns);
+    for (space, analysis) in &results.analysis.spaces {
+        for (name, Pooled { tokens, top }) in parts(analysis)? {
+            let keys = [space_label(space).into(), name.into(), tokens.into()];
+            let shares = top.into_iter().take(results.top_n()).map(Cell::percent);
+            table.row(keys.into_iter().chain(shares));
+        }
+    }
+    Some(table)
 }
 
 /// Adds the scores of held-out words with and without training tokens, if there are both.
 pub fn by_training(section: &mut Section, results: Recognition) {
-    let tops = (1..=results.top_n()).map(|n| format!("top-{n}"));
-    let columns = ["space", "word in training", "tokens"]
-        .map(String::from)
-        .into_iter()
-        .chain(tops);
-    let mut table = Table::new(
+    let names = [
         "accuracy-by-training",
         "Words that training lacked",
-        columns,
-    );
-    for (space, analysis) in &results.analysis.spaces {
-        let Some(parts) = analysis.by_training.filter(|parts| parts.heard.tokens > 0) else {
-            return;
-        };
-        for (name, Pooled { tokens, top }) in [("yes", parts.heard), ("no", parts.unheard)] {
-            let keys = [space_label(space).into(), name.into(), tokens.into()];
-            table.row(
-                keys.into_iter()
-                    .chain(top[..results.top_n()].iter().copied().map(Cell::percent)),
-            );
-        }
-    }
+        "word in training",
+    ];
+    let parts = |space: &SpaceAnalysis| {
+        let parts = space.by_training.filter(|parts| parts.heard.tokens > 0)?;
+        Some([("yes", parts.heard), ("no", parts.unheard)])
+    };
+    let Some(table) = in_parts(results, names, parts) else {
+        return;
+    };
     let table = table
-        .caption("Held-out tokens, pooled over the folds, by whether their word has a token in their fold's training.")
+        .caption("Test tokens, pooled over the folds, by whether their word has a token in their fold's training.")
         .reading(
             "A word that was never learnt stays a candidate, and can be recognised only through its \
              likeness to others in form and meaning. All other test scores include these tokens.",
@@ -137,54 +149,136 @@ pub fn by_training(section: &mut Section, results: Recognition) {
     section.table(table);
 }
 
-/// The finding on the words that training lacked, if there are any.
-pub fn unheard_finding(results: Recognition) -> Option<String> {
-    let (analysis, first) = (results.analysis, results.analysis.spaces[0].by_training?);
-    let words = counted(analysis.unheard.words, "word");
-    let tokens = counted(analysis.unheard.tokens, "held-out token");
-    if first.heard.tokens == 0 {
-        return Some(format!(
-            "No held-out word was in its fold's training ({tokens} of {words}).{}",
-            lemma_right(results).unwrap_or_default()
-        ));
+/// Adds the scores of seen and unseen forms, if any was seen.
+pub fn by_form(section: &mut Section, results: Recognition) {
+    let names = ["accuracy-by-form", "Seen and unseen forms", "form"];
+    let parts = |space: &SpaceAnalysis| {
+        space
+            .by_form
+            .map(|it| [("seen", it.seen), ("unseen", it.unseen)])
+    };
+    let Some(table) = in_parts(results, names, parts) else {
+        return;
+    };
+    let table = table
+        .caption("Test tokens, pooled over the folds, by whether a training token of their fold has the very same row.")
+        .reading(
+            "With n-grams all tokens of a word have one form, so a seen form is scored as a training token \
+             is. --hold-out word tests unseen ones. All other test scores include both kinds.",
+        );
+    section.table(table);
+}
+
+/// Adds the scores with speakers held out, if there are any.
+pub fn by_speakers(section: &mut Section, results: Recognition) {
+    let Some(held_out) = results.new_speakers else {
+        return;
+    };
+    let columns = ["space", "speakers", "top-1", "centred top-1"];
+    let mut table = Table::new("new-speakers", "Known and new speakers", columns);
+    for (name, analysis) in &results.analysis.spaces {
+        let new = &held_out.spaces[name];
+        let known = [Some(&analysis.merits), analysis.centred.as_ref()]
+            .map(|it| it.map(|it| it.top1.value));
+        let new = [new.mean.test, new.centred.map(|it| it.test)].map(|it| it.map(|it| it.top[0]));
+        for (speakers, shares) in [("in training", known), ("held out", new)] {
+            let keys = [space_label(name), speakers].map(Cell::from);
+            table.row(
+                keys.into_iter()
+                    .chain(shares.map(|it| Cell::percent(it.unwrap_or(f64::NAN)))),
+            );
+        }
     }
-    let shares = analysis.spaces.iter().filter_map(|(name, space)| {
-        let [unheard, heard] = space
-            .by_training
-            .map(|parts| [parts.unheard, parts.heard])?
-            .map(|part| percent(part.top[0]));
-        Some(format!(
-            "{unheard} against {heard} for the others{}",
-            in_space(results, name)
+    let table = table
+        .caption(format!(
+            "The same words, with the {} dealt whole into {} folds.{}",
+            counted(held_out.speakers, "speaker"),
+            held_out.folds,
+            same_speaker(results)
+                .map(|text| format!(" In the usual folds, {text}."))
+                .unwrap_or_default()
         ))
-    });
+        .reading("The rows with speakers held out say how well a new voice would be understood.");
+    section.table(table);
+}
+
+fn same_speaker(results: Recognition) -> Option<String> {
+    let share = results
+        .analysis
+        .same_speaker_share
+        .filter(|&share| share > 0.0)?;
     Some(format!(
-        "That includes {tokens} of {words} that their fold's training lacked. They scored {}.",
-        list(&shares.collect::<Vec<_>>(), usize::MAX)
+        "{} of the test tokens have their own speaker's word in training",
+        percent(share)
     ))
 }
 
-/// A form that was never learnt is often taken for another of its lemma.
-fn lemma_right(results: Recognition) -> Option<String> {
-    let shares = results.analysis.spaces.iter().map(|(name, space)| {
-        let confusions = space.confusions.as_ref()?.test.as_ref()?;
-        let right: u64 = confusions.counts.iter().flat_map(|[right, _]| right).sum();
-        Some(format!(
-            "{}{}",
-            percent(right as f64 / confusions.tokens() as f64),
-            in_space(results, name)
-        ))
-    });
-    let shares = shares.collect::<Option<Vec<_>>>()?;
+/// The test tokens, and what sets them apart from the training tokens.
+pub fn test_tokens(results: Recognition) -> String {
+    let analysis = results.analysis;
+    let tokens = counted(analysis.tokens, "held-out token");
+    match &results.evaluation.split {
+        _ if analysis.unheard.tokens == analysis.tokens => {
+            format!("{tokens} of words that training lacked")
+        }
+        Split::HoldOut { column, .. } => format!("{tokens} with a new “{column}”"),
+        _ => tokens,
+    }
+}
+
+/// A sentence on how far the score depends on knowing the speaker, if the tokens have speakers.
+pub fn speakers(results: Recognition) -> Option<String> {
+    let Some(held_out) = results.new_speakers else {
+        return same_speaker(results).map(|text| format!("But {text}."));
+    };
+    let share = held_out.spaces[0].mean.test?.top[0];
     Some(format!(
-        " The predicted word had the right lemma for {}.",
-        list(&shares, usize::MAX)
+        "With whole speakers held out, it was {}.",
+        percent(share)
     ))
 }
 
-fn in_space(results: Recognition, name: &str) -> String {
-    match results.spaces().len() {
-        1 => String::new(),
-        _ => format!(" ({})", space_label(name)),
-    }
+/// A sentence on the words that training lacked, if it lacked some and had others.
+pub fn unheard(results: Recognition) -> Option<String> {
+    let analysis = results.analysis;
+    let parts = analysis.spaces[0]
+        .by_training
+        .filter(|parts| parts.heard.tokens > 0)?;
+    Some(format!(
+        "That includes {} of {} that their fold's training lacked, which scored {}.",
+        counted(analysis.unheard.tokens, "held-out token"),
+        counted(analysis.unheard.words, "word"),
+        percent(parts.unheard.top[0])
+    ))
+}
+
+/// The end of a sentence on both kinds of form, if any was seen.
+pub fn seen_and_unseen(results: Recognition) -> Option<String> {
+    let forms = results.analysis.spaces[0].by_form?;
+    let part = |part: Pooled, kind: &str| {
+        format!(
+            "{} of {} with {kind} forms",
+            percent(part.top[0]),
+            counted(part.tokens, "token")
+        )
+    };
+    let unseen = match forms.unseen.tokens {
+        0 => "no form was unseen".into(),
+        _ => part(forms.unseen, "unseen"),
+    };
+    Some(format!(
+        "{} were recognised, and {unseen}.",
+        part(forms.seen, "seen")
+    ))
+}
+
+/// The share of test tokens whose lemma was right, as that of a form that was never learnt often is.
+pub fn lemma_right(results: Recognition) -> Option<f64> {
+    let confusions = results.analysis.spaces[0]
+        .confusions
+        .as_ref()?
+        .test
+        .as_ref()?;
+    let right: u64 = confusions.counts.iter().flat_map(|[right, _]| right).sum();
+    Some(right as f64 / results.analysis.tokens as f64)
 }

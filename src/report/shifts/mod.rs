@@ -79,7 +79,12 @@ pub fn add(report: &mut Report, paradigms: &Paradigms, shifts: &Shifts) {
         inflected,
         ..
     } = inflection.terms();
-    report.finding(finding(shifts, inflection));
+    let class = shifts
+        .details
+        .shuffled
+        .as_ref()
+        .map(|control| class_finding(control, inflection));
+    let findings = [Some(finding(shifts, inflection)), class];
     let mut section = section(inflection);
     let each = match inflection.has_several() {
         true => format!(" Each {feature} has its own shifts and its own matrix."),
@@ -93,6 +98,14 @@ pub fn add(report: &mut Report, paradigms: &Paradigms, shifts: &Shifts) {
         one(&inflected),
         counted(shifts.details.pairs, "pair")
     ));
+    for finding in findings.into_iter().flatten() {
+        // What was found in the speech comes first.
+        if report.has_room() {
+            report.finding(finding)
+        } else {
+            section.text(finding)
+        }
+    }
     if !paradigms.left_out.is_empty() {
         let words = counted(paradigms.left_out.len(), "word");
         section.text(format!(
@@ -112,10 +125,7 @@ pub fn add(report: &mut Report, paradigms: &Paradigms, shifts: &Shifts) {
         ));
     }
     match &shifts.details.shuffled {
-        Some(control) => {
-            report.finding(class_finding(control, inflection));
-            section.table(by_class(shifts));
-        }
+        Some(_) => section.table(by_class(shifts)),
         None => section.supply(
             "Without semantic classes, CCA is the global method. Give the lexicon a column `class` \
              with at least two classes.",
@@ -143,22 +153,15 @@ fn finding(shifts: &Shifts, inflection: &Inflection) -> String {
     } = inflection.terms();
     let held_out = |name: &str| &shifts.methods[name].held_out;
     let cosine = |name| fixed(held_out(name).cosine, 3);
-    let mut text = format!(
-        "Over {}, {} predicted without its own pair has a mean cosine with the real one of \
-         {} by CCA and {} by FRACSS, against {} for the unchanged {base}.",
-        counted(shifts.details.pairs, "pair"),
-        one(&inflected),
+    format!(
+        "In the lexicon, predicted {inflected}s have a mean cosine with the real ones of {} by CCA and {} by \
+         FRACSS. That is over {}, each predicted without its own pair; the unchanged {base} has {}. It \
+         describes the vectors, and says nothing of sound.",
         cosine("cca"),
         cosine("fracss"),
+        counted(shifts.details.pairs, "pair"),
         cosine("base")
-    );
-    text += &format!(
-        " The real {inflected} is one of the two nearest words for {} of CCA's predictions and {} of \
-         FRACSS's.",
-        percent(held_out("cca").top[&2]),
-        percent(held_out("fracss").top[&2])
-    );
-    text
+    )
 }
 
 fn class_finding(control: &Control, inflection: &Inflection) -> String {
@@ -175,7 +178,7 @@ fn class_finding(control: &Control, inflection: &Inflection) -> String {
         }
     };
     format!(
-        "{claim}: CCA's held-out cosine with the true classes, less that with shuffled ones, is {} \
+        "{claim}. CCA's held-out cosine with the true classes, less that with shuffled ones, is {} \
          (95% interval {} to {}).",
         fixed(control.gain, 3),
         fixed(low, 3),

@@ -9,8 +9,6 @@ mod moves;
 mod rounded;
 mod shortlist;
 
-use std::ops::Range;
-
 use faer::{MatMut, MatRef};
 use pulp::{Simd, WithSimd};
 
@@ -62,8 +60,8 @@ impl<'a> CpuScreen<'a> {
                 .iter()
                 .map(|panels| values(&panels[0]))
                 .collect(),
-            spaces: refits.candidates.len(),
-            dimensions: refits.candidates[0][0].shape().columns,
+            outputs: refits.mappings[0][0].shape().columns,
+            spaces: refits.spaces,
         };
         let mover: Box<dyn Mover> = match cpu.integers {
             Some(integers) => Box::new(RoundedMover::new(
@@ -83,10 +81,8 @@ impl<'a> CpuScreen<'a> {
     }
 
     /// Ŝ in one space, under one mapping.
-    fn predict(&self, rows: MatRef<'_, f32>, mapping: usize, spaces: Range<usize>) -> Vec<f32> {
-        let dimensions = self.refits.candidates[0][0].shape().columns;
-        let columns = self.refits.mappings[mapping][0]
-            .columns(spaces.start * dimensions..spaces.end * dimensions);
+    fn predict(&self, rows: MatRef<'_, f32>, mapping: usize, space: usize) -> Vec<f32> {
+        let columns = self.refits.mappings[mapping][0].columns(self.refits.spaces[space].clone());
         let mut predicted = vec![0.0; rows.nrows() * columns.count];
         let out = MatMut::from_row_major_slice_mut(&mut predicted, rows.nrows(), columns.count);
         multiply(out, rows, [matrix(columns)]);
@@ -111,7 +107,7 @@ impl<'a> CpuScreen<'a> {
         let predicted = self.predict(
             MatRef::from_row_major_slice(&gathered, doubted.len(), width),
             mapping,
-            space..space + 1,
+            space,
         );
         let predicted = MatRef::from_row_major_slice(
             &predicted,
@@ -139,15 +135,13 @@ impl Screen for CpuScreen<'_> {
         self.width
     }
 
-    fn rank(&self, rows: &Tile, targets: &[Vec<Target>]) -> Vec<Vec<Standing>> {
+    fn rank(&self, rows: &Tile, predicted: &Tile, targets: &[Vec<Target>]) -> Vec<Vec<Standing>> {
         let Shape {
             rows: count,
             columns: width,
         } = rows.shape();
         let spaces = targets.len();
-        let dimensions = self.refits.candidates[0][0].shape().columns;
-        let base = self.predict(matrix(rows.whole()), 0, 0..spaces);
-        let base = MatRef::from_row_major_slice(&base, count, spaces * dimensions);
+        let base = matrix(predicted.whole());
         let mut found = vec![
             Found {
                 standings: Vec::with_capacity(count),
@@ -161,8 +155,7 @@ impl Screen for CpuScreen<'_> {
             self.mover
                 .moves(block_rows, width, &mut moves, &mut |space, moves| {
                     let candidates = &self.refits.candidates[space][0];
-                    let predicted =
-                        base.get(range.clone(), space * dimensions..(space + 1) * dimensions);
+                    let predicted = base.get(range.clone(), self.refits.spaces[space].clone());
                     scratch.compute(predicted, candidates, self.integers);
                     pulp::Arch::new().dispatch(Block {
                         rows: scratch.rows(predicted, candidates).collect(),
@@ -170,7 +163,7 @@ impl Screen for CpuScreen<'_> {
                         moves,
                         search: shortlist::Search {
                             candidates: values(candidates),
-                            dimensions,
+                            dimensions: predicted.ncols(),
                             refits: self.refits.mappings.len() - 1,
                             depth: self.refits.depth as u32,
                             width,

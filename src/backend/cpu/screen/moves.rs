@@ -34,21 +34,21 @@ pub trait Mover: Sync {
 pub struct Mappings<'a> {
     pub base: &'a [f32],
     pub refits: Vec<&'a [f32]>,
-    pub spaces: usize,
-    pub dimensions: usize,
+    pub outputs: usize,
+    pub spaces: &'a [Range<usize>],
 }
 
 impl Mappings<'_> {
     /// The columns of Δ in one space.
-    pub fn columns(&self) -> usize {
-        self.dimensions * self.refits.len()
+    pub fn columns(&self, space: usize) -> usize {
+        self.spaces[space].len() * self.refits.len()
     }
 
     /// Some rows of Δ in one space, with columns as in [`Moves::values`].
     pub fn differences(&self, space: usize, rows: Range<usize>) -> Vec<f32> {
-        let mut out = vec![0.0; rows.len() * self.columns()];
-        for (row, out) in rows.zip(out.chunks_exact_mut(self.columns())) {
-            let start = (row * self.spaces + space) * self.dimensions;
+        let mut out = vec![0.0; rows.len() * self.columns(space)];
+        for (row, out) in rows.zip(out.chunks_exact_mut(self.columns(space))) {
+            let start = row * self.outputs + self.spaces[space].start;
             for (lane, refit) in self.refits.iter().enumerate() {
                 let pairs = refit[start..].iter().zip(&self.base[start..]);
                 for (out, (refit, base)) in out.chunks_exact_mut(self.refits.len()).zip(pairs) {
@@ -63,15 +63,16 @@ impl Mappings<'_> {
 /// δ in f32, for any CPU.
 pub struct FloatMover {
     differences: Vec<Vec<f32>>,
-    columns: usize,
+    width: usize,
 }
 
 impl FloatMover {
     pub fn new(mappings: &Mappings<'_>, width: usize) -> Self {
-        let differences = (0..mappings.spaces).map(|space| mappings.differences(space, 0..width));
+        let differences =
+            (0..mappings.spaces.len()).map(|space| mappings.differences(space, 0..width));
         Self {
             differences: differences.collect(),
-            columns: mappings.columns(),
+            width,
         }
     }
 }
@@ -85,19 +86,15 @@ impl Mover for FloatMover {
         take: &mut dyn FnMut(usize, &Moves),
     ) {
         let count = rows.len() / width;
-        moves.values.resize(count * self.columns + LANES, 0.0);
-        (moves.stride, moves.errors) = (self.columns, vec![[0.0; LANES]; count]);
+        moves.errors = vec![[0.0; LANES]; count];
         for (space, differences) in self.differences.iter().enumerate() {
-            let out = MatMut::from_row_major_slice_mut(
-                &mut moves.values[..count * self.columns],
-                count,
-                self.columns,
-            );
-            let differences = MatRef::from_row_major_slice(
-                &differences[..width * self.columns],
-                width,
-                self.columns,
-            );
+            let columns = differences.len() / self.width;
+            moves.values.resize(count * columns + LANES, 0.0);
+            moves.stride = columns;
+            let out = &mut moves.values[..count * columns];
+            let out = MatMut::from_row_major_slice_mut(out, count, columns);
+            let differences = &differences[..width * columns];
+            let differences = MatRef::from_row_major_slice(differences, width, columns);
             multiply(
                 out,
                 MatRef::from_row_major_slice(rows, count, width),

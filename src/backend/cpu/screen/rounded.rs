@@ -10,7 +10,7 @@
 //! that deviation. Sums of uniform errors have lighter tails than a normal distribution, and a real
 //! v is far from the worst case, so the margin in practice is some twenty deviations.
 
-use faer::{Col, Mat, MatRef};
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::super::cross::cross;
@@ -41,15 +41,14 @@ pub struct RoundedMover {
 impl RoundedMover {
     /// For rows as wide as `centre`.
     pub fn new(integers: Integers, mappings: &Mappings<'_>, slot: usize, centre: &[f32]) -> Self {
-        let outputs = mappings.spaces * mappings.dimensions;
         let length = |row: usize| {
-            let of = |refit: &&[f32]| {
-                Col::from_fn(outputs, |i| {
-                    refit[row * outputs + i] - mappings.base[row * outputs + i]
-                })
-                .squared_norm_l2()
+            let start = row * mappings.outputs;
+            let square = |refit: &&[f32]| {
+                let columns = mappings.spaces.iter().cloned().flatten();
+                let differences = columns.map(|i| refit[start + i] - mappings.base[start + i]);
+                differences.map(|value| value * value).sum::<f32>()
             };
-            mappings.refits.iter().map(of).sum::<f32>().sqrt()
+            mappings.refits.iter().map(square).sum::<f32>().sqrt()
         };
         let lengths: Vec<f32> = (0..centre.len()).into_par_iter().map(length).collect();
         let space = |space: usize| {
@@ -57,8 +56,12 @@ impl RoundedMover {
                 let rows = index * slot..(index + 1) * slot;
                 let mut y = mappings.differences(space, rows.clone());
                 let offsets = scale(&mut y, &centre[rows.clone()], &lengths[rows]);
-                let columns = RoundedColumns::new(&y, mappings.columns());
-                (variances(&y, &columns.steps, mappings), columns, offsets)
+                let columns = RoundedColumns::new(&y, mappings.columns(space));
+                (
+                    variances(&y, &columns.steps, mappings, space),
+                    columns,
+                    offsets,
+                )
             };
             let slots: Vec<_> = (0..centre.len() / slot)
                 .into_par_iter()
@@ -75,7 +78,10 @@ impl RoundedMover {
             }
             space
         };
-        let spaces = (0..mappings.spaces).into_par_iter().map(space).collect();
+        let spaces = (0..mappings.spaces.len())
+            .into_par_iter()
+            .map(space)
+            .collect();
         Self {
             integers,
             slot,
@@ -156,8 +162,9 @@ fn scale(y: &mut [f32], centre: &[f32], lengths: &[f32]) -> Vec<f64> {
     offsets
 }
 
-fn variances(y: &[f32], steps: &[f32], mappings: &Mappings<'_>) -> [f32; LANES] {
-    let (refits, dimensions) = (mappings.refits.len(), mappings.dimensions);
+fn variances(y: &[f32], steps: &[f32], mappings: &Mappings<'_>, space: usize) -> [f32; LANES] {
+    let refits = mappings.refits.len();
+    let dimensions = mappings.spaces[space].len();
     let (mut variances, mut square) = ([0.0; LANES], Mat::zeros(dimensions, dimensions));
     for (lane, variance) in variances[..refits].iter_mut().enumerate() {
         let step = steps

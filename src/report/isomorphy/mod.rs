@@ -1,13 +1,15 @@
 //! Form distance against semantic distance: Table 3 and Figure 9.
 
+mod verdict;
+
 use kuva::prelude::{Layout, LinePlot, Plot, ScatterPlot};
 use kuva::render::layout::TickFormat;
 
 use super::chart::{self, space_label};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations};
-use crate::format::{count, counted, fixed, list, p_value};
+use crate::format::{count, counted, fixed, list};
 use crate::isomorphy::{
-    ALPHA, AtPhoneDistance, Details, Isomorphy, Link, MIN_WORDS, QUANTILES, TokenPairs,
+    AtPhoneDistance, Details, Isomorphy, Link, MIN_WORDS, QUANTILES, TokenPairs,
 };
 
 const TITLE: &str = "Isomorphy of form and meaning";
@@ -25,20 +27,7 @@ pub fn add_missing(report: &mut Report, why: &str) {
 pub fn add(report: &mut Report, results: &Isomorphy) {
     let details = &results.details;
     let form = details.form;
-    let audio = |link: &Link| Some([link.audio.mean_r, link.audio.mantel_p, link.audio.partial_r]);
-    let phones = |link: &Link| {
-        link.phones
-            .map(|phones| [phones.r, phones.mantel_p, phones.partial_r])
-    };
-    let findings = [
-        finding(results, "phone", phones),
-        finding(results, form, audio),
-    ];
-    findings
-        .into_iter()
-        .flatten()
-        .for_each(|text| report.finding(text));
-
+    report.finding(verdict::finding(results));
     let mut section = Section::new(TITLE);
     section.text(format!(
         "Do words that sound alike also mean alike? For every pair of words, the distance between \
@@ -48,7 +37,9 @@ pub fn add(report: &mut Report, results: &Isomorphy) {
         counted(details.options.trials, "trial")
     ));
     about_phones(&mut section, details);
+    section.table(verdict::table(results));
     section.table(correlations(results));
+    section.table(shuffles(details));
     if let Some(pairs) = &details.token_pairs {
         section.figure(by_phone_distance(pairs, details));
     }
@@ -63,63 +54,14 @@ pub fn add(report: &mut Report, results: &Isomorphy) {
     report.method(format!(
         "Following Monaghan et al. (2014), the cosine distances between words were correlated with \
          the Euclidean distances between their zero-padded form vectors, in {} of one random token \
-         a word{by_phones}. Significance was assessed by a one-sided Mantel test (Mantel, 1967) \
+         a word{by_phones}. Tests were one-sided Mantel tests (Mantel, 1967) \
          with {} of the words, for form vectors on the mean of the trials' standardised distances.",
         counted(details.options.trials, "trial"),
         counted(details.options.permutations, "permutation")
     ));
+    report.method(verdict::METHOD);
     report.cite(citations::SYSTEMATICITY);
     report.cite(MANTEL);
-}
-
-/// `figures` gives r, Mantel's p and the partial r.
-fn finding(
-    results: &Isomorphy,
-    form: &str,
-    figures: fn(&Link) -> Option<[f64; 3]>,
-) -> Option<String> {
-    let spaces = results
-        .spaces
-        .iter()
-        .map(|(name, link)| Some((space_label(name), figures(link)?)));
-    let spaces: Vec<_> = spaces
-        .flatten()
-        .filter(|(_, [r, p, _])| r.is_finite() && p.is_finite())
-        .collect();
-    let linked: Vec<_> = spaces
-        .iter()
-        .filter(|(_, [_, p, _])| *p < ALPHA)
-        .map(|space| space.0)
-        .collect();
-    let claim = match linked.len() {
-        _ if spaces.is_empty() => return None,
-        0 => format!("No link was found between {form} distance and semantic distance"),
-        all if all == spaces.len() => {
-            format!("Words that are closer in {form} distance are also closer in meaning")
-        }
-        _ => format!(
-            "Words that are closer in {form} distance are also closer in meaning, but only for {}",
-            list(&linked, usize::MAX)
-        ),
-    };
-    let each = spaces
-        .iter()
-        .map(|(name, [r, p, _])| format!("{} for {name} (Mantel {})", fixed(*r, 3), p_value(*p)));
-    let mut text = format!(
-        "{claim}: r is {}.",
-        list(&each.collect::<Vec<_>>(), usize::MAX)
-    );
-    if !linked.is_empty() {
-        let partial: Vec<_> = spaces
-            .iter()
-            .map(|(_, [.., partial])| fixed(*partial, 3))
-            .collect();
-        text += &format!(
-            " With length and shared lemmas partialled out, it is {}.",
-            list(&partial, usize::MAX)
-        );
-    }
-    Some(text)
 }
 
 fn about_phones(section: &mut Section, details: &Details) {
@@ -159,7 +101,13 @@ fn correlations(results: &Isomorphy) -> Table {
         "Table 3. Form distance against semantic distance",
         columns,
     );
-    let links: Vec<&Link> = results.spaces.values().chain([&details.shuffled]).collect();
+    // Over many shuffles these two say nothing.
+    let mut shuffled = details.shuffled;
+    [shuffled.audio.mantel_p, shuffled.audio.partial_r] = [f64::NAN; 2];
+    if let Some(phones) = &mut shuffled.phones {
+        [phones.mantel_p, phones.partial_r] = [f64::NAN; 2];
+    }
+    let links: Vec<&Link> = results.spaces.values().chain([&shuffled]).collect();
     let mut row = |form: &str, statistic: &str, cell: fn(&Link) -> Option<Cell>| {
         if let Some(cells) = links
             .iter()
@@ -194,7 +142,7 @@ fn correlations(results: &Isomorphy) -> Table {
     row(details.form, "partial r", |link| {
         Some(Cell::fixed(link.audio.partial_r, 3))
     });
-    let first = results.spaces.keys().next().map_or("", String::as_str);
+
     let length = match details.chunk_count_r {
         r if r.is_finite() => format!(
             " Audio distance correlates {} with the difference in chunks.",
@@ -204,22 +152,52 @@ fn correlations(results: &Isomorphy) -> Table {
     };
     table
         .caption(format!(
-            "Pearson correlations over all pairs of words. In the shuffled control each word has \
-             another's {first} vector. N counts the trials, of {}, that the published test finds \
+            "The paper's Pearson correlations over all pairs of words, as a description. The last column is over many shuffles. \
+             N counts the trials, of {}, that the published test finds \
              significant. The partial r is without the difference in length (in phones or chunks) \
-             and without whether two words share a lemma.{length} A dash means that a distance \
-             does not vary.",
+             and without whether two words share a lemma.{length} A dash for a space means that a \
+             distance does not vary.",
             count(details.options.trials)
         ))
         .reading(
-            "Go by Mantel's p. The published p and N take the pairs for independent, although each \
-             word is in many, and so are often significant for shuffled meanings too.",
+            "Go by the verdict above. Frequency and length alone can make these correlations positive and \
+             Mantel's p small. The published p and N also take the pairs for independent, although each word is in many.",
         )
         .paper(
             "For word2vec (gold), CCA, FRACSS and shuffled vectors, phone r was 0.041, 0.061, 0.038 \
              and 0.004. Mean audio r was 0.015, 0.019, 0.007 and 0.003, with N = 1,000, 1,000, 908 \
              and 744.",
         )
+}
+
+fn shuffles(details: &Details) -> Table {
+    let columns = [
+        "form",
+        "mean r",
+        "SD",
+        "from",
+        "to",
+        "significant by the published test",
+    ];
+    let mut table = Table::new("isomorphy-shuffled", "The shuffled control", columns);
+    for (&form, shuffled) in &details.shuffles {
+        let form = if form == "audio" { details.form } else { form };
+        let [from, to] = shuffled.interval;
+        let figures = [shuffled.mean, shuffled.sd, from, to].map(|x| Cell::fixed(x, 3));
+        let significant = Cell::percent(shuffled.significant_share);
+        table.row(
+            [form.into()]
+                .into_iter()
+                .chain(figures)
+                .chain([significant]),
+        );
+    }
+    table
+        .caption(format!(
+            "The r of Table 3 in {} of the first space's vectors among the words, with the range of the middle 95%.",
+            counted(details.options.permutations, "shuffle")
+        ))
+        .reading("An r within that range may be chance. A sound test would find 5% of the shuffles significant.")
 }
 
 fn by_phone_distance(pairs: &TokenPairs, details: &Details) -> Figure {

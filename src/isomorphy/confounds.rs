@@ -1,0 +1,158 @@
+//! What makes words close in form and in meaning without any link between the two.
+//!
+//! Frequent words are short, and lie near the mean vector. A lemma's forms share a stem, and plurals
+//! share a suffix.
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::triangle::{Triangle, pairs};
+use crate::meanings::{Grammar, Meanings};
+use crate::random;
+use crate::shuffles::{Shuffles, even_parts};
+
+/// A constant, the sums and differences of lengths and log frequencies, a shared lemma and a shared value.
+const TERMS: usize = 7;
+/// Words change places among this many that are like them.
+const BLOCK: usize = 8;
+/// What is left of a variance, or of a term's square, is rounding error if it is a smaller share.
+const NOTHING: f64 = 1e-6;
+
+struct Word {
+    length: f64,
+    frequency: f64,
+    grammar: Grammar,
+    /// Breaks ties in an order.
+    key: u64,
+}
+
+/// The confounds of some words.
+pub struct Confounds {
+    words: Vec<Word>,
+    seed: u64,
+}
+
+impl Confounds {
+    /// `counts` has each word's tokens.
+    pub fn new(meanings: &Meanings, lengths: &[f64], counts: &[usize], seed: u64) -> Self {
+        let frequencies: Vec<f64> = counts.iter().map(|&count| (count as f64).ln()).collect();
+        // From the least, a measure that all words share is exactly 0.
+        let [shortest, rarest] =
+            [lengths, &frequencies].map(|all| all.iter().copied().fold(f64::MAX, f64::min));
+        let word = |(index, grammar): (usize, Grammar)| Word {
+            length: lengths[index] - shortest,
+            frequency: frequencies[index] - rarest,
+            grammar,
+            key: random::key(seed, "alike words", &meanings.words[index].word),
+        };
+        Self {
+            words: meanings
+                .grammar()
+                .into_iter()
+                .enumerate()
+                .map(word)
+                .collect(),
+            seed,
+        }
+    }
+
+    #[inline(always)]
+    fn terms(&self, i: usize, j: usize) -> [f64; TERMS] {
+        let [a, b] = [i, j].map(|word| &self.words[word]);
+        [
+            1.0,
+            a.length + b.length,
+            (a.length - b.length).abs(),
+            a.frequency + b.frequency,
+            (a.frequency - b.frequency).abs(),
+            f64::from(a.grammar.lemma == b.grammar.lemma),
+            f64::from(a.grammar.value == b.grammar.value),
+        ]
+    }
+
+    /// Replaces standardised distances by their standardised residuals, or by NaN if none are left.
+    pub fn remove(&self, distances: &mut Triangle<f32>) {
+        let row_products = |i: usize| {
+            let mut sums = [[0.0; TERMS + 1]; TERMS + 1];
+            for (j, &distance) in distances.row(i).iter().enumerate() {
+                let mut values = [f64::from(distance); TERMS + 1];
+                values[..TERMS].copy_from_slice(&self.terms(i, j));
+                for (sums, factor) in sums.iter_mut().zip(values) {
+                    *sums = std::array::from_fn(|k| sums[k] + factor * values[k]);
+                }
+            }
+            sums
+        };
+        let rows: Vec<_> = (0..self.words.len())
+            .into_par_iter()
+            .map(row_products)
+            .collect();
+        let total = |a: usize, b: usize| rows.iter().map(|sums| sums[a][b]).sum();
+        let (weights, left) = regress(Mat::from_fn(TERMS + 1, TERMS + 1, total));
+        let variance = left / pairs(self.words.len()) as f64;
+        let scale = if variance > NOTHING {
+            variance.sqrt().recip()
+        } else {
+            f64::NAN
+        };
+        distances
+            .rows_mut()
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(i, row)| {
+                for (j, distance) in row.iter_mut().enumerate() {
+                    let terms = self.terms(i, j).into_iter().zip(weights);
+                    let fitted: f64 = terms.map(|(term, weight)| term * weight).sum();
+                    *distance = ((f64::from(*distance) - fitted) * scale) as f32;
+                }
+            });
+    }
+
+    /// Orders in which a word changes places with one of its value, and of like length and frequency.
+    ///
+    /// The regression takes out straight lines. Whatever else distances owe to length and frequency
+    /// is then in the shuffled correlations too, and so is not taken for a link.
+    pub fn shuffles(&self) -> Shuffles {
+        let word = |index: &u32| &self.words[*index as usize];
+        let sort = |indices: &mut [u32], measures: fn(&Word) -> [f64; 2]| {
+            indices.sort_by_key(|index| (measures(word(index)).map(f64::to_bits), word(index).key));
+        };
+        let mut shuffles = Shuffles::new(self.words.len(), self.seed, "mantel among alike words");
+        let mut all: Vec<u32> = (0..self.words.len() as u32).collect();
+        sort(&mut all, |word| [word.length, word.frequency]);
+        all.sort_by_key(|index| word(index).grammar.value);
+        for same_value in all.chunk_by(|a, b| word(a).grammar.value == word(b).grammar.value) {
+            // There are then about as many classes of length as of frequency within each.
+            for same_length in even_parts(same_value, (same_value.len() * BLOCK).isqrt()) {
+                let mut words = same_length.to_vec();
+                sort(&mut words, |word| [word.frequency, word.length]);
+                shuffles.allow(words.into_iter().map(|word| vec![word]).collect(), BLOCK);
+            }
+        }
+        shuffles
+    }
+}
+
+/// The weights and the residual sum of squares of the last variable on the others, from their sums
+/// of products. A term that the earlier ones already span gets no weight.
+fn regress(mut products: Mat<f64>) -> ([f64; TERMS], f64) {
+    let squares: [f64; TERMS] = std::array::from_fn(|term| products[(term, term)]);
+    for term in 0..TERMS {
+        let spanned = products[(term, term)] <= NOTHING * squares[term];
+        let scale = if spanned {
+            0.0
+        } else {
+            products[(term, term)].recip()
+        };
+        let pivot = products.row(term) * scale;
+        for mut row in products.row_iter_mut() {
+            let factor = row[term];
+            row -= &pivot * factor;
+        }
+        products.row_mut(term).copy_from(pivot);
+    }
+    (
+        std::array::from_fn(|term| products[(term, TERMS)]),
+        products[(TERMS, TERMS)],
+    )
+}

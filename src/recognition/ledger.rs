@@ -1,0 +1,158 @@
+//! Which tokens a mapping scores, and the books in which their standings are entered.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::candidates::Candidates;
+use super::evaluation::{Centred, FoldOutcome, Prediction, SpaceOutcome, Tally};
+use crate::backend::Standing;
+use crate::mapping::{Batch, Right};
+use crate::meanings::Grammar;
+
+/// One mapping, ready to be multiplied.
+pub struct Model {
+    /// The fold that it has not seen.
+    pub fold: usize,
+    pub control: bool,
+    pub mapping: Right,
+}
+
+impl Model {
+    pub fn holds_out(&self, batch: &Batch) -> bool {
+        self.fold == batch.fold
+    }
+}
+
+/// Which tokens a mapping scores.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    All,
+    HeldOut,
+    /// None is held out. The control scores only the tokens that are marked with this fold.
+    Training {
+        control: usize,
+    },
+}
+
+impl Coverage {
+    pub fn scores(self, model: &Model, batch: &Batch) -> bool {
+        match self {
+            Self::All => true,
+            Self::HeldOut => model.holds_out(batch),
+            Self::Training { control } => !model.control || batch.fold == control,
+        }
+    }
+
+    /// Whether the batch's tokens get their own predictions from this model.
+    pub fn reports(self, model: &Model, batch: &Batch) -> bool {
+        !model.control && (matches!(self, Self::Training { .. }) || model.holds_out(batch))
+    }
+}
+
+/// The outcome of each space so far.
+pub struct Ledger<'a> {
+    /// Each token's word, and its word in the control.
+    words: [&'a [u32]; 2],
+    grammar: Vec<Grammar>,
+    pub coverage: Coverage,
+    folds: usize,
+    outcomes: Vec<Mutex<SpaceOutcome>>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(
+        words: [&'a [u32]; 2],
+        grammar: Vec<Grammar>,
+        coverage: Coverage,
+        folds: usize,
+    ) -> Self {
+        Self {
+            words,
+            grammar,
+            coverage,
+            folds,
+            outcomes: Vec::new(),
+        }
+    }
+
+    pub fn add_space(&mut self, name: &str, candidates: &Candidates, centred: bool) {
+        let tally = Tally::new(&self.grammar);
+        let empty = FoldOutcome {
+            train: (self.coverage != Coverage::HeldOut).then(|| tally.clone()),
+            test: tally.clone(),
+        };
+        self.outcomes.push(Mutex::new(SpaceOutcome {
+            name: name.into(),
+            folds: vec![empty.clone(); self.folds],
+            control: empty,
+            centred: centred.then(|| Centred {
+                test: tally.clone(),
+                control: tally,
+            }),
+            held_out: vec![Prediction::default(); self.words[0].len()],
+            measures: Vec::new(),
+            shared_vectors: candidates.shared.clone(),
+        }));
+    }
+
+    /// How many words there are.
+    pub fn candidates(&self) -> usize {
+        self.grammar.len()
+    }
+
+    /// The words that a model should find for a batch.
+    pub fn words(&self, batch: &Batch, model: &Model) -> impl Iterator<Item = u32> {
+        let words = self.words[usize::from(model.control)];
+        batch.tokens.iter().map(move |&token| words[token as usize])
+    }
+
+    /// Enters a batch's standings under one model in one search.
+    pub fn enter(&self, batch: &Batch, model: &Model, search: &Search, standings: &[Standing]) {
+        let outcome = &mut *self.lock(search.space);
+        let tally = match &mut outcome.centred {
+            Some(centred) if search.centred && model.control => &mut centred.control,
+            Some(centred) if search.centred => &mut centred.test,
+            _ if model.control => outcome.control.tally(model.holds_out(batch)),
+            _ => outcome.folds[model.fold].tally(model.holds_out(batch)),
+        };
+        let reported = !search.centred && self.coverage.reports(model, batch);
+        let words = self.words(batch, model);
+        for ((word, standing), &token) in words.zip(standings).zip(&batch.tokens) {
+            let prediction = search.candidates.prediction(word, standing);
+            tally.add(word, &prediction, &self.grammar);
+            if reported {
+                outcome.held_out[token as usize] = prediction;
+            }
+        }
+    }
+
+    fn lock(&self, space: usize) -> MutexGuard<'_, SpaceOutcome> {
+        self.outcomes[space]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn finish(self) -> Vec<SpaceOutcome> {
+        let outcomes = self.outcomes.into_iter().map(Mutex::into_inner);
+        outcomes
+            .map(|outcome| outcome.unwrap_or_else(PoisonError::into_inner))
+            .collect()
+    }
+}
+
+/// The search for ŝ among the words of one space, as given or centred.
+pub struct Search {
+    pub space: usize,
+    pub centred: bool,
+    /// The columns of Ŝ that it reads.
+    pub columns: std::ops::Range<usize>,
+    pub candidates: Candidates,
+}
+
+impl FoldOutcome {
+    fn tally(&mut self, held_out: bool) -> &mut Tally {
+        match &mut self.train {
+            Some(train) if !held_out => train,
+            _ => &mut self.test,
+        }
+    }
+}
