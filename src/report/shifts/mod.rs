@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::chart::{self, Bar, space_colour, space_label};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations, meanings, on_number};
-use crate::format::{capitalised, count, counted, fixed, one, percent};
+use crate::format::{capitalised, count, counted, fixed, one};
 use crate::meanings::{Inflection, Paradigms, Summary, Terms};
 use crate::shifts::{self, Class, Control, Method, Scores, Shifts, TOPS};
 

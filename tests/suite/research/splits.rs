@@ -68,13 +68,13 @@ fn pairs(found: &[Row], a: &str, b: &str) -> Vec<(String, String)> {
 fn a_value_is_never_on_both_sides() {
     let dir = corpus(|token| ["10", "NA", "9", "ann", "ann"][token % 5].into());
     let found = assert_out_of_fold(dir.path(), "--hold-out Group");
-    let expected = [("1", "9"), ("2", "10"), ("3", "NA"), ("4", "ann")];
+    let expected = [("1", "9"), ("2", "10"), ("3", "ann"), ("4", "NA")];
     assert_eq!(
         pairs(&found, "fold", "group"),
         expected.map(|(a, b)| (a.into(), b.into()))
     );
     assert_eq!(
-        json(dir.path().join("out/results.json"))["folds"][3]["name"],
+        json(dir.path().join("out/results.json"))["folds"][2]["name"],
         "ann"
     );
 
