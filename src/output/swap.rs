@@ -55,22 +55,23 @@ pub fn run(folder: &Path, scratch: &Path, steps: Vec<Step>, durable: bool) -> Re
         files.par_iter().try_for_each(|file| sync(file))?;
     }
     // Each stage must be on the disk before the next begins.
-    let settle = || {
+    let settle = |files: Vec<&Path>| {
         if durable {
-            plan.sync_folders(folder);
+            sync_folders(folder, files);
         }
     };
+    let steps = || plan.steps.iter();
     let swap = || {
         fs::rename(&draft, &path).writing(&path)?;
-        settle();
+        settle(vec![Path::new(PLAN)]);
         for step in &plan.steps {
             step.set_aside(folder)?;
         }
-        settle();
+        settle(steps().filter_map(|step| step.aside.as_deref()).collect());
         for step in &plan.steps {
             step.move_in(folder)?;
         }
-        settle();
+        settle(steps().map(|step| step.place.as_path()).collect());
         fs::remove_file(&path).tried("remove", &path)
     };
     if let Err(error) = swap() {
@@ -78,9 +79,7 @@ pub fn run(folder: &Path, scratch: &Path, steps: Vec<Step>, durable: bool) -> Re
         let _ = undo(folder);
         return Err(error);
     }
-    if durable {
-        sync_folder(folder);
-    }
+    settle(vec![Path::new(PLAN)]);
     plan.tidy(folder);
     Ok(())
 }
@@ -93,14 +92,14 @@ pub fn undo(folder: &Path) -> Result<()> {
         text => text.reading(&path)?,
     };
     let plan = serde_json::from_slice::<Plan>(&text).ok();
-    let Some(plan) = plan.filter(|plan| plan.paths().all(|path| is_inside(path))) else {
+    let Some(plan) = plan.filter(|plan| plan.paths().all(is_inside)) else {
         let problem = "this file is not as sonolex wrote it; choose another --out";
         return Err(Error::input(path, problem));
     };
     for step in &plan.steps {
         step.undo(folder)?;
     }
-    plan.sync_folders(folder);
+    sync_folders(folder, plan.paths());
     fs::remove_file(&path).tried("remove", &path)?;
     sync_folder(folder);
     plan.tidy(folder);
@@ -108,23 +107,11 @@ pub fn undo(folder: &Path) -> Result<()> {
 }
 
 impl Plan {
-    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+    fn paths(&self) -> impl Iterator<Item = &Path> {
         self.steps.iter().flat_map(|step| {
             let optional = step.new.iter().chain(&step.aside);
-            optional.chain([&step.place])
+            optional.chain([&step.place]).map(PathBuf::as_path)
         })
-    }
-
-    /// The folders above the plan's files, each after the one that holds it.
-    fn folders(&self) -> BTreeSet<&Path> {
-        let above = self.paths().flat_map(|path| path.ancestors().skip(1));
-        above.collect()
-    }
-
-    fn sync_folders(&self, folder: &Path) {
-        for inner in self.folders() {
-            sync_folder(&folder.join(inner));
-        }
     }
 
     /// Removes what is still set aside, and the folders that have become empty.
@@ -132,7 +119,7 @@ impl Plan {
         for aside in self.steps.iter().filter_map(|step| step.aside.as_ref()) {
             let _ = fs::remove_file(folder.join(aside));
         }
-        for inner in self.folders().iter().skip(1).rev() {
+        for inner in folders_above(self.paths()).iter().skip(1).rev() {
             let _ = fs::remove_dir(folder.join(inner));
         }
     }
@@ -213,6 +200,18 @@ pub fn sync(path: &Path) -> Result<()> {
     // Windows syncs only a file that is open for writing.
     let file = File::options().write(true).open(path);
     file.and_then(|file| file.sync_all()).writing(path)
+}
+
+/// The folders above `files`, each after the one that holds it.
+fn folders_above<'a>(files: impl IntoIterator<Item = &'a Path>) -> BTreeSet<&'a Path> {
+    let above = |file: &'a Path| file.ancestors().skip(1);
+    files.into_iter().flat_map(above).collect()
+}
+
+fn sync_folders<'a>(folder: &Path, files: impl IntoIterator<Item = &'a Path>) {
+    for inner in folders_above(files) {
+        sync_folder(&folder.join(inner));
+    }
 }
 
 /// Puts a folder's list of files on the disk, where the system has a way to.
