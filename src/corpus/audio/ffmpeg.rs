@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -48,7 +49,10 @@ impl Ffmpeg {
         command.args(["-c:a", "pcm_f32be", "-f", "au", "pipe:1"]);
         command.stdin(Stdio::null()).stdout(Stdio::piped());
         let mut child = match command.stderr(messages.try_clone()?).spawn() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(failure(ABSENT)),
+            // A folder on the `PATH` that is closed to the user hides that nothing was found.
+            Err(error) if matches!(error.kind(), NotFound | PermissionDenied) => {
+                return Err(failure(ABSENT));
+            }
             child => child?,
         };
         let mut opened = Self {
