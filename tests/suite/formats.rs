@@ -141,13 +141,18 @@ fn each_format_gives_the_tokens_of_its_twin_however_it_is_saved() {
     assert_eq!(column(&twins[1].tokens, "phones"), ["k ae", "f iy", "ih s"]);
     let master = format!("#!MLF!#\n\"*/a.rec\"\n{HTK_LEVELS}.\n");
     let seconds = "0.100000\t0.300000\tcat\n0.3\t0.55\tFüße\n0.7\t0.9\tit's\n";
+    let retyped = format!(
+        "Aligned in May\n\n{}",
+        MFA_CSV.replacen("words,ann", "Words,Ann", 1)
+    );
     let sentence = ("a.TXT", "0 16000 Cat, Füße, it's.\n");
-    let cases: [(&[(&str, &str)], bool); 17] = [
+    let cases: [(&[(&str, &str)], bool); 18] = [
         (&[("a.json", WHISPER), ("a.srt", "1\n"), sentence], false),
         (&[("a.json", WHISPERX)], false),
         (&[("a.wav.json", WHISPER)], false),
         (&[("a.json", MFA_JSON), ("a.lab", "cat Füße it's")], true),
         (&[("a.csv", MFA_CSV)], true),
+        (&[("a.csv", &retyped)], true),
         (&[("a.eaf", &elan())], true),
         (&[("a.WRD", TIMIT), ("a.PHN", TIMIT_PHONES), sentence], true),
         (&[("a.wrd", TIMIT)], false),
@@ -202,6 +207,29 @@ fn each_format_gives_the_tokens_of_its_twin_however_it_is_saved() {
             let twin = &twins[usize::from(has_phones)];
             assert_eq!(found.tokens, twin.tokens, "{files:?}");
             assert!(found.features == twin.features, "{files:?}");
+        }
+    }
+}
+
+#[test]
+fn alignments_in_old_and_new_encodings_are_not_garbled() {
+    let twin = twin(false);
+    let formats = [
+        ("a.TextGrid", &*twin),
+        ("a.wrd", TIMIT),
+        ("a.words", BUCKEYE),
+    ];
+    let others = [("a.json", MFA_JSON), ("a.csv", MFA_CSV), ("a.eaf", &elan())];
+    for (name, text) in formats.into_iter().chain(others) {
+        let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+        let stderr = refusal(&[(name, &latin)]);
+        assert!(
+            stderr.contains(name) && stderr.contains("--encoding"),
+            "{stderr}"
+        );
+        for bytes in [&latin[..], text.as_bytes()] {
+            let found = extract_at(&[(name, bytes)], 16_000, "--encoding windows-1252");
+            assert_eq!(found.tokens[1]["word"], "Füße", "{name}");
         }
     }
 }

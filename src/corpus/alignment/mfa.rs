@@ -9,7 +9,7 @@ use super::textgrid::{Interval, Tier};
 use super::{Alignment, tiers};
 use crate::corpus::Options;
 use crate::error::Result;
-use crate::table::Table;
+use crate::table::{Table, Values, fold};
 
 /// The columns by which its CSV is known. There is also `Speaker`.
 pub const COLUMNS: [&str; 4] = ["Begin", "End", "Label", "Type"];
@@ -57,23 +57,25 @@ pub fn read_csv(path: &Path, options: &Options) -> Result<Alignment> {
     let kind = table.column("Type")?;
     let speaker = table.optional("Speaker")?;
     let mut items = IndexMap::<_, Vec<Interval>>::new();
-    for row in table.rows() {
+    let names = table
+        .rows()
+        .map(|row| speaker.map_or("", |column| row.text(column)));
+    let speakers = Values::new("speaker", names);
+    for (row, &speaker) in table.rows().zip(&speakers.of) {
         let time = |column| Ok::<_, crate::Error>(row.number(column)?.unwrap_or(f64::NAN));
-        let speaker = speaker.map_or("", |column| row.text(column));
+        let speaker = speakers.names[speaker as usize];
         let item = Interval::new(time(begin)?, time(end)?, row.text(label));
         items
-            .entry((speaker, row.text(kind)))
+            .entry((speaker, fold(row.text(kind))))
             .or_default()
             .push(item);
     }
-    let first = items.keys().next().map(|key| key.0);
-    let has_several = items.keys().any(|key| Some(key.0) != first);
     // These are the names that the aligner gives the tiers of a TextGrid.
-    let tier = |((speaker, kind), items): ((&str, &str), _)| {
-        let name = if has_several {
+    let tier = |((speaker, kind), items): ((&str, String), _)| {
+        let name = if speakers.names.len() > 1 {
             format!("{speaker} - {kind}")
         } else {
-            kind.into()
+            kind
         };
         Tier {
             participant: speaker.into(),

@@ -111,7 +111,7 @@ pub fn recognise(path: &Path, encoding: Encoding) -> Content {
             }
             Err(error) => Content::Foreign(error.to_string()),
         }
-    } else if is_mfa_header(first) {
+    } else if lines(&head).any(|(_, line)| is_mfa_header(line)) {
         Content::Alignment(Format::MfaCsv)
     } else if LABEL_EXTENSIONS.contains(&extension.as_str()) {
         label_format(&extension, &head).map_or(Content::Transcript, Content::Alignment)
