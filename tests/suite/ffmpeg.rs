@@ -75,7 +75,7 @@ fn what_browsers_phones_and_cameras_record_gives_the_rows_of_its_conversion() {
         &[&babble(1, 16_000), &babble(2, 16_000)],
     );
     let video = "-f lavfi -i color=s=64x64:d=1";
-    let mut names = vec!["c/h265.mp4", "c/joined.mp3", "c/long.aiff"];
+    let mut names = vec!["c/h265.mp4", "c/joined.mp3", "c/long.aiff", "c/varied.mp3"];
     fs::create_dir(folder.join("c")).unwrap();
     for (name, options) in [
         ("c/chrome.webm", "-c:a libopus -live 1"),
@@ -101,6 +101,10 @@ fn what_browsers_phones_and_cameras_record_gives_the_rows_of_its_conversion() {
     let too_long = aiff.len() as u32;
     aiff[4..8].copy_from_slice(&too_long.to_be_bytes());
     fs::write(folder.join(names[2]), aiff).unwrap();
+
+    ffmpeg(folder, "-i in.wav -q:a 4 -id3v2_version 0 part.mp3");
+    let part = fs::read(folder.join("part.mp3")).unwrap();
+    fs::write(folder.join(names[3]), part.repeat(2)).unwrap();
 
     let mut ids = Vec::new();
     for name in &names {

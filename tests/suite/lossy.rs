@@ -98,20 +98,28 @@ fn a_damaged_packet_costs_only_the_tokens_near_it() {
         let header = mp3_header(bytes);
         bytes[header + 4..][..9].fill(0xfe);
     };
-    let costs = [aac, cost("sweep.mp3", body), cost("mp3.mp4", body)];
+    let headers = cost("sweep.mp3", |bytes| {
+        let header = mp3_header(bytes);
+        bytes[header..][..150].fill(0);
+    });
+    let costs = [aac, cost("sweep.mp3", body), cost("mp3.mp4", body), headers];
     assert!(costs.iter().all(|lost| (1..=5).contains(lost)), "{costs:?}");
 }
 
 #[test]
-fn a_tag_between_packets_costs_nothing_and_a_lost_ogg_page_costs_the_rest() {
+fn a_tag_between_packets_costs_nothing_and_a_loss_of_unknown_length_costs_the_rest() {
     let tagged = cost("sweep.mp3", |bytes| {
         let header = mp3_header(bytes);
         bytes.splice(header..header, format!("{:128}", "TAG").bytes());
+    });
+    let cut = cost("sweep.mp3", |bytes| {
+        let header = mp3_header(bytes);
+        bytes.drain(header..header + 150);
     });
     let page = cost("vorbis.ogg", |bytes| {
         let page = places(bytes, b"OggS")[4];
         bytes[page + 60] ^= 1;
     });
     assert_eq!(tagged, 0);
-    assert!((11..16).contains(&page), "{page}");
+    assert!(cut.min(page) > 10 && cut.max(page) < 16, "{cut}, {page}");
 }

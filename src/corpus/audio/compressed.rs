@@ -9,7 +9,7 @@ use symphonia::core::codecs::audio::well_known as codec;
 use symphonia::core::codecs::audio::{AudioCodecId, AudioDecoder};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::well_known::{
-    FORMAT_ID_AIFF, FORMAT_ID_FLAC, FORMAT_ID_ISOMP4, FORMAT_ID_MP3, FORMAT_ID_OGG,
+    FORMAT_ID_ADTS, FORMAT_ID_AIFF, FORMAT_ID_FLAC, FORMAT_ID_ISOMP4, FORMAT_ID_MP3, FORMAT_ID_OGG,
 };
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track};
 use symphonia::core::io::MediaSourceStream;
@@ -17,6 +17,7 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, TimeBase, Timestamp};
 
 use super::decoder::{Decoder, Timing, damaged, is_mp2, unsupported};
+use super::trail::{Trail, uncertain};
 use super::{flac, mp4, ogg};
 
 /// Decoding fewer frames than this is quicker than seeking past them.
@@ -62,6 +63,8 @@ pub struct Compressed {
     time_base: Option<TimeBase>,
     /// A packet that was read to learn the format.
     first: Option<Packet>,
+    /// For a stream without timestamps.
+    trail: Option<Trail>,
     timing: Timing,
     /// The length of an MP3 file according to its LAME tag.
     tagged_frames: Option<u64>,
@@ -108,6 +111,11 @@ impl Compressed {
             track: track.id,
             time_base: track.time_base,
             first: None,
+            trail: match container {
+                FORMAT_ID_MP3 => Some(Trail::new(File::open(path)?, true)),
+                FORMAT_ID_ADTS => Some(Trail::new(File::open(path)?, false)),
+                _ => None,
+            },
             timing: match container {
                 FORMAT_ID_MP3 => Timing::Mp3 { delay: track.delay },
                 FORMAT_ID_FLAC | FORMAT_ID_AIFF => Timing::Exact,
@@ -159,8 +167,13 @@ impl Compressed {
         loop {
             match guard(|| self.reader.next_packet()) {
                 Ok(Some(packet)) if packet.track_id == self.track => {
-                    self.check_place(&packet)?;
-                    return Ok(Some(packet));
+                    if let Some(missing) = self.missing_before(&packet)? {
+                        if missing > 0 {
+                            self.position += missing;
+                            self.start_afresh(0);
+                        }
+                        return Ok(Some(packet));
+                    }
                 }
                 Ok(Some(_)) => {}
                 Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
@@ -169,22 +182,38 @@ impl Compressed {
         }
     }
 
-    /// Fails if the packet's sound cannot be given its time.
-    fn check_place(&self, packet: &Packet) -> io::Result<()> {
+    /// The frames that Symphonia passed over as damaged, or `None` if this is no real packet.
+    fn missing_before(&mut self, packet: &Packet) -> io::Result<Option<u64>> {
         let pts = packet.pts.get();
-        // The padding at the very end has no duration.
-        if self.intact_until.is_some_and(|end| pts >= end) && packet.dur != Duration::ZERO {
-            return Err(damaged(
-                "sound is missing before this, so the time is uncertain; if the words were aligned \
-                 to the file as it is, convert it with `ffmpeg -i FILE NEW.wav`",
-            ));
-        }
-        // What follows the end may be padding, or a tag's bytes that look like a packet.
-        let is_far_past = |frames| pts > (frames + LONGEST_PACKET) as i64;
-        if self.tagged_frames.is_some_and(is_far_past) {
+        let Some(trail) = &mut self.trail else {
+            // The padding at the very end has no duration.
+            if self.intact_until.is_some_and(|end| pts >= end) && packet.dur != Duration::ZERO {
+                return Err(uncertain());
+            }
+            return Ok(Some(0));
+        };
+        let packets = trail.follow(&packet.data);
+        // Only a little padding follows the end that a LAME tag gives, and with no gap.
+        let is_past = |margin| {
+            self.tagged_frames
+                .is_some_and(|end| pts > (end + margin) as i64)
+        };
+        let is_joined = match packets {
+            Ok(None) => false,
+            Ok(Some(0)) => is_past(LONGEST_PACKET),
+            _ => is_past(0),
+        };
+        if is_joined {
             return Err(unsupported(JOINED));
         }
-        Ok(())
+        Ok(packets?.map(|packets| packets * packet.block_dur().get()))
+    }
+
+    /// After a loss, marks this many packets as lost, and those whose sound depends on them.
+    fn start_afresh(&mut self, packets: u32) {
+        self.decoder.reset();
+        let is_mp3 = self.decoder.codec_params().codec == codec::CODEC_ID_MP3;
+        self.tainted = packets + if is_mp3 { MP3_REACH } else { OVERLAP };
     }
 
     fn frames_in(&self, ticks: u64) -> Option<u64> {
@@ -228,9 +257,7 @@ impl Compressed {
             return Err(error);
         }
         self.lost += 1;
-        self.decoder.reset();
-        let is_mp3 = self.decoder.codec_params().codec == codec::CODEC_ID_MP3;
-        self.tainted = 1 + if is_mp3 { MP3_REACH } else { OVERLAP };
+        self.start_afresh(1);
         planes.fill(vec![0.0; frames as usize]);
         Ok(())
     }
@@ -283,7 +310,11 @@ impl Decoder for Compressed {
         while let Some(packet) = self.packet()? {
             ticks = ticks.saturating_add(packet.dur.get());
         }
-        let frames = self.frames_in(ticks).unwrap_or(ticks);
+        // So far the position has counted only the packets that are missing.
+        let frames = self
+            .frames_in(ticks)
+            .unwrap_or(ticks)
+            .saturating_add(self.position);
         // Symphonia's durations of MP3 packets include the delay and padding that it trims.
         let most = self.tagged_frames.unwrap_or(LATEST_FRAME);
         Ok(frames.saturating_sub(self.priming).min(most))

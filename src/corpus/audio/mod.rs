@@ -13,6 +13,7 @@ mod ogg;
 mod pcm;
 mod resample;
 mod sphere;
+mod trail;
 mod wav;
 mod window;
 
