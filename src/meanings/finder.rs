@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::labels::{Label, Labels};
 use super::ledger::Ledger;
 use super::lexicon::{Entry, Lexicon};
-use super::paradigms::Paradigms;
+use super::paradigms::{Paradigms, bytes_to_fit};
 use super::spelling::listing;
 use super::vectors::{Defect, Origin, Vectors};
 use super::{Sources, Word};
@@ -85,8 +85,6 @@ impl<'a> Finder<'a> {
         let mut read = |path| {
             let words = needed.iter().copied();
             let vectors = Vectors::read(path, sources.encoding, words, ledger.room(), progress)?;
-            let job = format!("keeping the vectors of {}", counted(needed.len(), "word"));
-            ledger.check(vectors.bytes(), &job, "use fewer words or shorter vectors")?;
             ledger.hold(vectors.bytes());
             Ok::<_, crate::Error>(Arc::new(vectors))
         };
@@ -99,8 +97,11 @@ impl<'a> Finder<'a> {
         for space in &sources.spaces {
             files.push((space.name.as_str(), read(&space.path)?));
         }
+        let paired = lexicon.as_ref().filter(|_| sources.vectors.is_some());
+        check_room(&files, paired, ledger)?;
         let mut paradigms = None;
-        if let Some(lexicon) = lexicon.as_ref().filter(|_| sources.vectors.is_some()) {
+        if let Some(lexicon) = paired {
+            progress.stage("Fitting CCA and FRACSS", 0);
             let gold = &files[0].1;
             let vector = |entry: &Entry| match &entry.fault {
                 Some(fault) => Err(fault.clone()),
@@ -111,7 +112,7 @@ impl<'a> Finder<'a> {
             let vectors: Vec<_> = lexicon.entries.iter().map(vector).collect();
             let dimensions = gold.contents.dimensions;
             let agree = &sources.contrast.agree;
-            let fitted = Paradigms::fit(lexicon, &vectors, dimensions, agree, ledger, progress)?;
+            let fitted = Paradigms::fit(lexicon, &vectors, dimensions, agree)?;
             ledger.hold(fitted.bytes());
             paradigms = Some(fitted);
         }
@@ -282,6 +283,26 @@ impl<'a> Finder<'a> {
         );
         notes
     }
+}
+
+/// Fails unless the `files` have had room, and CCA and FRACSS have room for the `paired` lexicon.
+/// One refusal asks for both.
+fn check_room(
+    files: &[(&str, Arc<Vectors>)],
+    paired: Option<&Lexicon>,
+    ledger: &Ledger,
+) -> Result<()> {
+    let shrink = "use fewer words or shorter vectors";
+    let Some((lexicon, (_, gold))) = paired.zip(files.first()) else {
+        return ledger.check(0, "keeping the words' vectors", shrink);
+    };
+    let is_listed = |entry: &&Entry| gold.get(key(entry, gold)) != Err(Defect::Missing);
+    let listed = lexicon.entries.iter().filter(is_listed);
+    let words: Vec<&Word> = listed.map(|entry| &entry.word).collect();
+    let dimensions = gold.contents.dimensions;
+    let count = counted(words.len(), "word");
+    let job = format!("fitting CCA and FRACSS to {count} of {dimensions} dimensions");
+    ledger.check(bytes_to_fit(&words, dimensions), &job, shrink)
 }
 
 /// What an entry's vector is listed under. Embeddings trained on text have one for all the meanings

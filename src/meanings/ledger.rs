@@ -29,16 +29,20 @@ impl Ledger {
         }
     }
 
+    /// The most that may be held.
+    fn limit(&self) -> usize {
+        let most = self.budget.grant(0, usize::MAX, "", "").unwrap_or(0);
+        most.saturating_sub(self.before).max(SLIGHT)
+    }
+
     /// How many more bytes may be taken.
     pub fn room(&self) -> usize {
-        let most = self.budget.grant(0, usize::MAX, "", "").unwrap_or(0);
-        let most = most.saturating_sub(self.before).max(SLIGHT);
-        most.saturating_sub(self.held)
+        self.limit().saturating_sub(self.held)
     }
 
     /// Fails unless there is room for `bytes` more. `job` and `shrink` are those of [`Budget::grant`].
     pub fn check(&self, bytes: usize, job: &str, shrink: &str) -> Result<()> {
-        if bytes > self.room() {
+        if self.held + bytes > self.limit() {
             let needs = self.before + self.held + bytes;
             self.budget.grant(needs, needs, job, shrink)?;
         }

@@ -7,15 +7,12 @@ use faer::{Mat, MatRef};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::ledger::Ledger;
 use super::lexicon::Lexicon;
 use super::pairing::Bases;
 use super::spelling::listing;
 use super::twins::{Pairs, first_twins};
 use super::{Inflection, Space, Terms, Word, cca, cosine, fracss};
 use crate::Result;
-use crate::format::counted;
-use crate::progress::Progress;
 
 /// FRACSS fits a weight for each dimension of the base. With fewer pairs a weight than this,
 /// its fitted and held-out predictions are far apart.
@@ -142,30 +139,19 @@ pub struct PairSummary {
 impl Paradigms {
     /// Pairs the lexicon's words, and fits CCA and FRACSS. `vectors` has each entry's vector, or
     /// the reason why it has none; `agree` may name the columns in which pairs agree.
-    pub(super) fn fit(
+    pub fn fit(
         lexicon: &Lexicon,
         vectors: &[Result<&[f32], String>],
         dimensions: usize,
         agree: &[String],
-        ledger: &Ledger,
-        progress: &dyn Progress,
     ) -> Result<Self> {
-        progress.stage("Fitting CCA and FRACSS", 0);
-        let usable = lexicon.entries.iter().zip(vectors);
-        let usable = usable.filter(|(_, vector)| vector.is_ok());
-        let words: Vec<&Word> = usable.map(|(entry, _)| &entry.word).collect();
-        let job = format!(
-            "fitting CCA and FRACSS to {} of {dimensions} dimensions",
-            counted(words.len(), "word")
-        );
-        let shrink = "use a smaller lexicon or shorter vectors";
-        ledger.check(bytes_to_fit(&words, dimensions), &job, shrink)?;
         let mut fit = Self {
             inflection: lexicon.inflection.clone(),
             ..Self::default()
         };
         fit.gold.dimensions = dimensions;
-        fit.gold.vectors.reserve_exact(words.len() * dimensions);
+        let usable = vectors.iter().flatten().count();
+        fit.gold.vectors.reserve_exact(usable * dimensions);
         for (entry, vector) in lexicon.entries.iter().zip(vectors) {
             fit.places.push(vector.is_ok().then_some(fit.words.len()));
             match vector {
@@ -407,7 +393,7 @@ impl Paradigms {
 }
 
 /// The most memory that [`Paradigms::fit`] takes for these `words`, if every inflected one is paired.
-fn bytes_to_fit(words: &[&Word], dimensions: usize) -> usize {
+pub fn bytes_to_fit(words: &[&Word], dimensions: usize) -> usize {
     /// FRACSS holds the pairs' two vectors, the SVD's factor and copy, and its predictions, in f64.
     const TALL: usize = 7;
     /// The rest of the SVD's work space.

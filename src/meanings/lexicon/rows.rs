@@ -85,6 +85,7 @@ pub fn read(path: &Path, sources: &Sources, ledger: &mut Ledger) -> Result<Rows>
     let lemma = own_lemma
         .or(table.optional("lexeme")?)
         .map_or_else(|| table.column("lemma"), Ok)?;
+    table.refuse_line_breaks(lemma)?;
     let class = table.optional("class")?.filter(|&class| class != value);
     let phones = table.optional("phones")?;
     let meaning = sources.meaning.as_ref().and_then(named);
@@ -182,9 +183,6 @@ fn required(row: Row<'_>, column: Column, name: &str) -> Result<String> {
     match row.text(column) {
         "" => Err(row.error(format!(
             "the `{name}` cell is empty; fill it in or remove the row"
-        ))),
-        text if text.contains('\n') => Err(row.error(format!(
-            "the `{name}` cell runs over several lines; look for a stray quotation mark"
         ))),
         text => Ok(text.into()),
     }

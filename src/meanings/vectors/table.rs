@@ -159,7 +159,13 @@ impl Shape {
         let named = named.and_then(|row| (row.word_heading()? + width).checked_sub(row.0.len()));
         let word = text.first().copied().or(named).unwrap_or(0);
         let problem = if let Some(other) = text.get(1) {
-            format!("columns {} and {} both hold text", word + 1, other + 1)
+            let example = column(*other).find(|cell| number(cell).is_none());
+            let example = String::from_utf8_lossy(example.unwrap_or_default());
+            format!(
+                "columns {} and {} both hold text, such as {example:?}",
+                word + 1,
+                other + 1
+            )
         } else if (0..word).flat_map(column).any(|cell| whole(cell).is_none()) || word + 1 == width
         {
             format!("the words are in column {}, after numbers", word + 1)
