@@ -47,7 +47,7 @@ impl Encoding {
         let is_utf8 = |line: &str| {
             let mut wide = line.chars().filter(|c| !c.is_ascii());
             wide.next()
-                .is_some_and(|c| c < '\u{180}' || c > '\u{7ff}' || wide.next().is_some())
+                .is_some_and(|c| !('\u{180}'..'\u{800}').contains(&c) || wide.next().is_some())
         };
         let mut lines = (1..).zip(bytes.split(|&byte| byte == b'\n'));
         match lines.find(|(_, line)| str::from_utf8(line).is_ok_and(is_utf8)) {

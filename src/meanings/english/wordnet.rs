@@ -99,9 +99,10 @@ impl WordNet {
         let attested = |name| {
             let path = folder.join(name);
             let entry = |fields: &[&str]| noun(fields).map(|(word, entry)| (word, entry.attested));
-            path.is_file()
-                .then(|| records(&path, entry))
-                .unwrap_or(Ok(HashMap::new()))
+            if !path.is_file() {
+                return Ok(HashMap::new());
+            }
+            records(&path, entry)
         };
         let mut modifiers = attested("index.adj")?;
         modifiers.extend(attested("index.adv")?);

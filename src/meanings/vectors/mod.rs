@@ -18,7 +18,6 @@ use crate::format::count;
 use crate::progress::{Progress, Silent};
 use crate::text::{Encoding, nfc};
 pub use kept::Vectors;
-pub use sample::Sample;
 use stream::Stream;
 use table::Shape;
 

@@ -9,13 +9,16 @@ use sonolex::internals::corpus::audio::{self, Audio};
 use sonolex::internals::corpus::{Channel, Corpus, Options, Span};
 use sonolex::internals::meanings::ledger::Ledger;
 use sonolex::internals::meanings::lexicon::Lexicon;
+use sonolex::internals::meanings::spelling::Index;
 use sonolex::internals::meanings::vectors::Need;
 use sonolex::internals::meanings::{Sources, english, vectors};
 use sonolex::internals::memory::Budget;
 use sonolex::internals::progress::Silent;
+use sonolex::internals::table::numbers;
 use sonolex::internals::text::Encoding;
 use sonolex::internals::voicing::dictionary::Dictionary;
 use sonolex::internals::voicing::ratings::Ratings;
+use sonolex::internals::voicing::score::Words;
 
 fn write(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
     let path = folder.join(name);
@@ -83,10 +86,17 @@ pub fn htk(folder: &Path, bytes: &[u8]) -> bool {
     alignment(folder, "a.lab", bytes, &Options::default())
 }
 
-/// As a token table, a lexicon and ratings.
+/// As a token table, a lexicon, ratings and words to score, and line by line as labels.
 pub fn table(folder: &Path, bytes: &[u8]) -> bool {
     let path = write(folder, "a.csv", bytes);
+    let text = String::from_utf8_lossy(bytes);
+    let index = Index::new([("cat", 0), ("İ", 1)]);
+    for line in text.lines() {
+        assert!(index.get(line).len() <= 1);
+    }
+    let _ = numbers(text.lines());
     has_tokens(&path, &Options::default())
+        | Words::read(&path, "latin1".parse().unwrap()).is_ok()
         | Lexicon::read(
             &path,
             &Sources::default(),
