@@ -332,6 +332,11 @@ fn other_formats_are_named_with_the_way_to_convert_them() {
         ),
         ("a.json", r#"{"words": [{"case""#, ["JSON", "EOF"]),
         ("a.txt", "0.1\t0.3\tcat\n", ["Audacity", ".lab"]),
+        (
+            "a.lab",
+            "#\n0.1 125 pau\n0.2 125 IH1\n0.3 125 t\n0.4 125 ax\n",
+            ["phones", "align"],
+        ),
         ("a.vtt", "WEBVTT\n", ["subtitles", "aligner"]),
         ("a.lab", "0 500000 x^x-sil+k=ae@x\n", ["HTS", "align"]),
         (

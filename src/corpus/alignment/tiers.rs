@@ -8,6 +8,7 @@ use super::tier_names::Names;
 use crate::corpus::labels::{Aligned, is_pause};
 use crate::corpus::{Channel, ChannelRule, Fault, Options, reason};
 use crate::error::{Error, Result};
+use crate::table::fold;
 use crate::text::without_trigraphs;
 
 /// Every interval of the word tiers of the file at `path`, whose tiers the user may choose.
@@ -24,11 +25,29 @@ pub fn read(
     })
 }
 
-/// Like [`read`], for a format that has only words and phones, and so nothing to choose.
+/// Like [`read`], for a format that has a tier of words, perhaps one of phones, and nothing to
+/// choose.
 pub fn read_fixed(path: &Path, tiers: &[Tier], options: &Options) -> Result<Alignment> {
+    if are_phones(&tiers[0].items) {
+        let problem =
+            "its labels are phones, and not words; align the recording with its transcript";
+        return Err(Error::input(path, problem));
+    }
     let mut rules = options.channels.clone();
     rules.retain(|rule| *rule != ChannelRule::ByTier);
     words(path, tiers, &[], &rules)
+}
+
+/// Whether labels are in ARPAbet, since files of phones have the same extensions as those of words.
+fn are_phones(items: &[Interval]) -> bool {
+    /// These spell no English word.
+    const VOWELS: [&str; 10] = ["aa", "ae", "ao", "ax", "axr", "ey", "ih", "ix", "iy", "uw"];
+    let labels = items.iter().filter(|item| !is_pause(&item.label));
+    let labels: Vec<String> = labels
+        .map(|item| fold(item.label.trim_end_matches(['0', '1', '2'])))
+        .collect();
+    let occurs = |vowel: &&&str| labels.iter().any(|label| label == *vowel);
+    labels.iter().all(|label| label.len() <= 4) && VOWELS.iter().filter(occurs).count() >= 2
 }
 
 fn words(
