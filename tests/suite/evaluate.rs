@@ -224,10 +224,13 @@ fn force_never_replaces_the_runs_own_input() {
         "inspect store",
     ] {
         let said = fails(dir.path(), &format!("{line} --out ./store --force"), 1);
-        assert!(
-            said.contains("part of what --out would replace"),
-            "{line}: {said}"
-        );
+        assert!(said.contains("holds a store"), "{line}: {said}");
     }
+    let said = fails(
+        dir.path(),
+        "import store --ngrams 3 --out ./store --force",
+        1,
+    );
+    assert!(said.contains("part of what --out would replace"), "{said}");
     run(dir.path(), EVALUATE);
 }
