@@ -194,9 +194,9 @@ impl<'a> Finder<'a> {
         }
         let found = self.files.iter().filter_map(|(_, file)| {
             if self.all_capitals {
-                file.spellings().find_small(name)
+                file.find_small(name)
             } else {
-                file.spellings().find(name)
+                file.find(name)
             }
         });
         let best = if self.all_capitals { &*small } else { &*exact };
@@ -232,7 +232,7 @@ impl<'a> Finder<'a> {
             .chain(labels)
             .collect();
         let all = words.len();
-        words.retain(|word| file.get(word) == Err(Defect::Missing));
+        words.retain(|word| file.find(word).is_none());
         words.sort_unstable();
         (!words.is_empty() && words.len() * MANY_ONE_IN >= all).then(|| {
             let entries = file.sample.describe(&words);
@@ -296,7 +296,7 @@ fn check_room(
     let Some((lexicon, (_, gold))) = paired.zip(files.first()) else {
         return ledger.check(0, "keeping the words' vectors", shrink);
     };
-    let is_listed = |entry: &&Entry| gold.get(key(entry, gold)) != Err(Defect::Missing);
+    let is_listed = |entry: &&Entry| gold.find(key(entry, gold)).is_some();
     let listed = lexicon.entries.iter().filter(is_listed);
     let words: Vec<&Word> = listed.map(|entry| &entry.word).collect();
     let dimensions = gold.contents.dimensions;
@@ -309,7 +309,7 @@ fn check_room(
 /// of a spelling, and CCA and FRACSS can still predict a vector for each.
 fn key<'e>(entry: &'e Entry, file: &Vectors) -> &'e str {
     let label = entry.label();
-    let listed = |meaning: &&str| file.get(meaning) != Err(Defect::Missing);
+    let listed = |meaning: &&str| file.find(meaning).is_some();
     label
         .meaning
         .as_deref()

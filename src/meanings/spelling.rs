@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::format::{capitalised, list};
 use crate::table::{fold, fold_turkish};
@@ -60,7 +63,7 @@ fn straight(word: &str) -> Cow<'_, str> {
 }
 
 /// What all spellings share that differ only in letter case and in their apostrophes.
-pub fn loose(word: &str) -> Cow<'_, str> {
+fn loose(word: &str) -> Cow<'_, str> {
     let is_plain = |byte: u8| byte.is_ascii() && !byte.is_ascii_uppercase() && byte != b'`';
     if word.bytes().all(is_plain) {
         return word.into();
@@ -73,10 +76,21 @@ pub fn loose(word: &str) -> Cow<'_, str> {
     }
 }
 
+/// A hash of the [`loose`] form, which is made in `buffer`. It is taken of millions of entries.
+pub fn loose_hash(word: &str, buffer: &mut String) -> u64 {
+    if word.bytes().any(|byte| !byte.is_ascii() || byte == b'`') {
+        return xxh3_64(loose(word).as_bytes());
+    }
+    buffer.clear();
+    buffer.push_str(word);
+    buffer.make_ascii_lowercase();
+    xxh3_64(buffer.as_bytes())
+}
+
 /// The words that a label may stand for, the likeliest first: itself, and then itself without an
 /// aligner's marks and the punctuation around it. A full stop goes last, as it may be that of *Mr.*
-pub fn readings(label: &str) -> Vec<String> {
-    let mut readings = vec![nfc(label).into_owned()];
+pub fn readings(label: &str) -> Vec<Cow<'_, str>> {
+    let mut readings = vec![nfc(label)];
     if label.chars().all(char::is_alphanumeric) {
         return readings;
     }
@@ -101,7 +115,7 @@ pub fn readings(label: &str) -> Vec<String> {
         .into_iter()
         .map(str::trim)
         .filter(|word| !word.is_empty());
-    readings.extend(bare.map(String::from));
+    readings.extend(bare.map(|word| word.to_owned().into()));
     readings.dedup();
     readings
 }
@@ -171,7 +185,8 @@ impl Spellings {
 #[derive(Debug, Default)]
 pub struct Index {
     items: HashMap<String, Vec<u32>>,
-    spellings: Spellings,
+    /// Made only once a label is not listed as it is written.
+    spellings: OnceLock<Spellings>,
 }
 
 impl Index {
@@ -181,14 +196,18 @@ impl Index {
         for (spelling, item) in spelled {
             items.entry(spelling.into()).or_default().push(item);
         }
-        let words = || items.keys().map(String::as_str);
-        let spellings = Spellings::new(words(), Casing::of(words()));
+        let spellings = OnceLock::new();
         Self { items, spellings }
     }
 
     /// The items of the spelling that a label stands for, by [`Spellings::find`].
     pub fn get(&self, label: &str) -> &[u32] {
-        let listed = || self.items.get(self.spellings.find(label)?);
+        let words = || self.items.keys().map(String::as_str);
+        let spellings = || {
+            self.spellings
+                .get_or_init(|| Spellings::new(words(), Casing::of(words())))
+        };
+        let listed = || self.items.get(spellings().find(label)?);
         let items = self.items.get(label).or_else(listed);
         items.map_or(&[], Vec::as_slice)
     }

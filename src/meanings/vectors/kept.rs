@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::sample::Sample;
 use super::{Contents, Defect, MAX_DIMENSIONS, Need, scan};
 use crate::error::{Error, Result};
-use crate::meanings::spelling::{Casing, Spellings, is_turkish, loose, readings};
+use crate::meanings::spelling::{Casing, Spellings, is_turkish, loose_hash, readings};
 use crate::progress::Progress;
 use crate::table::fold;
 use crate::text::{Encoding, nfc};
@@ -24,7 +25,9 @@ pub struct Vectors {
     /// The file's first words, needed or not.
     pub sample: Sample,
     entries: HashMap<String, Box<[f32]>>,
-    spellings: Spellings,
+    casing: Casing,
+    /// Made only once a word is not listed as it is written.
+    spellings: OnceLock<Spellings>,
 }
 
 impl Vectors {
@@ -62,7 +65,8 @@ impl Vectors {
             contents,
             duplicates: BTreeSet::new(),
             sample,
-            spellings: Spellings::new(words.iter().copied(), Casing::of(words.iter().copied())),
+            casing: Casing::of(words.into_iter()),
+            spellings: OnceLock::new(),
             entries,
         })
     }
@@ -77,17 +81,24 @@ impl Vectors {
         progress: &dyn Progress,
     ) -> Result<Self> {
         let mut needed = HashSet::new();
+        // An entry that shares a hash by chance is kept, and no word finds it.
         let mut similar = HashSet::new();
+        let mut buffer = String::new();
         for word in words {
-            needed.extend([nfc(word).into_owned(), fold(word)]);
-            similar.extend(readings(word).iter().map(|word| loose(word).into_owned()));
+            needed.insert(nfc(word));
+            needed.extend(word.contains(char::is_uppercase).then(|| fold(word).into()));
+            similar.extend(
+                readings(word)
+                    .iter()
+                    .map(|word| loose_hash(word, &mut buffer)),
+            );
         }
         let mut sample = Sample::default();
         let mut turkish = 0;
         let need = |word: &str| {
             sample.add(word);
             turkish += u64::from(is_turkish(word));
-            if !similar.contains(loose(word).as_ref()) {
+            if !similar.contains(&loose_hash(word, &mut buffer)) {
                 Need::No
             } else if needed.contains(word) {
                 Need::Yes
@@ -99,7 +110,7 @@ impl Vectors {
         let mut duplicates = BTreeSet::new();
         let keep = |word: &str, values: &[f32]| {
             if entries.contains_key(word) {
-                duplicates.extend(needed.get(word).cloned());
+                duplicates.extend(needed.get(word).map(ToString::to_string));
             } else {
                 let fits = bytes(entries.len() + 1, values.len()) <= room;
                 entries.insert(word.to_owned(), if fits { values } else { &[] }.into());
@@ -111,7 +122,8 @@ impl Vectors {
             contents,
             duplicates,
             sample,
-            spellings: Spellings::new(entries.keys().map(String::as_str), casing),
+            casing,
+            spellings: OnceLock::new(),
             entries,
         })
     }
@@ -121,19 +133,31 @@ impl Vectors {
         bytes(self.entries.len(), self.contents.dimensions)
     }
 
-    /// The spellings that are listed, among which a label finds its own.
-    pub fn spellings(&self) -> &Spellings {
-        &self.spellings
+    fn spellings(&self) -> &Spellings {
+        let words = self.entries.keys().map(String::as_str);
+        self.spellings
+            .get_or_init(|| Spellings::new(words, self.casing))
     }
 
-    /// A word's vector, by [`Spellings::find`].
+    fn entry(&self, word: &str) -> Option<(&String, &[f32])> {
+        let listed = || self.entries.get_key_value(self.spellings().find(word)?);
+        let (spelling, vector) = self.entries.get_key_value(word).or_else(listed)?;
+        Some((spelling, vector))
+    }
+
+    /// The listed spelling that a word stands for, by [`Spellings::find`].
+    pub fn find(&self, word: &str) -> Option<&str> {
+        self.entry(word).map(|(spelling, _)| spelling.as_str())
+    }
+
+    /// The same by [`Spellings::find_small`].
+    pub fn find_small(&self, word: &str) -> Option<&str> {
+        self.spellings().find_small(word)
+    }
+
+    /// The vector of the spelling that a word stands for.
     pub fn get(&self, word: &str) -> Result<&[f32], Defect> {
-        let listed = || self.entries.get(self.spellings.find(word)?);
-        let vector = self
-            .entries
-            .get(word)
-            .or_else(listed)
-            .ok_or(Defect::Missing)?;
+        let (_, vector) = self.entry(word).ok_or(Defect::Missing)?;
         Defect::of(vector).map_or(Ok(vector), Err)
     }
 }
