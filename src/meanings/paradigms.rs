@@ -395,7 +395,8 @@ impl Paradigms {
 /// The most memory that [`Paradigms::fit`] takes for these `words`, if every inflected one is paired.
 pub fn bytes_to_fit(words: &[&Word], dimensions: usize) -> usize {
     /// FRACSS holds the pairs' two vectors, the SVD's factor and copy, and its predictions, in f64.
-    const TALL: usize = 7;
+    /// The allocator is slow to give back one more such matrix.
+    const TALL: usize = 8;
     /// The rest of the SVD's work space.
     const SQUARE: usize = 10;
     let mut pairs = BTreeMap::<_, usize>::new();
