@@ -12,6 +12,11 @@ pub const OVERHEAD: usize = 128 << 20;
 /// The tenths of a machine's memory that a job may take. The rest is for the system.
 const TENTHS: u64 = 9;
 
+/// The tenths of a limit on address space that a job may take. Libraries, stacks and the allocator's
+/// reserves take addresses, and little memory.
+#[cfg(unix)]
+const ADDRESS_TENTHS: u64 = 6;
+
 /// The most bytes that a job may take. The default is this machine's limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
@@ -24,11 +29,25 @@ pub enum Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self::Machine(machine_bytes().map_or(u64::MAX, |bytes| bytes / 10 * TENTHS))
+        let machine = machine_bytes().map(|bytes| bytes / 10 * TENTHS);
+        Self::Machine(
+            machine
+                .into_iter()
+                .chain(process_bytes())
+                .min()
+                .unwrap_or(u64::MAX),
+        )
     }
 }
 
 impl Budget {
+    /// The user's limit, unless `ulimit` allows less.
+    pub fn given(bytes: u64) -> Self {
+        process_bytes()
+            .filter(|&limit| limit < bytes)
+            .map_or(Self::Given(bytes), Self::Machine)
+    }
+
     /// The bytes to plan with, for a job that `needs` so many and `wants` so many if the user has
     /// set no limit. They are at least `needs`.
     ///
@@ -81,4 +100,17 @@ fn machine_bytes() -> Option<u64> {
         .chain([system.total_memory()])
         .filter(|&bytes| bytes > 0)
         .min()
+}
+
+/// What `ulimit -v` and `ulimit -d` leave for a job, which is how Grid Engine sets its limit.
+#[cfg(unix)]
+fn process_bytes() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    Some(limits.into_iter().flatten().min()? / 10 * ADDRESS_TENTHS)
+}
+
+#[cfg(not(unix))]
+fn process_bytes() -> Option<u64> {
+    None
 }

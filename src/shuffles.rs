@@ -1,11 +1,16 @@
 //! Permutation tests in which an item changes places only with items that are like it.
 
+use std::collections::BTreeMap;
+
 use rand::seq::SliceRandom;
 
 use crate::random;
 
 /// The level below which a p-value is significant.
 pub const ALPHA: f64 = 0.05;
+
+/// Fewer lemmas than this, with the same forms, would have too few orders.
+const FEWEST_ALIKE: usize = 4;
 
 /// Statistics closer than this are equal but for rounding.
 const TIE: f64 = 1e-6;
@@ -50,6 +55,33 @@ impl Shuffles {
         }
         order
     }
+}
+
+/// Sorts items into classes of units that can change places: lemmas whose words are of the same
+/// kinds. Where a class has too few lemmas to shuffle, their words are units of their own.
+pub fn alike_lemmas<K: Ord>(
+    items: usize,
+    lemma: impl Fn(u32) -> u32,
+    kind: impl Fn(u32) -> K,
+) -> Vec<Vec<Vec<u32>>> {
+    let mut all: Vec<u32> = (0..items as u32).collect();
+    all.sort_by_key(|&item| (lemma(item), kind(item)));
+    let mut classes = BTreeMap::<Vec<K>, Vec<Vec<u32>>>::new();
+    for unit in all.chunk_by(|&a, &b| lemma(a) == lemma(b)) {
+        classes
+            .entry(unit.iter().copied().map(&kind).collect())
+            .or_default()
+            .push(unit.into());
+    }
+    let rare = classes.extract_if(.., |_, units| units.len() < FEWEST_ALIKE);
+    let rare: Vec<u32> = rare.flat_map(|(_, units)| units.concat()).collect();
+    for item in rare {
+        classes
+            .entry(vec![kind(item)])
+            .or_default()
+            .push(vec![item]);
+    }
+    classes.into_values().collect()
 }
 
 /// As many runs of at least `least` items as there can be, or else one. Their sizes differ by at most 1.

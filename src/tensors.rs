@@ -1,6 +1,8 @@
 //! Model files: safetensors, with one metadata entry that names their format and describes them.
 
 use std::collections::HashMap;
+use std::io::{BufReader, Read};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use safetensors::SafeTensors;
@@ -18,7 +20,7 @@ const METADATA: &str = "sonolex";
 pub struct Format {
     pub name: &'static str,
     /// Other versions are refused.
-    pub version: u64,
+    pub versions: RangeInclusive<u64>,
     /// The command that writes it, for messages.
     pub made_by: &'static str,
 }
@@ -34,12 +36,13 @@ struct Labelled<'a, T> {
 impl Format {
     pub fn to_bytes<'a>(
         &self,
+        version: u64,
         description: &impl Serialize,
         tensors: impl IntoIterator<Item = (impl Into<String>, TensorView<'a>)>,
     ) -> Vec<u8> {
         let labelled = Labelled {
             format: self.name,
-            format_version: self.version,
+            format_version: version,
             description,
         };
         let json = serde_json::to_string(&labelled).expect("a description is plain data");
@@ -56,7 +59,7 @@ impl Format {
     ) -> Result<T> {
         let Self {
             name,
-            version,
+            versions,
             made_by,
         } = self;
         if path.is_dir() {
@@ -64,32 +67,41 @@ impl Format {
             return Err(Error::input(path, problem));
         }
         let bytes = std::fs::read(path).reading(path)?;
-        let Some(json) = self.description(&bytes) else {
+        let tensors = SafeTensors::deserialize(&bytes).ok();
+        let Some((json, tensors)) = self.description(&bytes[..]).zip(tensors) else {
             let problem = format!("this is not a whole {name}; make one with {made_by}");
             return Err(Error::input(path, problem));
         };
         let found = &json["format_version"];
-        if found != version {
+        if !found
+            .as_u64()
+            .is_some_and(|found| versions.contains(&found))
+        {
+            let version = versions.end();
             let problem = format!(
-                "the model has format version {found}, and this sonolex reads version {version}; \
+                "the model has format version {found}, and this sonolex reads up to version {version}; \
                  upgrade sonolex"
             );
             return Err(Error::input(path, problem));
         }
-        let parts = serde_json::from_value(json).ok();
-        let parts = parts.zip(SafeTensors::deserialize(&bytes).ok());
-        let model = parts.and_then(|(description, tensors)| assemble(description, &tensors));
+        let description = serde_json::from_value(json).ok();
+        let model = description.and_then(|description| assemble(description, &tensors));
         model.ok_or_else(|| Error::input(path, "the model is damaged; make it again"))
     }
 
     /// Whether `path` is a file of this format, in any version.
     pub fn describes(&self, path: &Path) -> bool {
-        path.is_file() && std::fs::read(path).is_ok_and(|bytes| self.description(&bytes).is_some())
+        path.is_file()
+            && std::fs::File::open(path).is_ok_and(|file| self.description(file).is_some())
     }
 
-    fn description(&self, bytes: &[u8]) -> Option<Value> {
-        let (_, header) = SafeTensors::read_metadata(bytes).ok()?;
-        let json: Value = serde_json::from_str(header.metadata().as_ref()?.get(METADATA)?).ok()?;
+    /// Reads only the header, which is JSON after its length.
+    fn description(&self, mut file: impl Read) -> Option<Value> {
+        let mut length = [0; size_of::<u64>()];
+        file.read_exact(&mut length).ok()?;
+        let header = BufReader::new(file.take(u64::from_le_bytes(length)));
+        let header: Value = serde_json::from_reader(header).ok()?;
+        let json: Value = serde_json::from_str(header["__metadata__"][METADATA].as_str()?).ok()?;
         (json["format"] == self.name).then_some(json)
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Engine<'a> {
     /// The most bytes of memory to use, where less means more passes over the store. By default a
     /// job takes what it can use, within the machine's or the batch job's limit.
     pub fn memory(mut self, bytes: u64) -> Self {
-        self.memory = Budget::Given(bytes);
+        self.memory = Budget::given(bytes);
         self
     }
 

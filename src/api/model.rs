@@ -25,7 +25,7 @@ impl Model {
 
     /// Reads a file that `sonolex fit` or [`save`](Self::save) wrote.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        model::Model::open(path.as_ref()).map(Self::new)
+        model::Model::open(path.as_ref(), Default::default()).map(Self::new)
     }
 
     /// Writes one safetensors file. It replaces an earlier model, and no other file.
@@ -103,27 +103,31 @@ impl Interpretations {
         }
     }
 
+    /// The tokens that got no answer, with those that the store had left out.
+    pub fn left_out(&self) -> &[crate::LeftOut] {
+        &self.answers.left_out
+    }
+
     /// One for each token and each space, in the store's order.
     pub fn iter(&self) -> impl Iterator<Item = Interpretation<'_>> {
         let name = |word: u32| self.model.words()[word as usize].as_str();
-        let tokens = self.store.inner.tokens().iter().zip(&self.answers.targets);
-        tokens
-            .enumerate()
-            .flat_map(move |(index, (token, target))| {
-                self.answers.spaces.iter().map(move |space| {
-                    let said = target.map(|_| space.predictions[index]);
-                    Interpretation {
-                        token: &token.id,
-                        index,
-                        space: &space.name,
-                        word: target.map_or(&token.word, name),
-                        best: space.best(index).map(|(word, r)| (name(word), r)).collect(),
-                        rank: said.map(|said| said.rank as usize),
-                        target_correlation: said.and_then(|said| said.target_correlation),
-                        measures: space.measures[index],
-                    }
-                })
+        let tokens = self.answers.rows.iter().zip(&self.answers.targets);
+        tokens.enumerate().flat_map(move |(index, (&row, target))| {
+            let token = &self.store.inner.tokens()[row as usize];
+            self.answers.spaces.iter().map(move |space| {
+                let said = target.map(|_| space.predictions[index]);
+                Interpretation {
+                    token: &token.id,
+                    index: row as usize,
+                    space: &space.name,
+                    word: target.map_or(&token.word, name),
+                    best: space.best(index).map(|(word, r)| (name(word), r)).collect(),
+                    rank: said.map(|said| said.rank as usize),
+                    target_correlation: said.and_then(|said| said.target_correlation),
+                    measures: space.measures[index],
+                }
             })
+        })
     }
 }
 

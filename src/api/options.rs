@@ -9,6 +9,7 @@ use crate::{Ridge, Split, recognition};
 pub struct Learning {
     ridge: Option<Ridge>,
     weight: Option<String>,
+    no_intercept: bool,
     pub(super) min_tokens: Option<usize>,
 }
 
@@ -18,8 +19,8 @@ impl Learning {
         Self::default()
     }
 
-    /// The penalty λ. By default it is 300 for C-FBSF, 0.02 for n-grams, and [`Ridge::Auto`] for
-    /// other rows.
+    /// The penalty λ. By default it is 300 for C-FBSF and 0.02 for n-grams, each times the mean weight,
+    /// and [`Ridge::Auto`] for other rows and for n-grams of held-out words.
     pub fn ridge(mut self, ridge: Ridge) -> Self {
         self.ridge = Some(ridge);
         self
@@ -29,6 +30,12 @@ impl Learning {
     /// this column of the tokens or the lexicon.
     pub fn weight(mut self, column: impl Into<String>) -> Self {
         self.weight = Some(column.into());
+        self
+    }
+
+    /// Whether rows that something else made are fitted without an intercept.
+    pub fn no_intercept(mut self, no_intercept: bool) -> Self {
+        self.no_intercept = no_intercept;
         self
     }
 
@@ -43,6 +50,7 @@ impl Learning {
         recognition::Learning {
             ridge: self.ridge,
             weight: self.weight.clone(),
+            no_intercept: self.no_intercept,
             memory,
         }
     }

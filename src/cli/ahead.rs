@@ -6,15 +6,14 @@ use std::collections::HashMap;
 use crate::corpus::Corpus;
 use crate::meanings::labels::{Label, Labels};
 use crate::meanings::{Meanings, Sources};
-use crate::memory::Budget;
+use crate::memory::{Budget, OVERHEAD};
 use crate::sample::Sample;
 use crate::store::Store;
 use crate::{Error, Result};
 
 use super::terminal::Terminal;
 
-/// What any analysis holds: the program, and for each token its id, label and place.
-const LEAST_BYTES: usize = 128 << 20;
+/// What any analysis holds for each token: its id, label and place.
 const LEAST_TOKEN_BYTES: usize = 200;
 
 /// The meanings of a corpus's labels.
@@ -56,7 +55,7 @@ impl Ahead {
         }
         let (tokens, spaces) = (labels.of_token.len(), meanings.spaces.iter());
         let vectors: usize = spaces.map(|space| size_of_val(&space.vectors[..])).sum();
-        let least = LEAST_BYTES + LEAST_TOKEN_BYTES * tokens + vectors;
+        let least = OVERHEAD + LEAST_TOKEN_BYTES * tokens + vectors;
         let job = format!("a study of {tokens} tokens");
         memory.grant(least, least, &job, "study a part of the corpus")?;
         Ok(Self {
@@ -68,7 +67,7 @@ impl Ahead {
     }
 
     /// The tokens of the corpus's store that have a meaning.
-    pub fn sample(self, store: Store) -> Result<Sample> {
+    pub fn sample(self, store: Store, terminal: &Terminal) -> Result<Sample> {
         let (meaning, features) = (self.sources.meaning.as_deref(), self.sources.features());
         let stored = Labels::of_store(&store, meaning, features);
         let known: HashMap<_, _> = self.labels.iter().zip(&self.word_of).collect();
@@ -76,6 +75,6 @@ impl Ahead {
         let word = |label| known.get(label).copied().unwrap_or(&unknown);
         let word_of: Vec<_> = stored.distinct.iter().map(word).collect();
         let word_of = stored.of_token.iter().map(|&label| word_of[label]);
-        Sample::new(store, self.meanings, word_of)
+        Sample::new(store, self.meanings, word_of, terminal)
     }
 }

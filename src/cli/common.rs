@@ -46,7 +46,7 @@ impl SeedArgs {
 
 #[derive(clap::Args)]
 pub struct EncodingArgs {
-    /// The encoding of text files that have no byte-order mark, such as windows-1252
+    /// The encoding of text files that are not UTF-8 and have no byte-order mark, such as windows-1252
     /// [default: utf-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<crate::text::Encoding>,
@@ -68,7 +68,7 @@ pub struct MemoryArgs {
 
 impl MemoryArgs {
     pub fn get(&self) -> Budget {
-        let given = |size: bytesize::ByteSize| Budget::Given(size.as_u64());
+        let given = |size: bytesize::ByteSize| Budget::given(size.as_u64());
         self.memory.map_or_else(Budget::default, given)
     }
 }

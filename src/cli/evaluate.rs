@@ -111,13 +111,7 @@ pub fn evaluate(
     let by_speaker =
         || compute.run(|backend| NewSpeakers::score(sample, options, backend, terminal));
     let new_speakers = extras.new_speakers.then(by_speaker).transpose()?.flatten();
-    report::recognition::add_settings(
-        report,
-        options,
-        &evaluation,
-        &compute.adapter(),
-        sample.centred,
-    );
+    report::recognition::add_settings(report, options, &evaluation, &compute.adapter(), sample);
     report::recognition::add(
         report,
         Recognition {
@@ -142,6 +136,7 @@ pub fn evaluate(
             "ridge": evaluation.ridge(),
             "ridge_auto": !evaluation.ridges[0].curve.is_empty(),
             "weight": options.learning.weight,
+            "intercept": options.learning.has_intercept(sample.store.forms()),
             "seed": options.seed,
             "test_only": options.test_only,
             "measures": options.measures,
@@ -199,13 +194,15 @@ fn print_scores(spaces: &IndexMap<&String, SpaceScores>, words: usize, terminal:
 fn print_remarks(analysis: &Analysis, new_speakers: Option<&NewSpeakers>, terminal: &Terminal) {
     let (name, first) = analysis.spaces.first().expect("there is a space");
     if let Some(forms) = first.by_form {
+        let unseen = (forms.unseen.tokens > 0)
+            .then(|| format!(" and {} on unseen ones", percent(forms.unseen.top[0])));
         terminal.note(&format!(
             "{} of the {} test tokens have the very row of a training token. In {name}, top-1 is {} on \
-             these seen forms and {} on unseen ones",
+             these seen forms{}",
             count(forms.seen.tokens),
             count(analysis.tokens),
             percent(forms.seen.top[0]),
-            percent(forms.unseen.top[0])
+            unseen.unwrap_or_default()
         ));
     }
     if let Some(share) = analysis.same_speaker_share.filter(|&share| share > 0.0) {

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::format::counted;
 use crate::store::{self, Store};
 
-use super::common::OutArgs;
+use super::common::{OutArgs, WhereArgs};
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -17,13 +17,15 @@ pub struct Args {
     stores: Vec<PathBuf>,
     #[command(flatten)]
     out: OutArgs,
+    #[command(flatten)]
+    chosen: WhereArgs,
     /// Also write C.npy, with a row for each token, padded with zeros to the longest
     #[arg(long)]
     dense: bool,
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    let store = Store::open_parts(&args.stores)?;
+    let store = Store::open_parts(&args.stores)?.choose(&args.chosen.conditions, terminal)?;
     store::export(&store, args.dense, args.out.claim(&args.stores)?, terminal)?;
     let tokens = counted(store.tokens().len(), "token");
     terminal.print(format!("{}: {tokens}", args.out.out.display()));

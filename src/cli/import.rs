@@ -10,7 +10,7 @@ use crate::progress::Progress;
 use crate::store::is_store;
 use crate::{Error, Result};
 
-use super::common::{EncodingArgs, OutArgs};
+use super::common::{EncodingArgs, OutArgs, WhereArgs};
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -47,6 +47,8 @@ pub struct Args {
     #[arg(long, value_name = "LABEL")]
     keep_label: Vec<String>,
     #[command(flatten)]
+    chosen: WhereArgs,
+    #[command(flatten)]
     encoding: EncodingArgs,
 }
 
@@ -62,14 +64,20 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             separator: args.separator,
             lexicon: args.lexicon,
             kept_labels: args.keep_label,
+            conditions: args.chosen.conditions,
             encoding,
         };
         import::ngrams(&args.inputs, &options, output, terminal)?
     } else if let Some(tokens) = args.tokens {
         terminal.stage("Reading the tokens", 0);
-        let listing = Listing::read(&[tokens], "word", &args.keep_label, encoding)?;
+        let mut listing = Listing::read(&[tokens], "word", &args.keep_label, encoding)?;
+        listing.choose(&args.chosen.conditions, terminal)?;
         import::matrix(input, listing, output, terminal)?
     } else {
+        Error::refuse_idle(
+            [("--where", !args.chosen.conditions.is_empty())],
+            "an export",
+        )?;
         import::export(input, encoding, output, terminal)?
     };
     let cues = match imported.forms.cues().len() {

@@ -16,6 +16,7 @@ use crate::{Error, Result};
 use indexmap::IndexMap;
 use serde_json::json;
 
+use super::common::WhereArgs;
 use super::results;
 use super::terminal::Terminal;
 
@@ -38,6 +39,8 @@ pub struct Args {
     /// The folder of the corpus, if it has moved since it was extracted
     #[arg(long, value_name = "DIR", requires_all = ["token", "out"])]
     recordings: Option<PathBuf>,
+    #[command(flatten)]
+    chosen: WhereArgs,
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
@@ -46,7 +49,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         .out
         .map(|out| Output::create(out, args.force)?.sparing(&args.stores))
         .transpose()?;
-    let store = Store::open_parts(&args.stores)?;
+    let store = Store::open_parts(&args.stores)?.choose(&args.chosen.conditions, terminal)?;
     let idle = args.recordings.is_some() && !store.forms().is_cfbsf();
     Error::refuse_idle([("--recordings", idle)], &store.forms().to_string())?;
     let token = args

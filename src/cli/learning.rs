@@ -14,7 +14,8 @@ use super::terminal::Terminal;
 #[derive(clap::Args)]
 pub struct LearningArgs {
     /// The ridge penalty λ: a number, where 0 is the least-squares limit, or `auto` to choose it
-    /// from the training tokens [default: 300 for C-FBSF, 0.02 for n-grams, auto for a matrix]
+    /// from the training tokens [default: 300 for C-FBSF; 0.02 for n-grams, or auto if words are held
+    /// out; auto for a matrix]
     #[arg(
         long,
         value_name = "X|auto",
@@ -25,6 +26,9 @@ pub struct LearningArgs {
     /// Frequency-informed learning: scale each token's rows by √(f / max f), with f from this column
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
+    /// Fit an imported matrix without an intercept
+    #[arg(long)]
+    no_intercept: bool,
     #[command(flatten)]
     pub memory: MemoryArgs,
 }
@@ -36,6 +40,7 @@ impl LearningArgs {
                 .ridge
                 .or(sample.as_published.then_some(Ridge::Fixed(0.0))),
             weight: self.weight.clone(),
+            no_intercept: self.no_intercept,
             memory: self.memory.get(),
         }
     }

@@ -17,7 +17,7 @@ use crate::recognition::TOP;
 use crate::store::{self, LeftOut, Store};
 use crate::{Error, Result, extraction};
 
-use super::common::{EncodingArgs, MemoryArgs, OutArgs};
+use super::common::{EncodingArgs, MemoryArgs, OutArgs, WhereArgs};
 use super::compute::ComputeArgs;
 use super::extract::CorpusArgs;
 use super::terminal::Terminal;
@@ -39,6 +39,8 @@ pub struct Args {
     #[arg(long)]
     save_predicted: bool,
     #[command(flatten)]
+    chosen: WhereArgs,
+    #[command(flatten)]
     memory: MemoryArgs,
     #[command(flatten)]
     encoding: EncodingArgs,
@@ -50,7 +52,7 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let start = Instant::now();
-    let model = Model::open(&args.model)?;
+    let model = Model::open(&args.model, args.memory.get())?;
     let compute = args.compute.open(terminal)?;
     let output = args.out.claim(args.inputs.iter().chain([&args.model]))?;
     // Features that are made here are not kept, but need room on the results' disk.
@@ -69,6 +71,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             Store::open(stores)?
         }
     };
+    let store = store.choose(&args.chosen.conditions, terminal)?;
     let (memory, saved) = (args.memory.get(), args.save_predicted.then_some(&output));
     let ready = start.elapsed().as_secs_f64();
     let predictions =
@@ -76,10 +79,17 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let score = start.elapsed().as_secs_f64() - ready;
     model.novelty(&store).inspect(|note| terminal.note(note));
     predictions.write(&model, &store, &output)?;
-    LeftOut::write(store.left_out(), &output)?;
+    LeftOut::write(&predictions.left_out, &output)?;
+    if !predictions.left_out.is_empty() {
+        let reasons = LeftOut::summary(&predictions.left_out);
+        terminal.note(&format!(
+            "tokens are left out ({reasons}); {} lists them",
+            LeftOut::FILE
+        ));
+    }
 
     let (tokens, known) = (
-        store.tokens().len(),
+        predictions.rows.len(),
         predictions.targets.iter().flatten().count(),
     );
     let (words, spaces) = (
@@ -96,7 +106,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             "forms": model.about.forms.settings(),
             "ridge": model.about.ridge.ridge,
         },
-        "counts": { "tokens": tokens, "known": known, "left_out": store.left_out().len() },
+        "counts": { "tokens": tokens, "known": known, "left_out": predictions.left_out.len() },
         "spaces": tops.iter().map(|(name, top)| (name, json!({ "top": top }))).collect::<IndexMap<_, _>>(),
         "adapter": compute.adapter(),
         "versions": { "sonolex": env!("CARGO_PKG_VERSION") },
@@ -142,6 +152,7 @@ fn make_features(args: &Args, model: &Model, store: Output, terminal: &Terminal)
                 column: Some(ngrams.column.clone()),
                 separator: Some(ngrams.separator.clone().unwrap_or_default()),
                 lexicon: None,
+                conditions: Vec::new(),
                 kept_labels: args.corpus.keep_label.clone(),
                 encoding,
             };

@@ -94,7 +94,9 @@ pub fn study(
     };
     let timings = json!({ "timings": { "store": start.elapsed().as_secs_f64() } });
     let mut sample = match ahead {
-        Some(ahead) => args.sample.narrow(ahead.sample(store)?, terminal)?,
+        Some(ahead) => args
+            .sample
+            .narrow(ahead.sample(store, terminal)?, terminal)?,
         None => args.sample.open(
             store,
             encoding,

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::corpus::{self, Fault};
 use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::store::selection::{Condition, NOT_CHOSEN, cells, unchosen};
 use crate::store::{LeftOut, Store, TOKEN_COLUMNS, Token, carried_columns, is_store};
 use crate::table::{Row, Table, find_column, fold};
 use crate::text::Encoding;
@@ -113,6 +115,21 @@ impl Listing {
         }
         refuse_repeats(&table, listing.rows.iter().map(Option::as_ref))?;
         Ok(listing)
+    }
+
+    /// Leaves out the tokens that do not meet the conditions.
+    pub fn choose(&mut self, conditions: &[Condition], progress: &dyn Progress) -> Result<()> {
+        let tokens = || self.rows.iter().flatten();
+        let cells = |name: &str| cells(&self.columns, tokens(), name);
+        let mut details = unchosen(conditions, tokens().count(), cells, progress)?.into_iter();
+        for index in 0..self.rows.len() {
+            if self.rows[index].is_some()
+                && let Some(detail) = details.next().flatten()
+            {
+                self.leave_out(index, NOT_CHOSEN, detail);
+            }
+        }
+        Ok(())
     }
 
     /// Which of a token's cells has the column `name`, in any letter case.

@@ -10,6 +10,7 @@ use crate::forms::Forms;
 use crate::forms::ngrams::Ngrams;
 use crate::output::Output;
 use crate::progress::Progress;
+use crate::store::selection::Condition;
 use crate::store::{Element, StoreWriter};
 use crate::table::{Unspaced, fold, same_name};
 use crate::text::{Encoding, nfc};
@@ -34,6 +35,8 @@ pub struct NgramOptions {
     pub lexicon: Option<PathBuf>,
     /// The labels of a corpus's table that are words, although they look like pauses or noise.
     pub kept_labels: Vec<String>,
+    /// What the tokens are chosen by.
+    pub conditions: Vec<Condition>,
     /// The encoding of the tables.
     pub encoding: Encoding,
 }
@@ -80,6 +83,7 @@ pub fn ngrams(
     progress.stage("Reading the tokens", 0);
     let listing = Listing::read(inputs, needed, &options.kept_labels, options.encoding);
     let mut listing = listing.map_err(|error| with_advice(error, options))?;
+    listing.choose(&options.conditions, progress)?;
     let mut texts = match &options.lexicon {
         Some(path) => looked_up(&listing, path, &ngrams.column, options.encoding, progress)?,
         None => own(&listing, &ngrams.column)?,

@@ -9,11 +9,15 @@ use rayon::prelude::*;
 use super::triangle::{Triangle, pairs};
 use crate::meanings::{Grammar, Meanings};
 use crate::random;
-use crate::shuffles::{Shuffles, even_parts};
+use crate::shuffles::{Shuffles, alike_lemmas, even_parts};
 
-/// A constant, the sums and differences of lengths and log frequencies, a shared lemma and a shared value.
-const TERMS: usize = 7;
-/// Words change places among this many that are like them.
+/// The terms of the partial correlation: a constant, the sums and differences of lengths and of log
+/// frequencies, a shared lemma and a shared value.
+pub const PLAIN: usize = 7;
+/// Those of the test, which also has the products of lengths and frequencies, and both words being
+/// inflected. Cosines multiply what two words have in common, so sums alone leave some of it.
+pub const TERMS: usize = 11;
+/// Lemmas change places among this many that are like them.
 const BLOCK: usize = 8;
 /// What is left of a variance, or of a term's square, is rounding error if it is a smaller share.
 const NOTHING: f64 = 1e-6;
@@ -67,11 +71,16 @@ impl Confounds {
             (a.frequency - b.frequency).abs(),
             f64::from(a.grammar.lemma == b.grammar.lemma),
             f64::from(a.grammar.value == b.grammar.value),
+            a.length * b.length,
+            a.frequency * b.frequency,
+            a.length * b.frequency + a.frequency * b.length,
+            f64::from(a.grammar.value > 0 && b.grammar.value > 0),
         ]
     }
 
-    /// Replaces standardised distances by their standardised residuals, or by NaN if none are left.
-    pub fn remove(&self, distances: &mut Triangle<f32>) {
+    /// Replaces standardised distances by their standardised residuals on the first so many `terms`,
+    /// or by NaN if none are left.
+    pub fn remove(&self, terms: usize, distances: &mut Triangle<f32>) {
         let row_products = |i: usize| {
             let mut sums = [[0.0; TERMS + 1]; TERMS + 1];
             for (j, &distance) in distances.row(i).iter().enumerate() {
@@ -88,7 +97,7 @@ impl Confounds {
             .map(row_products)
             .collect();
         let total = |a: usize, b: usize| rows.iter().map(|sums| sums[a][b]).sum();
-        let (weights, left) = regress(Mat::from_fn(TERMS + 1, TERMS + 1, total));
+        let (weights, left) = regress(Mat::from_fn(TERMS + 1, TERMS + 1, total), terms);
         let variance = left / pairs(self.words.len()) as f64;
         let scale = if variance > NOTHING {
             variance.sqrt().recip()
@@ -108,37 +117,49 @@ impl Confounds {
             });
     }
 
-    /// Orders in which a word changes places with one of its value, and of like length and frequency.
+    /// Orders in which a lemma changes places with one that has the same forms, and is like it in
+    /// length and frequency.
     ///
-    /// The regression takes out straight lines. Whatever else distances owe to length and frequency
-    /// is then in the shuffled correlations too, and so is not taken for a link.
+    /// What the regression missed of those is then in the shuffled correlations too. A lemma moves
+    /// whole, as its words are alike in form and in meaning, and so are less evidence than two.
     pub fn shuffles(&self) -> Shuffles {
-        let word = |index: &u32| &self.words[*index as usize];
-        let sort = |indices: &mut [u32], measures: fn(&Word) -> [f64; 2]| {
-            indices.sort_by_key(|index| (measures(word(index)).map(f64::to_bits), word(index).key));
+        let word = |index: u32| &self.words[index as usize];
+        let sort = |units: &mut [Vec<u32>], measures: fn(&Word) -> [f64; 2]| {
+            units.sort_by_cached_key(|unit| {
+                let sum = |at: usize| {
+                    unit.iter()
+                        .map(|&index| measures(word(index))[at])
+                        .sum::<f64>()
+                };
+                // The bits of numbers from 0 sort as they do.
+                ([0, 1].map(|at| sum(at).abs().to_bits()), word(unit[0]).key)
+            });
         };
-        let mut shuffles = Shuffles::new(self.words.len(), self.seed, "mantel among alike words");
-        let mut all: Vec<u32> = (0..self.words.len() as u32).collect();
-        sort(&mut all, |word| [word.length, word.frequency]);
-        all.sort_by_key(|index| word(index).grammar.value);
-        for same_value in all.chunk_by(|a, b| word(a).grammar.value == word(b).grammar.value) {
-            // There are then about as many classes of length as of frequency within each.
-            for same_length in even_parts(same_value, (same_value.len() * BLOCK).isqrt()) {
-                let mut words = same_length.to_vec();
-                sort(&mut words, |word| [word.frequency, word.length]);
-                shuffles.allow(words.into_iter().map(|word| vec![word]).collect(), BLOCK);
+        let mut shuffles = Shuffles::new(self.words.len(), self.seed, "mantel among alike lemmas");
+        let grammar = |index: u32| word(index).grammar;
+        for mut class in alike_lemmas(
+            self.words.len(),
+            |it| grammar(it).lemma,
+            |it| grammar(it).value,
+        ) {
+            sort(&mut class, |word| [word.length, word.frequency]);
+            // There are then about as many groups of length as of frequency within each.
+            for same_length in even_parts(&class, (class.len() * BLOCK).isqrt()) {
+                let mut units = same_length.to_vec();
+                sort(&mut units, |word| [word.frequency, word.length]);
+                shuffles.allow(units, BLOCK);
             }
         }
         shuffles
     }
 }
 
-/// The weights and the residual sum of squares of the last variable on the others, from their sums
-/// of products. A term that the earlier ones already span gets no weight.
-fn regress(mut products: Mat<f64>) -> ([f64; TERMS], f64) {
+/// The weights and the residual sum of squares of the last variable on so many `terms`, from their
+/// sums of products. A term that the earlier ones already span gets no weight.
+fn regress(mut products: Mat<f64>, terms: usize) -> ([f64; TERMS], f64) {
     let squares: [f64; TERMS] = std::array::from_fn(|term| products[(term, term)]);
     for term in 0..TERMS {
-        let spanned = products[(term, term)] <= NOTHING * squares[term];
+        let spanned = term >= terms || products[(term, term)] <= NOTHING * squares[term];
         let scale = if spanned {
             0.0
         } else {

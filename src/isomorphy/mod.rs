@@ -135,6 +135,8 @@ pub struct Details {
     pub tokens_with_phones: usize,
     /// Those of them whose phones are their own, and not the lexicon's.
     pub tokens_with_own_phones: usize,
+    /// The tokens whose own phones were not used, as they lack their spaces.
+    pub tokens_with_unspaced_phones: usize,
     /// The lexicon's phones that are used beside tokens' own, and occur in none of those.
     pub unshared_phones: Vec<String>,
     /// The mean correlation of audio distance with the difference in chunk count.
@@ -181,10 +183,13 @@ pub fn analyse(
         return Err(Error::Unusable(problem));
     }
     let pronunciations = Pronunciations::new(sample);
+    if pronunciations.unspaced > 0 {
+        progress.note(&unspaced_note(pronunciations.unspaced));
+    }
     let chosen = token_pairs::choose(sample, &pronunciations, options);
     let plan = memory::plan(sample, &chosen, options)?;
 
-    let rounding = Rounding::of(sample)?;
+    let rounding = Rounding::of(sample);
 
     let mut clock = Instant::now();
     let mut lap = || {
@@ -270,6 +275,7 @@ pub fn analyse(
             words_with_phones: with_phones.len(),
             tokens_with_phones: pronunciations.of_token.iter().flatten().count(),
             tokens_with_own_phones: pronunciations.own,
+            tokens_with_unspaced_phones: pronunciations.unspaced,
             unshared_phones: pronunciations.unshared,
             chunk_count_r: mean_and_sd(trials.iter().map(|trial| trial.length_r)).0,
             frequency_varies: counts.iter().any(|&count| count != counts[0]),
@@ -282,6 +288,14 @@ pub fn analyse(
             effort,
         },
     })
+}
+
+/// What is said of tokens whose phones lack their spaces.
+pub fn unspaced_note(tokens: usize) -> String {
+    format!(
+        "The `phones` of {} have no spaces between the phones, and are not used. Write them as in `K AE T`.",
+        crate::format::counted(tokens, "token")
+    )
 }
 
 /// Each word's mean length: in chunks, in n-grams, or else in seconds or letters.

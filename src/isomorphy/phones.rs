@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::triangle::Triangle;
 use crate::sample::{Sample, Spoken};
-use crate::table::is_missing;
+use crate::table::{Unspaced, first_pronunciation, is_missing};
 
 /// Longer pronunciations are not of words. Distances then fit a byte, with one value to spare.
 pub const MAX_PHONES: usize = 254;
@@ -19,6 +19,8 @@ pub struct Pronunciations {
     pub of_token: Vec<Option<u32>>,
     /// How many tokens have phones of their own.
     pub own: usize,
+    /// How many have a cell without spaces between its phones, which counts as empty.
+    pub unspaced: usize,
     /// The lexicon's phones that are in use although no token's own phones include them: the sign
     /// of two different alphabets.
     pub unshared: Vec<String>,
@@ -26,16 +28,22 @@ pub struct Pronunciations {
 
 impl Pronunciations {
     /// Collects the phones of every token.
-    pub fn new(sample: &Sample) -> Self {
+    pub fn new<'a>(sample: &'a Sample) -> Self {
         let column = sample.store.column("phones");
+        let own_cell = |token: &Spoken| {
+            let cell = sample.store.tokens()[token.row as usize].cells[column?].as_str();
+            (!is_missing(cell)).then(|| first_pronunciation(cell))
+        };
+        let cells: Vec<Option<&str>> = sample.tokens.iter().map(own_cell).collect();
+        let unspaced = Unspaced::find(cells.iter().flatten().copied());
+        let mut unspaced_tokens = 0;
         let (mut phones, mut distinct) = (IndexSet::new(), IndexSet::new());
         let mut in_own_cells = BTreeMap::new();
         let mut known = HashMap::new();
         let mut own = 0;
-        let number = |token: &Spoken| {
-            let cell = column
-                .map(|column| sample.store.tokens()[token.row as usize].cells[column].as_str());
-            let cell = cell.filter(|cell| !is_missing(cell));
+        let number = |(token, cell): (&Spoken, Option<&'a str>)| {
+            unspaced_tokens += usize::from(cell.is_some_and(|cell| unspaced.contains(cell)));
+            let cell = cell.filter(|cell| !unspaced.contains(cell));
             own += usize::from(cell.is_some());
             let text = cell.or(sample.meanings.words[token.word as usize].phones.as_deref())?;
             *known.entry((text, cell.is_some())).or_insert_with(|| {
@@ -49,7 +57,7 @@ impl Pronunciations {
                     .then(|| distinct.insert_full(sequence).0 as u32)
             })
         };
-        let of_token = sample.tokens.iter().map(number).collect();
+        let of_token = sample.tokens.iter().zip(cells).map(number).collect();
         let unshared = in_own_cells
             .into_iter()
             .filter(|&(_, shared)| own > 0 && !shared);
@@ -57,6 +65,7 @@ impl Pronunciations {
             distinct: distinct.into_iter().collect(),
             of_token,
             own,
+            unspaced: unspaced_tokens,
             unshared: unshared.map(|(phone, _)| phone.into()).collect(),
         }
     }

@@ -12,30 +12,30 @@ const SPAN: f64 = 16.0;
 
 /// A shift, which changes no distance, and a factor, which changes all alike.
 pub struct Rounding {
-    /// One of the rows, so that no digits go to what all have in common. Empty if nothing is moved.
+    /// A typical row, so that no digits go to what all have in common. Empty if nothing is moved.
     origin: Vec<f64>,
     /// The size that becomes 1.
     pub unit: f64,
 }
 
 impl Rounding {
-    /// Reads the sample's rows once, unless half precision holds them exactly.
-    pub fn of(sample: &Sample) -> Result<Self> {
-        let store = &sample.store;
-        if matches!(store.element(), Element::F16 | Element::Presence) {
-            let origin = Vec::new();
-            return Ok(Self { origin, unit: 1.0 });
+    /// Rows that half precision holds exactly are left as they are.
+    pub fn of(sample: &Sample) -> Self {
+        if matches!(sample.store.element(), Element::F16 | Element::Presence) {
+            return Self {
+                origin: Vec::new(),
+                unit: 1.0,
+            };
         }
-        let mut origin = vec![0.0; store.forms().chunk_width()];
-        store.read_values(sample.tokens[0].row as usize, &mut origin)?;
-        let (mut row, mut most) = (origin.clone(), 0.0_f64);
-        for token in &sample.tokens {
-            store.read_values(token.row as usize, &mut row)?;
-            let differences = row.iter().zip(&origin).map(|(a, b)| a / SPAN - b / SPAN);
-            most = differences.map(f64::abs).fold(most, f64::max);
-        }
+        let origin = sample.profile.medians.clone();
+        let most = sample
+            .profile
+            .largest(&origin)
+            .into_iter()
+            .fold(0.0, f64::max)
+            / SPAN;
         let unit = if most > 0.0 { most } else { 1.0 };
-        Ok(Self { origin, unit })
+        Self { origin, unit }
     }
 
     /// Reads a token's row into `row`, whose length is [`Store::row_width`].

@@ -4,22 +4,24 @@ use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use super::Options;
-use super::confounds::Confounds;
+use super::confounds::{Confounds, PLAIN, TERMS};
 use super::semantic::{Semantic, cosine_distances};
 use super::significance::{mantel, pearson_p};
 use super::triangle::{Triangle, pairs};
 use crate::meanings::Meanings;
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 use crate::shuffles::{ALPHA, Shuffles, holm, p_value};
 
 /// One form distance against one centred space, with the confounds taken out of both.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Verdict {
-    /// Whether `partial_r` is positive and `holm_p` is significant.
+    /// Whether both correlations are positive and `holm_p` is significant.
     pub holds: bool,
     /// The correlation of the residuals.
     pub partial_r: f64,
-    /// Its mean when words change places with words that are like them.
+    /// The same with the confounds' products taken out too.
+    pub strict_r: f64,
+    /// The mean of that when lemmas change places with lemmas that are like them.
     pub null_mean: f64,
     /// Its one-sided p among those orders.
     pub p: f64,
@@ -84,19 +86,27 @@ impl Tests {
         );
         drop(semantic);
 
-        confounds.remove(&mut form);
-        let residuals = meanings.spaces.iter().map(|space| {
-            let mut distances = cosine_distances(&space.centred());
-            confounds.remove(&mut distances);
-            distances
-        });
-        let alike = (&confounds.shuffles(), options.permutations);
-        let partial = mantel(&form, &Vec::from_iter(residuals), alike, progress);
-        let verdict = |correlations: &Vec<f64>| Verdict {
+        let centred = meanings
+            .spaces
+            .iter()
+            .map(|space| cosine_distances(&space.centred()));
+        let mut centred: Vec<Triangle<f32>> = centred.collect();
+        let shuffles = confounds.shuffles();
+        let [partial, strict] =
+            [(PLAIN, 0), (TERMS, options.permutations)].map(|(terms, permutations)| {
+                centred
+                    .iter_mut()
+                    .chain([&mut form])
+                    .for_each(|distances| confounds.remove(terms, distances));
+                let progress = if permutations == 0 { &Silent } else { progress };
+                mantel(&form, &centred, (&shuffles, permutations), progress)
+            });
+        let verdict = |(partial, strict): (&Vec<f64>, &Vec<f64>)| Verdict {
             holds: false,
-            partial_r: correlations[0],
-            null_mean: correlations[1..].mean(),
-            p: p_value(correlations),
+            partial_r: partial[0],
+            strict_r: strict[0],
+            null_mean: strict[1..].mean(),
+            p: p_value(strict),
             holm_p: f64::NAN,
         };
         Self {
@@ -105,7 +115,7 @@ impl Tests {
                 .map(|correlations| p_value(correlations))
                 .collect(),
             shuffled: Shuffled::new(&plain[0][1..], pairs(words)),
-            verdicts: partial.iter().map(verdict).collect(),
+            verdicts: partial.iter().zip(&strict).map(verdict).collect(),
         }
     }
 }
@@ -115,7 +125,7 @@ pub fn decide(verdicts: Vec<&mut Verdict>) {
     let corrected = holm(&Vec::from_iter(verdicts.iter().map(|verdict| verdict.p)));
     for (verdict, holm_p) in verdicts.into_iter().zip(corrected) {
         verdict.holm_p = holm_p;
-        verdict.holds = verdict.partial_r > 0.0 && holm_p < ALPHA;
+        verdict.holds = verdict.partial_r > 0.0 && verdict.strict_r > 0.0 && holm_p < ALPHA;
     }
 }
 

@@ -5,11 +5,13 @@
 //! - A chunk's constant columns (C-FBSF's 21 band numbers) are one column scaled in several ways.
 //!   They become a single column of ones.
 //! - The columns of an f32 or f64 matrix are scaled by powers of two to about ±1, so that their
-//!   products stay within the range of every back end.
+//!   products stay within the range of every back end. With an intercept they are also shifted to
+//!   lie around 0, so that no digits go to what all rows share.
 
 use std::ops::Range;
 
 use crate::error::{Error, Result};
+use crate::store::profile::Profile;
 use crate::store::{ConstantColumn, Element, Store};
 
 /// Widths are multiples of this, for vector loads. The padding is zeros, which a ridge ignores.
@@ -18,8 +20,17 @@ pub const ALIGN: usize = 8;
 const LEAST_RIDGE: f64 = 1e-6;
 /// Past this, or its inverse, a ridge in the scaled columns would leave the range of f64.
 const LARGEST_VALUE: f64 = 1e100;
-/// How many times larger than a usual column the largest may be, if they are to be rotated together.
-const LOPSIDED: f64 = 1e4;
+
+/// Where rows come from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// The rows.
+    pub store: &'a Store,
+    /// Where the values of those that are used lie.
+    pub profile: &'a Profile,
+    /// Whether a matrix gets an intercept.
+    pub intercept: bool,
+}
 
 pub struct Basis {
     pub chunk_width: usize,
@@ -30,8 +41,12 @@ pub struct Basis {
     constant_square: f64,
     /// What each of a chunk's columns is multiplied by. Empty if the store's values are small.
     scales: Vec<f64>,
-    /// What the tail's values are multiplied by. A rotation needs one scale for all columns.
-    pub tail_scale: f64,
+    /// Whether there is a column of ones with no penalty.
+    pub intercept: bool,
+    /// What is taken off a matrix's rows. Empty if nothing is.
+    pub origin: Vec<f64>,
+    /// The largest magnitude in each of a matrix's columns after that.
+    pub largest: Vec<f64>,
     /// The least ridge, which is lower for a matrix of small values.
     pub least_ridge: f64,
     /// The columns that one chunk takes.
@@ -42,16 +57,22 @@ pub struct Basis {
 
 impl Basis {
     /// The narrowest basis for tokens with these numbers of chunks.
-    pub fn narrowest(store: &Store, chunks: &[u32]) -> Result<Self> {
-        let mut basis = Self::new(store, store.constant_columns(), 1)?;
-        if store.element() != Element::Presence && !is_lopsided(store.largest()) {
+    pub fn narrowest(source: Source<'_>, chunks: &[u32]) -> Result<Self> {
+        let store = source.store;
+        let mut basis = Self::new(source, store.constant_columns(), 1)?;
+        if store.element() != Element::Presence {
             basis.slots = best_cut(chunks, basis.slot);
         }
         Ok(basis)
     }
 
     /// A basis of `slots` slots, in which the `constant` columns become one.
-    pub fn new(store: &Store, constant: Vec<ConstantColumn>, slots: usize) -> Result<Self> {
+    pub fn new(source: Source<'_>, constant: Vec<ConstantColumn>, slots: usize) -> Result<Self> {
+        let Source {
+            store,
+            profile,
+            intercept,
+        } = source;
         let chunk_width = store.forms().chunk_width();
         let (mut runs, mut start) = (Vec::new(), 0);
         for end in constant.iter().map(|c| c.column).chain([chunk_width]) {
@@ -60,10 +81,17 @@ impl Basis {
         }
         let varying = chunk_width - constant.len();
         let constant_square: f64 = constant.iter().map(|c| f64::from(c.value).powi(2)).sum();
-        let slot = (varying + usize::from(constant_square > 0.0))
+        let slot = (varying + usize::from(constant_square > 0.0 || intercept))
             .max(1)
             .next_multiple_of(ALIGN);
-        let largest = store.largest();
+        // Half precision goes to the device as it is stored.
+        let as_stored = store.element() == Element::F16;
+        let origin = if intercept && !as_stored {
+            profile.medians.clone()
+        } else {
+            Vec::new()
+        };
+        let largest = profile.largest(&origin);
         let most = largest.iter().copied().fold(0.0, f64::max);
         if most > LARGEST_VALUE || most > 0.0 && most < LARGEST_VALUE.recip() {
             return Err(Error::Unusable(format!(
@@ -71,7 +99,8 @@ impl Basis {
                  and import it again"
             )));
         }
-        let scales: Vec<f64> = largest.into_iter().map(scale_for).collect();
+        let scaled = largest.iter().copied().filter(|_| !as_stored);
+        let scales: Vec<f64> = scaled.map(scale_for).collect();
         let finest = scales.iter().copied().fold(1.0, f64::max);
         Ok(Self {
             chunk_width,
@@ -80,7 +109,9 @@ impl Basis {
             constant,
             constant_square,
             scales,
-            tail_scale: scale_for(most),
+            intercept,
+            origin,
+            largest,
             least_ridge: LEAST_RIDGE / finest.powi(2),
             slot,
             slots,
@@ -92,16 +123,21 @@ impl Basis {
         self.slots * self.slot
     }
 
-    /// Whether a column is a slot's column of ones.
-    pub fn is_ones(&self, column: usize) -> bool {
+    /// Whether a column stands for a slot's constant columns.
+    pub fn is_constant(&self, column: usize) -> bool {
         column < self.head() && column % self.slot == self.varying && self.constant_square > 0.0
     }
 
-    /// What the ridge is multiplied by in one column.
+    /// The intercept's column: the one after a matrix's own, or the first of the tail.
+    pub fn intercept_column(&self) -> Option<usize> {
+        self.intercept.then_some(self.slots * self.varying)
+    }
+
+    /// What the ridge is multiplied by in one column of the head.
     pub fn ridge_share(&self, column: usize) -> f64 {
-        if column >= self.head() {
-            self.tail_scale.powi(2)
-        } else if self.is_ones(column) {
+        if self.intercept_column() == Some(column) {
+            0.0
+        } else if self.is_constant(column) {
             self.constant_square.recip()
         } else {
             self.scale(column % self.slot).powi(2)
@@ -112,8 +148,16 @@ impl Basis {
         self.scales.get(column).copied().unwrap_or(1.0)
     }
 
-    /// Scales the values of a stored row.
+    /// Takes the origin off a stored row.
+    pub fn shift(&self, row: &mut [f64]) {
+        row.iter_mut()
+            .zip(&self.origin)
+            .for_each(|(value, origin)| *value -= origin);
+    }
+
+    /// Shifts and scales the values of a stored row.
     pub fn rescale(&self, row: &mut [f64]) {
+        self.shift(row);
         let scales = self.scales.iter().cycle();
         row.iter_mut()
             .zip(scales)
@@ -127,7 +171,7 @@ impl Basis {
             for run in &self.runs {
                 out.extend_from_slice(&chunk[run.clone()]);
             }
-            if self.constant_square > 0.0 {
+            if self.constant_square > 0.0 || self.intercept {
                 out.push(1.into());
             }
             out.resize(end, 0.into());
@@ -152,16 +196,8 @@ impl Basis {
     }
 }
 
-/// Whether some columns dwarf the others, which a rotation would then round away.
-fn is_lopsided(mut largest: Vec<f64>) -> bool {
-    largest.retain(|&value| value > 0.0);
-    largest.sort_by(f64::total_cmp);
-    let most = largest.last();
-    most.is_some_and(|most| *most > LOPSIDED * largest[(largest.len() - 1) / 4])
-}
-
 /// The power of two that takes `largest` to between 1 and 2.
-fn scale_for(largest: f64) -> f64 {
+pub fn scale_for(largest: f64) -> f64 {
     if largest < LARGEST_VALUE.recip() {
         return 1.0;
     }

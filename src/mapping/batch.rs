@@ -16,6 +16,8 @@ pub struct Batch {
     pub width: usize,
     /// Whether they reach the tail.
     pub rotated: bool,
+    /// Whether their own fold's mapping gives them exactly zero.
+    pub(super) isolated: bool,
     /// Their rows, if the device keeps them between passes.
     pub(super) resident: OnceLock<Arc<Tile>>,
 }

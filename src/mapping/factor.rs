@@ -105,30 +105,6 @@ impl<'a> Factor<'a> {
             }
         }
     }
-
-    /// The trace of (G + Λ)⁻¹Λ for Λ = diag(`penalties`): the columns less the degrees of freedom.
-    pub fn penalised_columns(&self, penalties: &[f64]) -> f64 {
-        let width = penalties.len();
-        let block = |first: usize| {
-            let count = SOLVED_TOGETHER.min(width - first);
-            let roots = |top: usize| {
-                let mut roots = Mat::zeros(width - top, count);
-                (0..count).for_each(|j| roots[(first - top + j, j)] = penalties[first + j].sqrt());
-                roots
-            };
-            match self {
-                // These columns of L⁻¹ are zero above `first`.
-                Self::Dense(factor) => {
-                    let (corner, mut roots) = (factor.get(first.., first..), roots(first));
-                    solve_lower_triangular_in_place(corner, roots.as_mut(), Par::Seq);
-                    roots.squared_norm_l2()
-                }
-                Self::Sparse(..) => self.solve(roots(0).as_mut()).iter().sum(),
-            }
-        };
-        let firsts = (0..width).into_par_iter().step_by(SOLVED_TOGETHER);
-        firsts.map(block).collect::<Vec<f64>>().iter().sum()
-    }
 }
 
 fn solve_sparse(pattern: &Pattern, factor: &[f64], right: MatMut<'_, f64>) {

@@ -10,15 +10,16 @@ use super::accumulate::{self, Labels, Sink};
 use super::batch::{Batch, for_each_batch};
 use super::influence::{Influence, Query};
 use super::memory::Plan;
-use super::ridge::{ChosenRidge, Ridge, Search};
+use super::ridge::{ChosenRidge, Penalty, rounded};
 use super::rows::Rows;
-use super::solve::{Solution, Solver};
+use super::solve::Solver;
 use super::statistics::{Difference, Statistics, Sums, Training};
+use super::tuning::{Search, Tuning};
 use crate::error::{Error, Result};
 use crate::progress::{Progress, Silent};
 use crate::random;
 
-/// The relative error in predicted vectors up to which f32 tiles are good enough. It changes about
+/// The relative error in predicted vectors up to which a fit is good enough. It changes about
 /// that share of predictions, all of them near ties.
 const TOLERANCE: f64 = 5e-4;
 /// If all of F is smaller, f32 has lost its digits.
@@ -46,7 +47,7 @@ pub struct Problem<'a> {
     /// How many folds. One that holds out no token is a fit to all.
     pub folds: usize,
     /// λ.
-    pub ridge: Ridge,
+    pub penalty: &'a Penalty<'a>,
     /// The held-out tokens for which the words' weights are wanted, in the order of their folds.
     pub queries: &'a [Query],
 }
@@ -74,12 +75,31 @@ struct Summed {
     waiting: VecDeque<Statistics>,
 }
 
+/// Where a pass over all rows adds those whose fold's statistics are not kept.
+struct Rest {
+    total: Statistics,
+    groups: Vec<Statistics>,
+    control: Option<Sums>,
+    folds: usize,
+}
+
+impl Rest {
+    fn of(&self, fold: usize) -> &Statistics {
+        let group = fold
+            .checked_rem(self.groups.len())
+            .filter(|_| fold < self.folds);
+        group.map_or(&self.total, |group| &self.groups[group])
+    }
+}
+
 /// Fits the folds in order.
 pub struct Fitter<'a> {
     rows: &'a Rows<'a>,
     problem: Problem<'a>,
     plan: Plan,
     probe: Vec<f64>,
+    /// The choice for each group of folds, for weights that are shares of the largest of all.
+    tuned: Vec<ChosenRidge>,
     /// What is known so far of the queries.
     pub influence: Influence<'a>,
     /// The ridge of each fold so far.
@@ -110,6 +130,7 @@ impl<'a> Fitter<'a> {
             problem,
             plan,
             influence: Influence::new(rows, problem),
+            tuned: Vec::new(),
             ridges: Vec::new(),
             probe: (0..rows.width()).map(sign).collect(),
             precision: if all_rotated || rows.is_sparse() {
@@ -130,8 +151,8 @@ impl<'a> Fitter<'a> {
         mut take: impl FnMut(Mapping) -> Result<()>,
     ) -> Result<()> {
         let probe = self.probe.clone();
-        let mut summed = self.sum_all(0, progress)?;
         let mut solver = Solver::new(self.rows, self.problem.labels, &probe);
+        let mut summed = self.prepare(0, &mut solver, progress)?;
         let mut fold = 0;
         let last = loop {
             let Some(held_out) = summed.waiting.pop_front() else {
@@ -143,27 +164,22 @@ impl<'a> Fitter<'a> {
                 total: &summed.total,
                 held_out: &held_out,
             };
-            let solution = self.solve(&mut solver, training, fold)?;
+            let values = self.solve(&mut solver, training, fold)?;
             drop(held_out);
-            let control = summed.control.take().filter(|_| solution.is_some());
-            let control = control.map(|right| solver.refit(Difference(&right, None)));
-            self.solving += start.elapsed();
-            let Some(solution) = solution else {
-                if self.precision == Precision::F64 {
-                    let problem = "the forms are too nearly collinear to solve for; raise --ridge";
-                    return Err(Error::Unusable(problem.into()));
-                }
-                self.precision = Precision::F64;
+            let Some(values) = values else {
                 drop(summed);
-                summed = self.sum_all(fold, progress)?;
+                self.refine()?;
+                summed = self.prepare(fold, &mut solver, progress)?;
                 continue;
             };
+            let control = summed.control.take();
+            let control = control.map(|right| solver.refit(Difference(&right, None)));
             self.influence.solve(fold, &solver.factor)?;
-            self.rounding_error = self.rounding_error.max(solution.error);
+            self.solving += start.elapsed();
             progress.advance(1);
             let mapping = Mapping {
                 fold,
-                values: solution.mapping,
+                values,
                 control,
             };
             fold += 1;
@@ -176,114 +192,173 @@ impl<'a> Fitter<'a> {
         take(last)
     }
 
-    /// Gives no solution if these statistics are too rough for one.
+    /// Changes to f64, unless that has been done and is not enough.
+    fn refine(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.precision, Precision::F64) == Precision::F64 {
+            let problem = "the forms are so nearly collinear that rounding would decide the \
+                           predictions; raise --ridge";
+            return Err(Error::Unusable(problem.into()));
+        }
+        Ok(())
+    }
+
+    /// Sums for the folds from `first`, and chooses the ridges if that is still to be done.
+    fn prepare(
+        &mut self,
+        first: usize,
+        solver: &mut Solver<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Summed> {
+        loop {
+            let tuning = match self.problem.penalty {
+                Penalty::Chosen(tuning) if self.tuned.is_empty() => Some(tuning),
+                _ => None,
+            };
+            let (summed, groups) =
+                self.sum_all(first, tuning.map_or(0, |it| it.groups.len()), progress)?;
+            let start = Instant::now();
+            let tuned =
+                tuning.map(|tuning| self.tune(tuning, solver, &summed.total, &groups, progress));
+            self.solving += start.elapsed();
+            if tuned.transpose()?.unwrap_or(true) {
+                progress.stage("Solving", (self.problem.folds - first) as u64);
+                return Ok(summed);
+            }
+            self.refine()?;
+        }
+    }
+
+    /// Says whether these statistics were fine enough for every search.
+    fn tune(
+        &mut self,
+        tuning: &Tuning<'_>,
+        solver: &mut Solver<'_>,
+        total: &Statistics,
+        groups: &[Statistics],
+        progress: &dyn Progress,
+    ) -> Result<bool> {
+        progress.stage("Choosing the ridge", groups.len() as u64);
+        let mut tuned = Vec::new();
+        for (group, (held_out, (units, likely))) in groups.iter().zip(&tuning.groups).enumerate() {
+            let folds = self.problem.folds;
+            let [mean, _] = self.weights(|fold| fold >= folds || fold % groups.len() != group);
+            let search = Search::new(self.rows, self.problem, &*tuning.judge, units)?;
+            let exact = self.precision == Precision::F64;
+            let training = Training { total, held_out };
+            let chosen = if mean > 0.0 {
+                search.run(solver, training, likely * mean, exact)?
+            } else {
+                Some(ChosenRidge {
+                    ridge: *likely,
+                    curve: Vec::new(),
+                })
+            };
+            let Some(chosen) = chosen else {
+                return Ok(false);
+            };
+            tuned.push(chosen);
+            progress.advance(1);
+        }
+        self.tuned = tuned;
+        Ok(true)
+    }
+
+    /// F, unless these statistics are too rough for it.
     fn solve(
         &mut self,
         solver: &mut Solver<'_>,
         training: Training<'_>,
         fold: usize,
-    ) -> Result<Option<Solution>> {
+    ) -> Result<Option<Vec<f32>>> {
+        let [mean, largest] = self.weights(|other| other != fold);
+        let fault = |what: &str, fault: &str| {
+            Error::Unusable(format!("all training {what} of fold {} {fault}", fold + 1))
+        };
+        if largest == 0.0 {
+            return Err(fault("tokens", "have weight 0; check the --weight column"));
+        } else if solver.is_blank(training) {
+            return Err(fault(
+                "rows",
+                "are zero, or all the same; check the features",
+            ));
+        }
         // Weights are shares of the largest among the training tokens, which need not be the
         // largest of all. Scaling the ridge instead has the same effect.
-        let weights = self.training_weights(fold);
-        let largest = weights.map(|(_, weight)| weight).fold(0.0, f64::max);
-        if largest == 0.0 {
-            return Err(Error::Unusable(format!(
-                "all training tokens of fold {} have weight 0; check the --weight column",
-                fold + 1
-            )));
-        }
-        let square = solver.square(training) / largest;
-        if square == 0.0 {
-            return Err(Error::Unusable(format!(
-                "all training rows of fold {} are zero; check the features",
-                fold + 1
-            )));
-        }
-        let (least, exact) = (
-            self.rows.basis.least_ridge,
-            self.precision == Precision::F64,
-        );
-        let chosen = match self.problem.ridge {
-            Ridge::Fixed(ridge) => Some(ChosenRidge {
-                ridge,
-                curve: Vec::new(),
-            }),
-            Ridge::Auto => Search {
-                tokens: self.training_weights(fold).count(),
-                columns: self.rows.width(),
-                square,
-                squares: self.squares(fold),
-                least,
-                exact,
-            }
-            .run(|ridge| solver.try_ridge(training, ridge * largest)),
+        let fixed = |ridge| ChosenRidge {
+            ridge,
+            curve: Vec::new(),
         };
-        let Some(chosen) = chosen else {
+        let chosen = match *self.problem.penalty {
+            Penalty::Given(ridge) => fixed(ridge),
+            Penalty::Usual(ridge) => fixed(rounded(ridge * mean / largest)),
+            Penalty::Chosen(_) => self.tuned[fold % self.tuned.len()].over(largest),
+        };
+        let error = solver.fit(
+            training,
+            chosen.ridge.max(self.rows.basis.least_ridge) * largest,
+        );
+        let Some(error) = error.filter(|&error| error <= TOLERANCE) else {
             return Ok(None);
         };
-        let solution = solver.fit(training, chosen.ridge.max(least) * largest);
-        let solution = solution.filter(|solution| exact || solution.error <= TOLERANCE);
-        if let Some(solution) = &solution {
-            if solution.mapping.iter().all(|f| f.abs() < SMALLEST_WEIGHT) {
-                let problem = "the ridge is so large beside the forms that nothing is predicted; \
-                               lower --ridge, or give --ridge auto";
-                return Err(Error::Unusable(problem.into()));
-            }
-            self.ridges.push(chosen);
+        let mapping = solver.mapping();
+        if mapping.iter().all(|f| f.abs() < SMALLEST_WEIGHT) {
+            let problem = "the ridge is so large beside the forms that nothing is predicted; \
+                           lower --ridge, or give --ridge auto";
+            return Err(Error::Unusable(problem.into()));
         }
-        Ok(solution)
+        self.rounding_error = self.rounding_error.max(error);
+        self.ridges.push(chosen);
+        Ok(Some(mapping))
     }
 
-    /// A fold's training tokens that have any weight, with that weight.
-    fn training_weights(&self, fold: usize) -> impl Iterator<Item = (u32, f64)> {
-        let batches = self.rows.batches().iter().filter(move |b| b.fold != fold);
-
-        let tokens = batches.flat_map(|batch| &batch.tokens);
-        tokens
-            .map(move |&token| (token, self.problem.weight(token)))
-            .filter(|&(_, weight)| weight > 0.0)
+    /// The mean and the largest weight among the tokens of some folds that have any, or zeros.
+    fn weights(&self, folds: impl Fn(usize) -> bool) -> [f64; 2] {
+        let batches = self.rows.batches().iter().filter(|batch| folds(batch.fold));
+        let weights = batches
+            .flat_map(|batch| &batch.tokens)
+            .map(|&token| self.problem.weight(token));
+        let add = |[count, sum, most]: [f64; 3], weight: f64| {
+            [count + 1.0, sum + weight, most.max(weight)]
+        };
+        let [count, sum, most] = weights.filter(|&weight| weight > 0.0).fold([0.0; 3], add);
+        [sum / count.max(1.0), most]
     }
 
-    /// |S|² over a fold's training tokens, in each space.
-    fn squares(&self, fold: usize) -> Vec<f64> {
-        let labels = self.problem.labels;
-        let mut masses = vec![0.0; labels.vectors.len() / labels.outputs];
-        for (token, weight) in self.training_weights(fold) {
-            masses[labels.word_of[token as usize] as usize] += weight;
-        }
-        let mut squares = vec![0.0; labels.spaces.len()];
-        for (word, mass) in (0..).zip(masses) {
-            let vectors = labels
-                .spaces
-                .iter()
-                .map(|space| &labels.vector(word)[space.clone()]);
-            for (square, vector) in squares.iter_mut().zip(vectors) {
-                *square += mass * vector.iter().map(|&v| f64::from(v).powi(2)).sum::<f64>();
-            }
-        }
-        squares
-    }
-
-    /// One pass over all rows, for the total, the control and the folds from `first` that fit.
-    fn sum_all(&mut self, first: usize, progress: &dyn Progress) -> Result<Summed> {
+    /// One pass over all rows, for the total, the control, the folds from `first` that fit, and so
+    /// many `groups` of folds.
+    fn sum_all(
+        &mut self,
+        first: usize,
+        groups: usize,
+        progress: &dyn Progress,
+    ) -> Result<(Summed, Vec<Statistics>)> {
         let name = match self.precision {
             Precision::F32 => "Summing CᵀC and CᵀS",
             Precision::F64 => "Summing CᵀC and CᵀS in f64",
         };
         progress.stage(name, self.rows.batches().iter().map(cost).sum());
         let outputs = self.problem.labels.outputs;
-        let total = Statistics::zeros(self.rows, outputs);
+        let zeros = || Statistics::zeros(self.rows, outputs);
         let control = self.problem.control.filter(|_| first == 0);
-        let control = control.map(|_| Sums::zeros(self.rows.width(), |_| outputs));
-        let waiting = self.sum(first, Some((&total, control.as_ref())), progress)?;
-        waiting.iter().for_each(|fold| total.add(fold));
-        progress.stage("Solving", (self.problem.folds - first) as u64);
-        Ok(Summed {
-            total,
-            control,
-            waiting,
-        })
+        let rest = Rest {
+            total: zeros(),
+            groups: std::iter::repeat_with(zeros).take(groups).collect(),
+            control: control.map(|_| Sums::zeros(self.rows.width(), |_| outputs)),
+            folds: self.problem.folds,
+        };
+        let waiting = self.sum(first, Some(&rest), progress)?;
+        (first..)
+            .zip(&waiting)
+            .for_each(|(fold, own)| rest.of(fold).add(own));
+        rest.groups.iter().for_each(|group| rest.total.add(group));
+        Ok((
+            Summed {
+                total: rest.total,
+                control: rest.control,
+                waiting,
+            },
+            rest.groups,
+        ))
     }
 
     /// Returns the statistics of the folds from `first` that fit in memory. With `rest`, the other
@@ -291,7 +366,7 @@ impl<'a> Fitter<'a> {
     fn sum(
         &mut self,
         first: usize,
-        rest: Option<(&Statistics, Option<&Sums>)>,
+        rest: Option<&Rest>,
         progress: &dyn Progress,
     ) -> Result<VecDeque<Statistics>> {
         let (start, labels) = (Instant::now(), self.problem.labels);
@@ -305,11 +380,14 @@ impl<'a> Fitter<'a> {
         let batches: Vec<_> = self.rows.batches().iter().filter(wanted).collect();
         for_each_batch(&batches, self.plan.workers, |batch| {
             let statistics = match rest {
-                Some((total, _)) if !kept.contains(&batch.fold) => total,
+                Some(rest) if !kept.contains(&batch.fold) => rest.of(batch.fold),
                 _ => &folds[batch.fold - first],
             };
             let mut rights = vec![(labels, &statistics.right)];
-            let control = self.problem.control.zip(rest.and_then(|(_, sums)| sums));
+            let control = self
+                .problem
+                .control
+                .zip(rest.and_then(|rest| rest.control.as_ref()));
             if let Some((word_of, sums)) = control.filter(|_| batch.fold != 0) {
                 rights.push((Labels { word_of, ..labels }, sums));
             }

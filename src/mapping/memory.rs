@@ -1,6 +1,7 @@
 //! How a memory budget is spent. Less memory means more passes over the store, and the same answers.
 
 use super::factor::Factor;
+use super::ridge::Penalty;
 use super::rows::Rows;
 use super::statistics::Statistics;
 use crate::error::Result;
@@ -37,13 +38,17 @@ impl Plan {
         folds: usize,
         outputs: usize,
         held: usize,
+        penalty: &Penalty<'_>,
         budget: Budget,
     ) -> Result<Self> {
         let statistics = Statistics::bytes(rows, outputs);
         let mapping = rows.width() * outputs * size_of::<f32>();
         // The total and one fold; the solution; one F, the control's with its CᵀS, and one being
         // uploaded.
-        let fitting = Factor::bytes(rows) + 2 * statistics + 7 * mapping;
+        let mut fitting = Factor::bytes(rows) + 2 * statistics + 7 * mapping;
+        if let Penalty::Chosen(tuning) = penalty {
+            fitting += tuning.groups.len() * statistics + tuning.bytes(rows, outputs);
+        }
         let mut spare = Spare::new(rows, outputs, held + rows.tail.bytes() + fitting, budget)?;
         let workers = spare.workers();
         // Screening takes as much again, which is free only once the last fold has been solved.
@@ -101,11 +106,18 @@ impl Spare {
     }
 }
 
-/// Refuses a job whose tail of so many tokens cannot be rotated, or solved for afterwards.
-pub(super) fn check_tail(store: &Store, tokens: usize, budget: Budget) -> Result<()> {
-    let least = OVERHEAD + store.bytes() + 5 * tokens.pow(2) / 2 * size_of::<f64>();
+/// Refuses a job whose tail of so many tokens and tiers cannot be rotated, or solved for afterwards.
+pub(super) fn check_tail(
+    store: &Store,
+    tokens: usize,
+    tiers: usize,
+    held: usize,
+    budget: Budget,
+) -> Result<()> {
+    let rotating = (4 + tiers) * tokens.pow(2) / 2 * size_of::<f64>();
     // A small tail is left to the plan, which knows all that the job needs.
-    if least > 2 * (OVERHEAD + store.bytes()) {
+    if rotating > OVERHEAD / 4 {
+        let least = OVERHEAD + held + rotating;
         grant(store, tokens, (least, least), budget)?;
     }
     Ok(())

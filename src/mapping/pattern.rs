@@ -2,8 +2,9 @@
 
 use faer::Side;
 use faer::sparse::SymbolicSparseColMatRef;
+use faer::sparse::linalg::SupernodalThreshold;
 use faer::sparse::linalg::cholesky::{
-    SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky,
+    CholeskySymbolicParams, SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky,
 };
 use rayon::prelude::*;
 
@@ -46,7 +47,10 @@ impl Pattern {
             upper(&starts, &columns),
             Side::Upper,
             SymmetricOrdering::Amd,
-            Default::default(),
+            CholeskySymbolicParams {
+                supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
+                ..Default::default()
+            },
         );
         let cholesky = cholesky.map_err(|_| {
             let problem = "so many n-grams do not fit in memory; import them with a lower --ngrams";

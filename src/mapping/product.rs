@@ -1,15 +1,12 @@
-//! Ŝ = CF for one batch, and F in the store's own columns.
+//! Ŝ = CF for one batch.
 
 use std::sync::Arc;
 
 use super::batch::Batch;
 use super::rows::Rows;
 use crate::backend::{Shape, Tile, Values, upload_panels};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::simd::vectorised;
-
-/// Past this, the squares of ŝ would leave the range of f32.
-const LARGEST_WEIGHT: f32 = 1e15;
 
 /// A batch's rows, ready to be multiplied.
 pub struct Left<'a> {
@@ -25,6 +22,8 @@ pub struct Right {
     /// Otherwise F on the host, where a product is the sum of a few of its rows.
     pub values: Vec<f32>,
     columns: usize,
+    /// The fold that it was not fitted to.
+    pub fold: usize,
 }
 
 impl Rows<'_> {
@@ -39,7 +38,7 @@ impl Rows<'_> {
     }
 
     /// `values` has [`Rows::width`] rows.
-    pub fn right(&self, values: Vec<f32>) -> Result<Right> {
+    pub fn right(&self, values: Vec<f32>, fold: usize) -> Result<Right> {
         let columns = values.len() / self.width();
         let (panels, values) = match self.is_sparse() {
             true => (Vec::new(), values),
@@ -49,12 +48,14 @@ impl Rows<'_> {
             panels,
             values,
             columns,
+            fold,
         })
     }
 
     /// The product, on the device.
     pub fn multiply(&self, left: &Left<'_>, right: &Right) -> Result<Tile> {
-        if let Some(tile) = &left.tile {
+        let is_zero = left.batch.isolated && left.batch.fold == right.fold;
+        if let Some(tile) = left.tile.as_ref().filter(|_| !is_zero) {
             return self.backend.multiply(tile, &right.panels);
         }
         let (tokens, columns) = (&left.batch.tokens, right.columns);
@@ -62,7 +63,11 @@ impl Rows<'_> {
         vectorised(
             #[inline(always)]
             || {
-                for (sums, &token) in product.chunks_exact_mut(columns).zip(tokens) {
+                for (sums, &token) in product
+                    .chunks_exact_mut(columns)
+                    .zip(tokens)
+                    .filter(|_| !is_zero)
+                {
                     for &cue in self.ones(token) {
                         let terms = &right.values[cue as usize * columns..];
                         sums.iter_mut().zip(terms).for_each(|(sum, v)| *sum += v);
@@ -73,38 +78,5 @@ impl Rows<'_> {
         let rows = tokens.len();
         self.backend
             .upload(Values::Single(&product), Shape { rows, columns })
-    }
-
-    /// From a fitted F to one that multiplies the store's own zero-padded rows.
-    pub fn to_stored_columns(&self, mapping: &[f32]) -> Result<Vec<f64>> {
-        let outputs = mapping.len() / self.width();
-        let (head, tail) = mapping.split_at(self.basis.head() * outputs);
-        let mut stored = vec![0.0; self.basis.slots * self.basis.chunk_width * outputs];
-        for (to, from, factor) in self.basis.sources() {
-            let row = head[from * outputs..][..outputs].iter();
-            let out = stored[to * outputs..].iter_mut().zip(row);
-            out.for_each(|(out, &value)| *out = f64::from(value) * factor);
-        }
-        stored.extend(self.tail.unrotate(self.store, &self.basis, tail, outputs)?);
-        Ok(stored)
-    }
-
-    /// The reverse, for rows made by [`Rows::for_predicting`]. `row` gives F for a stored column.
-    pub fn in_own_columns(
-        &self,
-        outputs: usize,
-        row: impl Fn(usize) -> Vec<f64>,
-    ) -> Result<Vec<f32>> {
-        let mut mapping = vec![0.0; self.width() * outputs];
-        for (from, to, factor) in self.basis.sources() {
-            let out = mapping[to * outputs..][..outputs].iter_mut().zip(row(from));
-            out.for_each(|(out, value)| *out = (value / factor) as f32);
-        }
-        if mapping.iter().any(|value| value.abs() > LARGEST_WEIGHT) {
-            let problem = "these rows are vastly larger than those that the model was fitted to; \
-                           make both in the same units";
-            return Err(Error::Unusable(problem.into()));
-        }
-        Ok(mapping)
     }
 }

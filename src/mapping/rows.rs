@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::basis::Basis;
+use super::basis::{Basis, Source};
 use super::batch::Batch;
 use super::pattern::Pattern;
 use super::tail::Tail;
@@ -66,21 +66,21 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Rows to fit to. Token i is row `store_rows[i]` of the store and in fold `fold_of[i]`.
-    /// `outputs` is the number of columns of S.
+    /// `outputs` is the number of columns of S, and `memory` what the job holds and may take.
     pub fn for_fitting(
-        store: &'a Store,
+        source: Source<'a>,
         backend: &'a dyn Backend,
         store_rows: Vec<u32>,
         fold_of: &[u32],
         outputs: usize,
-        memory: Budget,
+        memory: (usize, Budget),
     ) -> Result<Self> {
+        let store = source.store;
         let chunks = |&row: &u32| store.tokens()[row as usize].chunks;
-        let basis = Basis::narrowest(store, &store_rows.iter().map(chunks).collect::<Vec<_>>())?;
-        let long = store_rows
-            .iter()
-            .filter(|row| chunks(row) as usize > basis.slots);
-        let tail = Tail::new(store, long.copied().collect(), &basis, memory)?;
+        let basis = Basis::narrowest(source, &store_rows.iter().map(chunks).collect::<Vec<_>>())?;
+        let tokens = store_rows.iter().copied().zip(fold_of.iter().copied());
+        let long = tokens.filter(|(row, _)| chunks(row) as usize > basis.slots);
+        let tail = Tail::new(store, long.collect(), &basis, memory)?;
         let mut rows = Self::new(store, backend, store_rows, basis, tail);
         if rows.is_sparse() {
             let ones: Vec<_> = (0..fold_of.len() as u32).map(|t| rows.ones(t)).collect();
@@ -89,18 +89,19 @@ impl<'a> Rows<'a> {
         rows.batch(fold_of, outputs)
     }
 
-    /// All of a store's rows, as one fold, for an F that was fitted to `chunks` chunks. It has no
+    /// Some of a store's rows, as one fold, for an F that was fitted to `chunks` chunks. It has no
     /// weights for later ones, so those are not read.
     pub fn for_predicting(
-        store: &'a Store,
+        source: Source<'a>,
         backend: &'a dyn Backend,
+        store_rows: Vec<u32>,
         chunks: usize,
         outputs: usize,
     ) -> Result<Self> {
-        let tokens = store.tokens().len();
-        let basis = Basis::new(store, Vec::new(), chunks)?;
-        let all = (0..tokens as u32).collect();
-        Self::new(store, backend, all, basis, Tail::default()).batch(&vec![0; tokens], outputs)
+        let fold_of = vec![0; store_rows.len()];
+        let basis = Basis::new(source, Vec::new(), chunks)?;
+        Self::new(source.store, backend, store_rows, basis, Tail::default())
+            .batch(&fold_of, outputs)
     }
 
     fn new(
@@ -127,11 +128,11 @@ impl<'a> Rows<'a> {
         let mut groups = BTreeMap::<_, Vec<u32>>::new();
         for (token, (&row, &fold)) in self.store_rows.iter().zip(fold_of).enumerate() {
             let reach = furthest.min(self.store.tokens()[row as usize].chunks as usize);
-            let group = groups.entry((reach, fold as usize));
+            let group = groups.entry((reach, fold as usize, self.tail.isolated.contains(&row)));
             group.or_default().push(token as u32);
         }
         let limit = self.backend.tile_limit();
-        for ((reach, fold), tokens) in groups {
+        for ((reach, fold, isolated), tokens) in groups {
             let rotated = reach > self.basis.slots;
             let width = if rotated {
                 self.width()
@@ -155,6 +156,7 @@ impl<'a> Rows<'a> {
                     tokens: tokens.into(),
                     width,
                     rotated,
+                    isolated,
                     resident: OnceLock::new(),
                 });
             }
@@ -168,6 +170,12 @@ impl<'a> Rows<'a> {
     /// The columns of C, and so the rows of F.
     pub fn width(&self) -> usize {
         self.basis.head() + self.tail.width
+    }
+
+    /// What the ridge is multiplied by in each column.
+    pub(super) fn ridge_shares(&self) -> Vec<f64> {
+        let head = (0..self.basis.head()).map(|column| self.basis.ridge_share(column));
+        head.chain(self.tail.ridge_shares()).collect()
     }
 
     /// The values of a row of this width that go to the device.
@@ -276,7 +284,10 @@ impl<'a> Rows<'a> {
     /// Appends a token's row in f64, without its trailing zeros.
     fn append_exact(&self, token: u32, stored: &mut Vec<f64>, out: &mut Vec<f64>) -> Result<()> {
         self.append_exact_head(token, stored, out)?;
-        out.extend_from_slice(self.tail.row(self.store_rows[token as usize]));
+        let row = self.store_rows[token as usize];
+        if self.store.tokens()[row as usize].chunks as usize > self.basis.slots {
+            self.tail.append(row, out);
+        }
         Ok(())
     }
 

@@ -4,191 +4,154 @@
 //! with LLᵀ = TTᵀ, which has at most m columns. One long token then adds one column and not
 //! thousands. With no slots at all this is the dual form. No label is used, so nothing leaks from
 //! the held-out tokens.
+//!
+//! A rotation would round away columns that others dwarf, such as z-scores beside values in hertz, so
+//! a matrix's columns are rotated in tiers of like size.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::HashSet;
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
-use faer::{Accum, Mat, MatMut, Par};
+use faer::Mat;
 
-use super::basis::{ALIGN, Basis};
-use crate::error::{Error, Result};
+use super::basis::{ALIGN, Basis, scale_for};
+use super::rotation::{Rotation, Tails, Tier};
+use crate::error::Result;
 use crate::memory::Budget;
 use crate::store::Store;
 
-/// The most values of T that are held at a time, in each of two blocks.
-const BLOCK_VALUES: usize = 4_000_000;
+/// How many times as large as a tier's smallest column its largest may be.
+const TIER: f64 = 1e4;
 
+/// The columns after the head: the intercept if it is here, and each tier's.
 #[derive(Default)]
 pub struct Tail {
     /// The columns that the tail takes.
     pub width: usize,
-    /// The rotated tails by store row. Trailing zeros are left off.
-    rows: HashMap<u32, Vec<f64>>,
-    /// The store rows whose tails span all others. Their rotated tails make a triangle.
-    pivots: Vec<u32>,
+    pub rotations: Vec<Rotation>,
+    has_intercept: bool,
+    has_tokens: bool,
+    /// The store rows that share no column with any row outside their fold, so that their ŝ is
+    /// zero. Rotated rows would give rounding noise for it.
+    pub isolated: HashSet<u32>,
 }
 
 impl Tail {
-    /// Rotates the chunks of the store's rows `long` that have no slot in the basis.
-    pub fn new(store: &Store, mut long: Vec<u32>, basis: &Basis, memory: Budget) -> Result<Self> {
-        let size = long.len();
-        super::memory::check_tail(store, size, memory)?;
-        long.sort_by_key(|&row| std::cmp::Reverse(store.tokens()[row as usize].chunks));
-        let mut factor = Tails { store, basis }.dot_products(&long)?;
-        if (0..size).all(|i| factor[(i, i)] == 0.0) {
-            return Ok(Self {
-                rows: long.into_iter().map(|row| (row, Vec::new())).collect(),
-                ..Self::default()
-            });
+    /// Rotates the chunks that have no slot in the basis. `long` has the store rows that reach them,
+    /// each with its fold. The job already holds `held` bytes.
+    pub fn new(
+        store: &Store,
+        mut long: Vec<(u32, u32)>,
+        basis: &Basis,
+        (held, memory): (usize, Budget),
+    ) -> Result<Self> {
+        if long.is_empty() {
+            return Ok(Self::default());
         }
-        // Pivoting finds the rank, which repeated recordings lower.
-        let (mut order, mut inverse) = (vec![0_usize; size], vec![0; size]);
-        let par = Par::rayon(0);
-        let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<usize, f64>(
-            size,
-            par,
-            Default::default(),
-        ));
-        let stack = MemStack::new(&mut scratch);
-        let (found, _) = cholesky_in_place(
-            factor.as_mut(),
-            &mut order,
-            &mut inverse,
-            par,
-            stack,
-            Default::default(),
-        )
-        .map_err(|_| {
-            let problem = "the store holds values that are not numbers; extract or import it again";
-            Error::Unusable(problem.into())
-        })?;
-        let row = |(place, &token): (usize, &usize)| {
-            (
-                long[token],
-                (0..found.rank.min(place + 1))
-                    .map(|j| factor[(place, j)])
-                    .collect(),
-            )
+        let tiers = tiers(&basis.largest);
+        super::memory::check_tail(store, long.len(), tiers.len(), held, memory)?;
+        long.sort_by_key(|&(row, _)| std::cmp::Reverse(store.tokens()[row as usize].chunks));
+        let (long, folds): (Vec<u32>, Vec<u32>) = long.into_iter().unzip();
+        let mut linked = vec![basis.slots > 0 || basis.intercept; long.len()];
+        let mut tail = Self {
+            has_intercept: basis.intercept,
+            has_tokens: true,
+            ..Self::default()
         };
-        Ok(Self {
-            width: found.rank.next_multiple_of(ALIGN),
-            rows: order.iter().enumerate().map(row).collect(),
-            pivots: order[..found.rank].iter().map(|&i| long[i]).collect(),
-        })
+        for tier in tiers {
+            let products = Tails {
+                store,
+                basis,
+                tier: &tier,
+            }
+            .dot_products(&long)?;
+            mark_linked(&mut linked, &products, &folds);
+            tail.rotations.push(Rotation::new(tier, &long, products)?);
+        }
+        tail.width = tail
+            .starts()
+            .last()
+            .map_or(0, |end| end.next_multiple_of(ALIGN));
+        let alone = long.into_iter().zip(linked).filter(|&(_, linked)| !linked);
+        tail.isolated = alone.map(|(row, _)| row).collect();
+        Ok(tail)
     }
 
     /// Whether no token has a tail.
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        !self.has_tokens
     }
 
-    /// The start of a token's rotated tail. The rest is zeros.
-    pub fn row(&self, row: u32) -> &[f64] {
-        self.rows.get(&row).map_or(&[], Vec::as_slice)
+    /// Where each rotation's columns start, and then where the last one's end.
+    pub fn starts(&self) -> impl Iterator<Item = usize> {
+        let ranks = self.rotations.iter().map(|rotation| rotation.pivots.len());
+        [self.has_intercept.into()]
+            .into_iter()
+            .chain(ranks)
+            .scan(0, |sum, rank: usize| {
+                *sum += rank;
+                Some(*sum)
+            })
+    }
+
+    /// Appends a token's tail, perhaps without trailing zeros.
+    pub fn append(&self, row: u32, out: &mut Vec<f64>) {
+        let first = out.len();
+        out.extend(self.has_intercept.then_some(1.0));
+        for (rotation, start) in self.rotations.iter().zip(self.starts()) {
+            out.resize(first + start, 0.0);
+            out.extend_from_slice(rotation.row(row));
+        }
+    }
+
+    /// What the ridge is multiplied by in each column.
+    pub fn ridge_shares(&self) -> Vec<f64> {
+        let mut shares = Vec::from_iter(self.has_intercept.then_some(0.0));
+        for rotation in &self.rotations {
+            shares.resize(
+                shares.len() + rotation.pivots.len(),
+                rotation.tier.scale.powi(2),
+            );
+        }
+        shares.resize(self.width, 1.0);
+        shares
     }
 
     pub fn bytes(&self) -> usize {
-        self.rows.values().map(|row| size_of_val(&row[..])).sum()
-    }
-
-    /// Takes the tail's rows of F back to the store's columns: TᵀL⁻ᵀF, over the pivots.
-    pub fn unrotate(
-        &self,
-        store: &Store,
-        basis: &Basis,
-        mapping: &[f32],
-        outputs: usize,
-    ) -> Result<Vec<f64>> {
-        let (tails, rank) = (Tails { store, basis }, self.pivots.len());
-        let mut upper = Mat::zeros(rank, rank);
-        for (place, &pivot) in self.pivots.iter().enumerate() {
-            upper.col_as_slice_mut(place)[..=place].copy_from_slice(self.row(pivot));
-        }
-        let mut weights = Mat::from_fn(rank, outputs, |i, j| mapping[i * outputs + j].into());
-        solve_upper_triangular_in_place(upper.as_ref(), weights.as_mut(), Par::rayon(0));
-        let mut order: Vec<usize> = (0..rank).collect();
-        order.sort_by_key(|&place| std::cmp::Reverse(tails.length(self.pivots[place])));
-        let long: Vec<u32> = order.iter().map(|&place| self.pivots[place]).collect();
-        let columns = long.first().map_or(0, |&row| tails.length(row));
-        let mut stored = vec![0.0; columns * outputs];
-        for block in tails.blocks(&long) {
-            let values = tails.read(&long[block.clone()])?;
-            let weight = |i, j| weights[(order[block.start + i], j)] * basis.tail_scale;
-            let weights = Mat::from_fn(block.len(), outputs, weight);
-            let out = MatMut::from_row_major_slice_mut(&mut stored, columns, outputs);
-            let out = out.subrows_mut(0, values.nrows());
-            faer::linalg::matmul::matmul(out, Accum::Add, values, weights, 1.0, Par::rayon(0));
-        }
-        Ok(stored)
+        self.rotations.iter().map(Rotation::bytes).sum()
     }
 }
 
-/// T, read from the store a block at a time. Rows come sorted, with the longest first.
-struct Tails<'a> {
-    store: &'a Store,
-    basis: &'a Basis,
+/// `largest` has the size of each of a matrix's columns, and is empty for other forms.
+fn tiers(largest: &[f64]) -> Vec<Tier> {
+    if largest.is_empty() {
+        return vec![Tier {
+            columns: None,
+            scale: 1.0,
+        }];
+    }
+    let mut rest: Vec<usize> = (0..largest.len())
+        .filter(|&column| largest[column] > 0.0)
+        .collect();
+    let mut tiers = Vec::new();
+    while let Some(most) = rest.iter().map(|&column| largest[column]).reduce(f64::max) {
+        let columns = rest
+            .extract_if(.., |column| largest[*column] * TIER >= most)
+            .collect();
+        tiers.push(Tier {
+            columns: Some(columns),
+            scale: scale_for(most),
+        });
+    }
+    tiers
 }
 
-impl Tails<'_> {
-    fn length(&self, row: u32) -> usize {
-        self.store.row_width(row as usize) - self.basis.slots * self.basis.chunk_width
-    }
-
-    /// Runs of tails of one length.
-    fn blocks(&self, long: &[u32]) -> Vec<Range<usize>> {
-        let mut blocks: Vec<Range<usize>> = Vec::new();
-        for alike in long.chunk_by(|&a, &b| self.length(a) == self.length(b)) {
-            for block in alike.chunks((BLOCK_VALUES / self.length(alike[0])).max(1)) {
-                let start = blocks.last().map_or(0, |last| last.end);
-                blocks.push(start..start + block.len());
+/// Marks the tokens whose product with a token of another fold is not zero.
+fn mark_linked(linked: &mut [bool], products: &Mat<f64>, folds: &[u32]) {
+    if linked.contains(&false) {
+        for j in 0..linked.len() {
+            for i in (j..linked.len()).filter(|&i| folds[i] != folds[j] && products[(i, j)] != 0.0)
+            {
+                [linked[i], linked[j]] = [true; 2];
             }
         }
-        blocks
-    }
-
-    /// A column for each tail of a block.
-    fn read(&self, block: &[u32]) -> Result<Mat<f64>> {
-        let mut values = Mat::zeros(self.length(block[0]), block.len());
-        let mut stored = vec![0.0; self.store.row_width(block[0] as usize)];
-        for (index, &row) in block.iter().enumerate() {
-            self.store.read_values(row as usize, &mut stored)?;
-            let pairs = values.col_as_slice_mut(index).iter_mut().rev();
-            let pairs = pairs.zip(stored.iter().rev());
-            pairs.for_each(|(out, value)| *out = value * self.basis.tail_scale);
-        }
-        Ok(values)
-    }
-
-    /// The lower triangle of TTᵀ.
-    fn dot_products(&self, long: &[u32]) -> Result<Mat<f64>> {
-        let mut products = Mat::zeros(long.len(), long.len());
-        let (blocks, full) = (self.blocks(long), BlockStructure::Rectangular);
-        for (index, across) in blocks.iter().enumerate() {
-            let longer = self.read(&long[across.clone()])?;
-            let mut multiply = |down: &Range<usize>, shorter: &Mat<f64>, part| {
-                let out = products.get_mut(down.clone(), across.clone());
-                let (a, b) = (shorter.transpose(), longer.subrows(0, shorter.nrows()));
-                matmul(
-                    out,
-                    part,
-                    Accum::Replace,
-                    a,
-                    full,
-                    b,
-                    full,
-                    1.0,
-                    Par::rayon(0),
-                );
-            };
-            multiply(across, &longer, BlockStructure::TriangularLower);
-            for down in &blocks[index + 1..] {
-                multiply(down, &self.read(&long[down.clone()])?, full);
-            }
-        }
-        Ok(products)
     }
 }

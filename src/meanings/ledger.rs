@@ -1,11 +1,10 @@
 //! Keeps the making of meanings within the memory limit.
 
 use crate::Result;
-use crate::memory::Budget;
+use crate::memory::{Budget, OVERHEAD};
 
 const MIB: usize = 1 << 20;
-/// The program, the buffers for reading, and what the allocator keeps.
-const OVERHEAD: usize = 40 * MIB;
+
 /// What the store and the labels hold for each token.
 const TOKEN_BYTES: usize = 300;
 /// Meanings this small are left to the analysis to refuse, as it knows what the whole job needs.

@@ -8,17 +8,22 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{About, Model};
+use super::{About, Model, SpaceMapping};
 use crate::error::Result;
+use crate::forms::Forms;
 use crate::meanings::Space;
+use crate::memory::{Budget, OVERHEAD};
 use crate::output::OutputFile;
 use crate::tensors::Format;
 
 const FORMAT: Format = Format {
     name: "mapping model",
-    version: 1,
+    versions: 1..=2,
     made_by: "`sonolex fit`",
 };
+
+/// A space's tensors all have a point in their names.
+const LATE_FORMS: &str = "late";
 
 #[derive(Serialize, Deserialize)]
 struct Description {
@@ -38,21 +43,22 @@ impl Model {
             checksum: self.checksum(),
             about: self.about.clone(),
         };
-        let mut tensors = Vec::new();
-        for (space, mapping) in self.spaces.iter().zip(&self.mappings) {
-            let size = space.dimensions;
-            tensors.push((format!("{}.F", space.name), view(Dtype::F64, mapping, size)));
-            tensors.push((
-                format!("{}.S", space.name),
-                view(Dtype::F32, &space.vectors, size),
-            ));
-        }
-        let bytes = FORMAT.to_bytes(&description, tensors);
+        let tensors = self.tensors();
+        // The earlier version is written where it will do, so that earlier releases can read it.
+        let version = if tensors.len() == 2 * self.spaces.len() {
+            1
+        } else {
+            2
+        };
+        let bytes = FORMAT.to_bytes(version, &description, tensors);
         out.write(|file| file.write_all(&bytes))
     }
 
     /// Reads what [`Model::save`] wrote.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, memory: Budget) -> Result<Self> {
+        // The file's bytes are held until its matrices have been copied.
+        let needs = OVERHEAD + 2 * path.metadata().map_or(0, |file| file.len() as usize);
+        memory.grant(needs, needs, "this model", "fit a smaller one")?;
         FORMAT.read(path, Self::assemble)
     }
 
@@ -61,33 +67,91 @@ impl Model {
         FORMAT.describes(path)
     }
 
+    /// Its matrices by name, in the order of the checksum.
+    pub(super) fn tensors(&self) -> Vec<(String, TensorView<'_>)> {
+        let mut tensors = Vec::new();
+        for (space, mapping) in self.spaces.iter().zip(&self.mappings) {
+            let size = space.dimensions;
+            let parts = [
+                ("F", view(Dtype::F64, &mapping.rows, size)),
+                ("S", view(Dtype::F32, &space.vectors, size)),
+                ("intercept", view(Dtype::F64, &mapping.intercept, size)),
+                ("late", view(Dtype::F64, &mapping.late_weights, size)),
+            ];
+            tensors.extend(parts.map(|(part, view)| (format!("{}.{part}", space.name), view)));
+        }
+        tensors.push((
+            LATE_FORMS.into(),
+            view(Dtype::F16, &self.late_forms, self.late_columns().max(1)),
+        ));
+        tensors.retain(|(_, view)| !view.data().is_empty());
+        tensors
+    }
+
     fn assemble(description: Description, tensors: &SafeTensors<'_>) -> Option<Self> {
-        let (mut spaces, mut mappings) = (Vec::new(), Vec::new());
-        let about = description.about;
-        let (words, chunk) = (about.vocabulary.words.len(), about.forms.chunk_width());
-        let mut columns = None;
+        let mut model = Self {
+            about: description.about,
+            spaces: Vec::new(),
+            mappings: Vec::new(),
+            late_forms: values(tensors, LATE_FORMS),
+        };
         for name in description.spaces {
-            let tensor = |part, dtype| {
-                let view = tensors.tensor(&format!("{name}.{part}")).ok()?;
-                let shape: [usize; 2] = view.shape().try_into().ok()?;
-                (view.dtype() == dtype && !shape.contains(&0)).then(|| (shape, view.data()))
-            };
-            let ((f, mapping), (s, vectors)) = (tensor("F", Dtype::F64)?, tensor("S", Dtype::F32)?);
-            let fits = s == [words, f[1]] && f[0].is_multiple_of(chunk);
-            (fits && *columns.get_or_insert(f[0]) == f[0]).then_some(())?;
-            mappings.push(bytemuck::pod_collect_to_vec(mapping));
-            spaces.push(Space {
+            let part = |part: &str| format!("{name}.{part}");
+            let dimensions = *tensors
+                .tensor(&part("S"))
+                .ok()?
+                .shape()
+                .get(1)
+                .filter(|&&size| size > 0)?;
+            model.mappings.push(SpaceMapping {
+                rows: values(tensors, &part("F")),
+                intercept: values(tensors, &part("intercept")),
+                late_weights: values(tensors, &part("late")),
+            });
+            model.spaces.push(Space {
+                vectors: values(tensors, &part("S")),
                 name,
-                dimensions: f[1],
-                vectors: bytemuck::pod_collect_to_vec(vectors),
+                dimensions,
             });
         }
-        let model = Self {
-            about,
-            spaces,
-            mappings,
+        (model.is_whole() && model.checksum() == description.checksum).then_some(model)
+    }
+
+    /// Whether its matrices fit each other, its words and its forms.
+    fn is_whole(&self) -> bool {
+        let rows = |(space, mapping): (&Space, &SpaceMapping)| {
+            let lengths = [
+                space.vectors.len(),
+                mapping.rows.len(),
+                mapping.intercept.len(),
+                mapping.late_weights.len(),
+            ];
+            lengths.map(|length| {
+                length
+                    .is_multiple_of(space.dimensions)
+                    .then_some(length / space.dimensions)
+            })
         };
-        (columns.is_some() && model.checksum() == description.checksum).then_some(model)
+        let shapes: Vec<_> = self.spaces.iter().zip(&self.mappings).map(rows).collect();
+        let Some(
+            &[
+                Some(words),
+                Some(columns @ 1..),
+                Some(intercepts),
+                Some(late),
+            ],
+        ) = shapes.first()
+        else {
+            return false;
+        };
+        let forms = &self.about.forms;
+        shapes.iter().all(|shape| *shape == shapes[0])
+            && words == self.about.vocabulary.words.len()
+            && intercepts <= usize::from(matches!(forms, Forms::Matrix { .. }))
+            && self.late_forms.len() == late * self.late_columns()
+            && [columns, self.late_columns()]
+                .iter()
+                .all(|width| width.is_multiple_of(forms.chunk_width()))
     }
 
     /// Covers the matrices, and the names of their rows.
@@ -103,10 +167,9 @@ impl Model {
             hash.update(name.as_bytes());
             hash.update(&[0]);
         }
-        for (space, mapping) in self.spaces.iter().zip(&self.mappings) {
-            hash.update(bytemuck::cast_slice(mapping));
-            hash.update(bytemuck::cast_slice(&space.vectors));
-        }
+        self.tensors()
+            .iter()
+            .for_each(|(_, tensor)| hash.update(tensor.data()));
         format!("xxh3:{:016x}", hash.digest())
     }
 }
@@ -114,4 +177,12 @@ impl Model {
 fn view<T: bytemuck::Pod>(dtype: Dtype, values: &[T], columns: usize) -> TensorView<'_> {
     let shape = vec![values.len() / columns, columns];
     TensorView::new(dtype, shape, bytemuck::cast_slice(values)).expect("the shape is the values'")
+}
+
+/// A tensor's values, or none. One of another type fails the checks of the shapes.
+fn values<T: bytemuck::Pod>(tensors: &SafeTensors<'_>, name: &str) -> Vec<T> {
+    let tensor = tensors.tensor(name);
+    tensor.map_or(Vec::new(), |tensor| {
+        bytemuck::pod_collect_to_vec(tensor.data())
+    })
 }

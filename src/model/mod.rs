@@ -3,8 +3,10 @@
 mod file;
 mod predict;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use half::f16;
 use serde::{Deserialize, Serialize};
 
 pub use predict::Predictions;
@@ -12,12 +14,14 @@ pub use predict::Predictions;
 use crate::Result;
 use crate::backend::Backend;
 use crate::forms::Forms;
-use crate::mapping::ChosenRidge;
+use crate::mapping::{ChosenRidge, Stored};
 use crate::meanings::Space;
 use crate::progress::Progress;
+use crate::random::DEFAULT_SEED;
 use crate::recognition::Learning;
 use crate::recognition::folds::NEVER;
 use crate::recognition::learning::Job;
+use crate::recognition::tuning::Dealt;
 use crate::sample::{Sample, Vocabulary};
 
 /// F, the candidate words, and the settings of the features.
@@ -27,8 +31,18 @@ pub struct Model {
     pub about: About,
     /// The candidates' vectors.
     spaces: Vec<Space>,
-    /// For each space, F in the store's own columns and the vectors' own units, row after row.
-    mappings: Vec<Vec<f64>>,
+    /// For each space, F in the store's own columns and the vectors' own units.
+    mappings: Vec<SpaceMapping>,
+    /// The last chunks of a few very long tokens, a row each, as in [`Stored`].
+    late_forms: Vec<f16>,
+}
+
+/// One space's part of a [`Stored`] F. What there is none of is empty.
+#[derive(Clone, Debug, Default)]
+struct SpaceMapping {
+    rows: Vec<f64>,
+    intercept: Vec<f64>,
+    late_weights: Vec<f64>,
 }
 
 /// All of a model but its matrices.
@@ -57,25 +71,38 @@ impl Model {
         progress: &dyn Progress,
     ) -> Result<Self> {
         progress.stage("Preparing the rows", 0);
-        let (store, spaces) = (&sample.store, &sample.meanings.spaces);
-        let widths = sample
-            .tokens
-            .iter()
-            .map(|t| store.row_width(t.row as usize));
-        let dimensions: usize = spaces.iter().map(|space| space.dimensions).sum();
-        // F in the store's columns: as one matrix, by space, and in the file.
-        let results = 3 * widths.max().unwrap_or(0) * dimensions * size_of::<f64>();
+        let store = &sample.store;
+        let spaces = &sample.meanings.spaces;
         let never = vec![NEVER; sample.tokens.len()];
-        let job = Job::new(sample, learning, (&never, 1), backend)?;
+        let dealt = Dealt {
+            of: &never,
+            folds: 1,
+            grouped: false,
+        };
+        let job = Job::new(sample, learning, (dealt, false), DEFAULT_SEED, backend)?;
+        let outputs = job.layout.outputs();
+        // F is held as one matrix, by space, and in the file, and so are the vectors but for the first.
+        let results = 3 * job.rows.stored_size(outputs).1
+            + 2 * sample.meanings.words.len() * outputs * size_of::<f32>();
         let mut fitter = job.fitter(job.plan(results)?, None, &[]);
-        let mut stored = Vec::new();
+        let mut fitted = Vec::new();
         fitter.run(progress, |mapping| {
-            stored = job.rows.to_stored_columns(&mapping.values)?;
+            fitted = mapping.values;
             Ok(())
         })?;
+        let stored: Stored = job.rows.to_stored_columns(&fitted)?;
         let mapping = |space| {
-            let rows = stored.chunks_exact(job.layout.outputs());
-            rows.flat_map(|row| job.layout.join(space, row)).collect()
+            let join = |all: &[f64]| {
+                Vec::from_iter(
+                    all.chunks_exact(outputs)
+                        .flat_map(|row| job.layout.join(space, row)),
+                )
+            };
+            SpaceMapping {
+                rows: join(&stored.mapping),
+                intercept: stored.intercept.as_deref().map(join).unwrap_or_default(),
+                late_weights: join(&stored.late_weights),
+            }
         };
         let mut left_out = BTreeMap::<_, BTreeMap<_, _>>::new();
         for token in &sample.left_out {
@@ -92,12 +119,43 @@ impl Model {
                 left_out,
             },
             mappings: (0..spaces.len()).map(mapping).collect(),
+            late_forms: stored.late_forms,
             spaces: spaces.clone(),
         })
     }
 
     /// The rows of F: the columns of the longest token that it was fitted to.
     pub fn columns(&self) -> usize {
-        self.mappings[0].len() / self.spaces[0].dimensions
+        self.mappings[0].rows.len() / self.spaces[0].dimensions + self.late_columns()
+    }
+
+    fn late_columns(&self) -> usize {
+        let tokens = self.mappings[0].late_weights.len() / self.spaces[0].dimensions;
+        self.late_forms.len().checked_div(tokens).unwrap_or(0)
+    }
+
+    /// One row of F in one space.
+    fn row(&self, space: usize, column: usize) -> Cow<'_, [f64]> {
+        let size = self.spaces[space].dimensions;
+        let mapping = &self.mappings[space];
+        let Some(late) = column.checked_sub(mapping.rows.len() / size) else {
+            return mapping.rows[column * size..][..size].into();
+        };
+        let mut row = vec![0.0; size];
+        let values = self.late_forms[late..].iter().step_by(self.late_columns());
+        for (value, weights) in values.zip(mapping.late_weights.chunks_exact(size)) {
+            row.iter_mut()
+                .zip(weights)
+                .for_each(|(sum, weight)| *sum += value.to_f64() * weight);
+        }
+        row.into()
+    }
+
+    /// The memory that its matrices take.
+    fn bytes(&self) -> usize {
+        self.tensors()
+            .iter()
+            .map(|(_, tensor)| tensor.data().len())
+            .sum()
     }
 }

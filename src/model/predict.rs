@@ -4,7 +4,7 @@ use super::Model;
 use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::forms::Forms;
-use crate::mapping::{Mapping, Plan, Rows};
+use crate::mapping::{Mapping, Plan, Rows, Source};
 use crate::meanings::Grammar;
 use crate::memory::Budget;
 use crate::output::Output;
@@ -16,7 +16,8 @@ use crate::recognition::scoring::{Scorer, Scoring};
 use crate::recognition::semantics::Layout;
 use crate::recognition::survey::{Survey, Wanted};
 use crate::recognition::{Measures, Prediction, TOP, Tally};
-use crate::store::Store;
+use crate::store::profile::Profile;
+use crate::store::{LeftOut, Store};
 
 const COLUMNS: [&str; 6] = [
     "token",
@@ -29,7 +30,11 @@ const COLUMNS: [&str; 6] = [
 
 /// A model's answers for a store's tokens, in the store's order.
 pub struct Predictions {
-    /// Each token's word among the candidates, if it is one.
+    /// The store rows that were answered.
+    pub rows: Vec<u32>,
+    /// The tokens that were not, with those that the store had left out.
+    pub left_out: Vec<LeftOut>,
+    /// Each answered token's word among the candidates, if it is one.
     pub targets: Vec<Option<u32>>,
     /// In the model's order.
     pub spaces: Vec<SpacePredictions>,
@@ -70,21 +75,36 @@ impl Model {
         progress: &dyn Progress,
     ) -> Result<Predictions> {
         self.check(store.forms())?;
-        let tokens = store.tokens().len();
-        if tokens == 0 {
+        if store.tokens().is_empty() {
             return Err(Error::Unusable(
                 "the store has no tokens; name another".into(),
             ));
         }
-        let (layout, names) = (Layout::new(&self.spaces), &self.about.vocabulary.words);
-        let chunks = self.columns() / self.about.forms.chunk_width();
-        let rows = Rows::for_predicting(store, backend, chunks, layout.outputs())?;
-        let model = (self.columns() * 2 + names.len() * 3) * layout.outputs() * size_of::<f32>();
+        let mut used: Vec<u32> = (0..store.tokens().len() as u32).collect();
+        let (profile, extreme) = Profile::of(store, &mut used, progress)?;
+        let tokens = used.len();
+        let layout = Layout::new(&self.spaces);
+        let names = &self.about.vocabulary.words;
+        let longest = store
+            .tokens()
+            .iter()
+            .map(|token| token.chunks as usize)
+            .max()
+            .unwrap_or(1);
+        let chunks = longest.min(self.columns() / self.about.forms.chunk_width());
+        let source = Source {
+            store,
+            profile: &profile,
+            intercept: !self.mappings[0].intercept.is_empty(),
+        };
+        let rows = Rows::for_predicting(source, backend, used.clone(), chunks, layout.outputs())?;
+        let model = self.bytes() + 3 * names.len() * layout.outputs() * size_of::<f32>();
         let answers = tokens * self.spaces.len() * size_of::<(Prediction, [Neighbour; TOP])>();
         let held = store.bytes() + model + answers + Survey::bytes(&self.spaces, tokens);
         let workers = Plan::for_scoring(&rows, layout.outputs(), held, memory)?;
 
         let targets = self.about.vocabulary.find(store)?;
+        let targets: Vec<Option<u32>> = used.iter().map(|&row| targets[row as usize]).collect();
         let words: Vec<u32> = targets.iter().map(|word| word.unwrap_or(0)).collect();
         let all = || std::iter::repeat_n(true, tokens);
         let files = predicted.map(|output| PredictedFiles::create(output, &self.spaces, all()));
@@ -105,7 +125,8 @@ impl Model {
         let scorer = Scorer::new(backend, &rows, scoring)?;
         let mapping = Mapping {
             fold: 0,
-            values: rows.in_own_columns(layout.outputs(), |c| self.row(store, &layout, c))?,
+            values: rows
+                .in_own_columns(self.intercept(&layout), |c| self.weights(store, &layout, c))?,
             control: None,
         };
         scorer.score(&scorer.upload(mapping)?, workers, progress)?;
@@ -118,6 +139,8 @@ impl Model {
             neighbours: findings.neighbours,
         });
         Ok(Predictions {
+            rows: used,
+            left_out: [store.left_out(), &extreme].concat(),
             targets,
             spaces: spaces.collect(),
         })
@@ -132,13 +155,26 @@ impl Model {
     }
 
     /// That row, for all spaces. An n-gram that no training token had has no weight.
-    fn row(&self, store: &Store, layout: &Layout, column: usize) -> Vec<f64> {
+    fn weights(&self, store: &Store, layout: &Layout, column: usize) -> Vec<f64> {
         let mut row = vec![0.0; layout.outputs()];
         if let Some(place) = self.place(store, column) {
-            for (index, space) in self.spaces.iter().enumerate() {
-                let values = &self.mappings[index][place * space.dimensions..][..space.dimensions];
-                layout.split(index, values, &mut row, |value| value);
+            for space in 0..self.spaces.len() {
+                layout.split(space, &self.row(space, place), &mut row, |value| value);
             }
+        }
+        row
+    }
+
+    /// The intercept for all spaces, or zeros.
+    fn intercept(&self, layout: &Layout) -> Vec<f64> {
+        let mut row = vec![0.0; layout.outputs()];
+        for (space, mapping) in self
+            .mappings
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !it.intercept.is_empty())
+        {
+            layout.split(space, &mapping.intercept, &mut row, |value| value);
         }
         row
     }
@@ -193,14 +229,19 @@ impl Predictions {
         let spelled = model.about.vocabulary.names_differ();
         header.extend(spelled.then(|| "spelling".into()));
         let name = |word: u32| &model.about.vocabulary.words[word as usize];
-        let tokens: Vec<_> = (0..self.targets.len()).map(|row| (row, row)).collect();
+        let tokens: Vec<_> = self
+            .rows
+            .iter()
+            .map(|&row| row as usize)
+            .enumerate()
+            .collect();
         write_table(
             output,
             (store, None),
             header,
             &tokens,
             |table, index, users| {
-                let (token, target) = (&store.tokens()[index], self.targets[index]);
+                let (token, target) = (&store.tokens()[tokens[index].1], self.targets[index]);
                 self.spaces.iter().try_for_each(|space| {
                     let said = space.predictions[index];
                     let mut best = space.best(index).map(|(word, r)| (name(word), r));

@@ -7,8 +7,12 @@ use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 use super::evaluation::Prediction;
 use super::semantics::standardise;
 use crate::Result;
-use crate::backend::{Backend, Standing, Target, Tile, upload_panels};
+use crate::backend::{Backend, Shape, Standing, Target, Tile, Values, upload_panels};
 use crate::meanings::{Space, dot};
+use crate::progress::Progress;
+
+/// The rows of Ŝ that one thread ranks at a time.
+const BATCH_ROWS: usize = 384;
 
 pub struct Candidates {
     /// The unit vectors, on the device. Words that share one are adjacent.
@@ -78,6 +82,34 @@ impl Candidates {
             target_of,
             shared,
         })
+    }
+
+    /// What rows of Ŝ on the host mean for tokens of these `words`.
+    pub fn rank(
+        &self,
+        backend: &dyn Backend,
+        predicted: &[f32],
+        words: &[u32],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Prediction>> {
+        let columns = self.panels[0].shape().columns;
+        let most = (backend.tile_limit() / columns.max(Standing::WIDTH)).clamp(1, BATCH_ROWS);
+        let batches = predicted
+            .par_chunks(most * columns)
+            .zip(words.par_chunks(most));
+        let batches = batches.map(|(predicted, words)| {
+            let rows = words.len();
+            let tile = backend.upload(Values::Single(predicted), Shape { rows, columns })?;
+            let targets: Vec<Target> = words.iter().map(|&word| self.target(word)).collect();
+            let ranked =
+                backend.download(vec![backend.rank(tile.whole(), &self.panels, &targets)?])?;
+            progress.advance(rows as u64);
+            let standings = words.iter().zip(bytemuck::cast_slice(&ranked[0]));
+            Ok(Vec::from_iter(
+                standings.map(|(&word, standing)| self.prediction(word, standing)),
+            ))
+        });
+        Ok(batches.collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub fn target(&self, word: u32) -> Target {

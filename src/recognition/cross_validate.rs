@@ -14,6 +14,7 @@ use super::likeness::Queries;
 use super::overlap::Overlap;
 use super::scoring::{Scorer, Scoring};
 use super::survey::{Survey, Wanted};
+use super::tuning::Dealt;
 use crate::backend::{Backend, Refits};
 use crate::error::{Error, Result};
 use crate::mapping::{Fitter, Plan, Precision, Rows};
@@ -109,6 +110,8 @@ impl Options {
 pub struct Effort {
     /// The columns of the system that was solved.
     pub columns: usize,
+    /// The tokens that went through a screen, once for each pass.
+    pub screened: usize,
     /// How the statistics were multiplied out.
     pub precision: Precision,
     /// An estimate of the relative error that rounding in CᵀC causes in Ŝ.
@@ -151,7 +154,16 @@ pub fn cross_validate(
             .for_each(|token| parts[token] = control as u32);
     }
     let overlap = Overlap::new(sample, &dealt.of);
-    let job = Job::new(sample, &options.learning, (&parts, folds), backend)?;
+    let grouped = !matches!(options.split, Split::Stratified { .. });
+    let split = (
+        Dealt {
+            of: &parts,
+            folds,
+            grouped,
+        },
+        overlap.is_mostly_unseen(&dealt.of),
+    );
+    let job = Job::new(sample, &options.learning, split, options.seed, backend)?;
     let queries = options
         .theories
         .then(|| Queries::new(sample, &dealt.of, job.rows.width(), options.seed));
@@ -185,6 +197,7 @@ pub fn cross_validate(
     } else {
         score_in_groups(&mut fitter, &scorer, plan, folds, progress)?
     };
+    let screened = scorer.screened.load(std::sync::atomic::Ordering::Relaxed);
     let mut spaces = scorer.finish().0;
     if sample.centred && options.split != Split::None {
         spaces.iter_mut().for_each(SpaceOutcome::take_as_centred);
@@ -196,6 +209,7 @@ pub fn cross_validate(
         .map(|weights| queries.answer(&weights, &job.words));
     let effort = Effort {
         columns: job.rows.width(),
+        screened,
         precision: fitter.precision,
         rounding_error: fitter.rounding_error,
         seconds: Stages {

@@ -10,15 +10,13 @@ use crate::meanings::Grammar;
 
 /// One mapping, ready to be multiplied.
 pub struct Model {
-    /// The fold that it has not seen.
-    pub fold: usize,
     pub control: bool,
     pub mapping: Right,
 }
 
 impl Model {
     pub fn holds_out(&self, batch: &Batch) -> bool {
-        self.fold == batch.fold
+        self.mapping.fold == batch.fold
     }
 }
 
@@ -112,7 +110,7 @@ impl<'a> Ledger<'a> {
             Some(centred) if search.centred && model.control => &mut centred.control,
             Some(centred) if search.centred => &mut centred.test,
             _ if model.control => outcome.control.tally(model.holds_out(batch)),
-            _ => outcome.folds[model.fold].tally(model.holds_out(batch)),
+            _ => outcome.folds[model.mapping.fold].tally(model.holds_out(batch)),
         };
         let reported = !search.centred && self.coverage.reports(model, batch);
         let words = self.words(batch, model);

@@ -16,12 +16,11 @@ pub(crate) mod semantics;
 mod speakers;
 mod summary;
 pub(crate) mod survey;
+pub(crate) mod tuning;
 mod weights;
 
 pub use cross_validate::{Effort, Options, Stages, cross_validate};
-pub use evaluation::{
-    Centred, Evaluation, FoldOutcome, Prediction, SpaceOutcome, TOP, Tally, WordTally,
-};
+pub use evaluation::{Evaluation, FoldOutcome, Prediction, SpaceOutcome, TOP, Tally, WordTally};
 pub use files::write_predictions;
 pub use folds::Split;
 pub use learning::Learning;

@@ -1,5 +1,7 @@
 //! Streams the rows through some folds' mappings, and searches for each ŝ among the words.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use faer::MatRef;
 
 use super::candidates::Candidates;
@@ -35,6 +37,8 @@ pub struct Scorer<'a> {
     centred: Vec<Search>,
     ledger: Ledger<'a>,
     survey: Option<Survey<'a>>,
+    /// The tokens that have gone through a screen, once for each pass.
+    pub screened: AtomicUsize,
 }
 
 /// A screen, and the models that it serves, its base first.
@@ -57,6 +61,7 @@ impl<'a> Scorer<'a> {
             layout,
             given: Vec::new(),
             centred: Vec::new(),
+            screened: AtomicUsize::new(0),
             ledger: Ledger::new(words, scoring.grammar, scoring.coverage, scoring.folds),
             survey: Survey::new(backend, layout, spaces, words[0].len(), scoring.wanted)?,
         };
@@ -87,9 +92,8 @@ impl<'a> Scorer<'a> {
     pub fn upload(&self, mapping: Mapping) -> Result<Vec<Model>> {
         let model = |(values, control): (Vec<f32>, bool)| {
             Ok(Model {
-                fold: mapping.fold,
                 control,
-                mapping: self.rows.right(values)?,
+                mapping: self.rows.right(values, mapping.fold)?,
             })
         };
         [(mapping.values, false)]
@@ -209,7 +213,7 @@ impl<'a> Scorer<'a> {
             };
             let batches: Vec<&Batch> = self.rows.batches().iter().filter(mine).collect();
             let mut based = fits.clone();
-            based.sort_by_key(|fit| fit.fold != fits[round].fold);
+            based.sort_by_key(|fit| fit.mapping.fold != fits[round].mapping.fold);
             let screened = centre
                 .as_ref()
                 .and_then(|centre| self.screen(based, &batches, centre));
@@ -252,7 +256,8 @@ impl<'a> Scorer<'a> {
         let mut ranked = Vec::new();
         for &model in models {
             let screened = screened.filter(|_| !model.control);
-            let is_refit = screened.is_some_and(|it| it.models[0].fold != model.fold);
+            let is_refit =
+                screened.is_some_and(|it| it.models[0].mapping.fold != model.mapping.fold);
             if is_refit || !self.ledger.coverage.scores(model, batch) {
                 continue;
             }
@@ -274,6 +279,7 @@ impl<'a> Scorer<'a> {
     fn enter_screened(&self, batch: &Batch, screened: &Screened<'_>, rows: &Tile, base: &Tile) {
         let targets = |search| self.targets(batch, screened.models[0], search);
         let targets: Vec<_> = self.given.iter().map(targets).collect();
+        self.screened.fetch_add(batch.tokens.len(), Relaxed);
         let standings = screened.screen.rank(rows, base, &targets);
         for (model, standings) in screened.models.iter().zip(standings.chunks(targets.len())) {
             for (search, standings) in self.given.iter().zip(standings) {

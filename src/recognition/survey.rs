@@ -89,7 +89,9 @@ impl<'a> Survey<'a> {
     pub fn bytes(spaces: &[Space], tokens: usize) -> usize {
         let space =
             |space: &Space| size_of_val(&space.vectors[..]) + tokens * size_of::<Measures>();
-        let workers = rayon::current_num_threads() * CORRELATIONS * size_of::<f32>();
+        let words = spaces[0].vectors.len() / spaces[0].dimensions;
+        let workers =
+            (rayon::current_num_threads() * CORRELATIONS).min(tokens * words) * size_of::<f32>();
         workers + spaces.iter().map(space).sum::<usize>()
     }
 

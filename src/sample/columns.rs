@@ -3,6 +3,7 @@
 use super::Sample;
 use crate::Result;
 use crate::meanings::Word;
+use crate::store::selection::cells;
 use crate::table::{Values, find_column, is_missing_in, no_such_column};
 
 /// The column that says who spoke a token.
@@ -17,12 +18,9 @@ impl Sample {
         if find_column(&["word"], name).is_some() {
             return Ok(words.map(|word| word.word.as_str()).collect());
         }
-        if let Ok(cells) = self.store.cells(name) {
-            return Ok(self
-                .tokens
-                .iter()
-                .map(|token| cells[token.row as usize])
-                .collect());
+        let tokens = (0..self.tokens.len()).map(|token| self.token(token));
+        if let Ok(cells) = cells(self.store.columns(), tokens, name) {
+            return Ok(cells);
         }
         let names = self.lexicon_columns();
         let Some(column) = find_column(&names, name) else {

@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::meanings::labels::Labels;
 use crate::meanings::{Meanings, Sources, Word};
 use crate::progress::Progress;
+use crate::store::profile::Profile;
 use crate::store::selection::{Condition, NOT_CHOSEN, unchosen};
 use crate::store::{LeftOut, Store, Token};
 
@@ -38,6 +39,8 @@ pub struct Sample {
     pub tokens: Vec<Spoken>,
     /// All other tokens, with those that the store had left out.
     pub left_out: Vec<LeftOut>,
+    /// Where a matrix's values lie.
+    pub profile: Profile,
     /// Whether [`Sample::finish`] centres the spaces.
     pub centred: bool,
     /// What its tokens were chosen by.
@@ -57,16 +60,18 @@ impl Sample {
         let labels = Labels::of_store(&store, sources.meaning.as_deref(), sources.features());
         let (meanings, word_of) = Meanings::load(&labels, sources, progress)?;
         let word_of = labels.of_token.iter().map(|&label| &word_of[label]);
-        let mut sample = Self::new(store, meanings, word_of)?;
+        let mut sample = Self::new(store, meanings, word_of, progress)?;
         sample.keep_frequent(min_tokens)?;
         Ok(sample)
     }
 
     /// `word_of` has each stored token's place among the meanings, or the reason why it has none.
+    /// A matrix's extreme rows are left out too.
     pub fn new<'a>(
         store: impl Into<Arc<Store>>,
         meanings: Meanings,
         word_of: impl Iterator<Item = &'a Result<usize, String>>,
+        progress: &dyn Progress,
     ) -> Result<Self> {
         let store = store.into();
         let mut tokens = Vec::with_capacity(store.tokens().len());
@@ -82,6 +87,10 @@ impl Sample {
                 }
             }
         }
+        let mut rows: Vec<u32> = tokens.iter().map(|token| token.row).collect();
+        let (profile, extreme) = Profile::of(&store, &mut rows, progress)?;
+        tokens.retain(|token| rows.binary_search(&token.row).is_ok());
+        left_out.extend(extreme);
         tokens
             .par_sort_unstable_by_key(|token| (token.word, &store.tokens()[token.row as usize].id));
         let mut sample = Self {
@@ -89,6 +98,7 @@ impl Sample {
             meanings,
             tokens,
             left_out,
+            profile,
             centred: false,
             conditions: Vec::new(),
         };

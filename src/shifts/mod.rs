@@ -11,7 +11,7 @@ use statrs::statistics::Statistics;
 
 pub use map::Map;
 
-use crate::backend::{Backend, Shape, Standing, Values};
+use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::meanings::paradigms::Predicted;
 use crate::meanings::{Keyed, Paradigms, Terms, cosine, dot, unit_rows};
@@ -259,48 +259,30 @@ fn judge(
     backend: &dyn Backend,
     progress: &dyn Progress,
 ) -> Result<Vec<Outcome>> {
-    let columns = paradigms.gold.dimensions;
-    let rows = (backend.tile_limit() / columns.max(Standing::WIDTH)).clamp(1, 1024);
-    let batches = predicted
-        .par_chunks(rows * columns)
-        .zip(paradigms.pairs.par_chunks(rows));
-    let batches = batches.map(|(predicted, pairs)| {
-        let tile = backend.upload(
-            Values::Single(predicted),
-            Shape {
-                rows: pairs.len(),
-                columns,
-            },
-        )?;
-        let targets: Vec<_> = pairs
+    let words: Vec<u32> = paradigms
+        .pairs
+        .iter()
+        .map(|pair| pair.inflected as u32)
+        .collect();
+    let ranked = candidates.rank(backend, predicted, &words, progress)?;
+    let rows = predicted
+        .par_chunks_exact(paradigms.gold.dimensions)
+        .zip(ranked)
+        .zip(words);
+    let outcomes = rows.map(|((predicted, said), word)| {
+        let real = paradigms.gold.vector(word as usize);
+        let errors = predicted
             .iter()
-            .map(|pair| candidates.target(pair.inflected as u32))
-            .collect();
-        let standings = backend.download(vec![backend.rank(
-            tile.whole(),
-            &candidates.panels,
-            &targets,
-        )?])?;
-        progress.advance(pairs.len() as u64);
-        let rows = predicted
-            .chunks_exact(columns)
-            .zip(bytemuck::cast_slice(&standings[0]));
-        let outcomes = rows.zip(pairs).map(|((predicted, standing), pair)| {
-            let real = paradigms.gold.vector(pair.inflected);
-            let errors = predicted
-                .iter()
-                .zip(real)
-                .map(|(&a, &b)| (f64::from(a) - f64::from(b)).powi(2));
-            Outcome {
-                cosine: cosine(predicted, real),
-                distance: errors.sum::<f64>().sqrt(),
-                length: dot(predicted, predicted).sqrt(),
-                rank: candidates.prediction(pair.inflected as u32, standing).rank,
-            }
-        });
-        Ok(outcomes.collect::<Vec<_>>())
+            .zip(real)
+            .map(|(&a, &b)| (f64::from(a) - f64::from(b)).powi(2));
+        Outcome {
+            cosine: cosine(predicted, real),
+            distance: errors.sum::<f64>().sqrt(),
+            length: dot(predicted, predicted).sqrt(),
+            rank: said.rank,
+        }
     });
-    Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+    Ok(outcomes.collect())
 }
 
 fn summarise(outcomes: &Outcomes, chosen: &[usize]) -> Method {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::PLACE_COLUMNS;
 use super::manifest::TOKEN_COLUMNS;
-use crate::table::{Column, Table};
+use crate::table::{Column, Table, same_name};
 
 /// Columns that sonolex looks for, and that are therefore stored in lower case.
 const KNOWN_COLUMNS: [&str; 3] = ["channel", "speaker", "phones"];
@@ -14,7 +14,7 @@ pub fn carried_columns(table: &Table, taken: &[&str]) -> Vec<(Column, String)> {
     let mut used: HashSet<String> = TOKEN_COLUMNS.map(String::from).into();
     let mut carried = Vec::new();
     for (column, written) in table.columns() {
-        let same = |name: &&&str| name.eq_ignore_ascii_case(written);
+        let same = |name: &&&str| same_name(name, written);
         if taken.iter().any(|name| same(&name)) {
             continue;
         }

@@ -5,6 +5,7 @@ mod columns;
 mod element;
 mod export;
 mod manifest;
+pub mod profile;
 mod reader;
 mod rows;
 pub mod selection;

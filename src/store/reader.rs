@@ -204,17 +204,6 @@ impl Store {
         self.parts[0].manifest.element
     }
 
-    /// The largest magnitude in each column of an f32 or f64 store. Empty for other stores.
-    pub fn largest(&self) -> Vec<f64> {
-        let mut largest = self.parts[0].manifest.largest.clone();
-        for part in &self.parts[1..] {
-            for (all, &own) in largest.iter_mut().zip(&part.manifest.largest) {
-                *all = all.max(own);
-            }
-        }
-        largest
-    }
-
     /// The tokens, in the order of their rows. A token is known by its index here.
     pub fn tokens(&self) -> &[Token] {
         &self.tokens

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::{LeftOut, Store};
+use super::{LeftOut, Store, Token};
 use crate::error::{Error, Result};
 use crate::format::list;
 use crate::progress::Progress;
@@ -15,8 +15,7 @@ use crate::table::{Values, find_column, key, no_such_column, same_name};
 pub const NOT_CHOSEN: &str = "not chosen by --where";
 
 /// `COLUMN=VALUE` or `COLUMN!=VALUE`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Condition {
     column: String,
     equal: bool,
@@ -50,9 +49,9 @@ impl fmt::Display for Condition {
     }
 }
 
-impl From<Condition> for String {
-    fn from(condition: Condition) -> Self {
-        condition.to_string()
+impl Serialize for Condition {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
@@ -106,30 +105,34 @@ pub fn unchosen<'a>(
     Ok(details)
 }
 
-impl Store {
-    /// Each token's cell in the column `name`, which may also be `token` or `word`.
-    pub fn cells(&self, name: &str) -> Result<Vec<&str>> {
-        let names = || {
-            ["token", "word"]
-                .into_iter()
-                .chain(self.columns().iter().map(String::as_str))
-        };
-        let column = find_column(&Vec::from_iter(names()), name);
-        let column = column.ok_or_else(|| no_such_column(name, names()))?;
-        let cells = self.tokens().iter().map(|token| match column {
-            0 => token.id.as_str(),
-            1 => &token.word,
-            other => &token.cells[other - 2],
-        });
-        Ok(cells.collect())
-    }
+/// Each token's cell in the one of their `columns` that is called `name`, or its `token` or `word`.
+pub fn cells<'a>(
+    columns: &[String],
+    tokens: impl Iterator<Item = &'a Token>,
+    name: &str,
+) -> Result<Vec<&'a str>> {
+    let names = || {
+        ["token", "word"]
+            .into_iter()
+            .chain(columns.iter().map(String::as_str))
+    };
+    let column = find_column(&Vec::from_iter(names()), name);
+    let column = column.ok_or_else(|| no_such_column(name, names()))?;
+    let cells = tokens.map(|token| match column {
+        0 => token.id.as_str(),
+        1 => &token.word,
+        other => &token.cells[other - 2],
+    });
+    Ok(cells.collect())
+}
 
+impl Store {
     /// The same store with only the tokens that meet the conditions. The others are listed as left out.
     pub fn choose(mut self, conditions: &[Condition], progress: &dyn Progress) -> Result<Self> {
         let details = unchosen(
             conditions,
             self.tokens().len(),
-            |name| self.cells(name),
+            |name| cells(self.columns(), self.tokens().iter(), name),
             progress,
         )?;
         let listed = |(token, detail): (usize, Option<String>)| {

@@ -19,7 +19,7 @@ use crate::tensors::Format;
 
 const FORMAT: Format = Format {
     name: "voicing model",
-    version: 1,
+    versions: 1..=1,
     made_by: "`sonolex voicing pretrain`, or `voicing run` under models/",
 };
 const HEAD: [&str; 2] = ["head.weight", "head.bias"];
@@ -91,7 +91,7 @@ impl Model {
             inventory: symbol_names(&self.inventory),
             pretraining: self.pretraining.clone(),
         };
-        FORMAT.to_bytes(&description, views)
+        FORMAT.to_bytes(1, &description, views)
     }
 
     /// Writes `models/NAME.safetensors`.

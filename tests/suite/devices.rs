@@ -79,19 +79,26 @@ fn the_self_check_fails_every_kernel_that_is_wrong() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_trial_that_crashes_fails_its_variant() {
-    let mut program = std::process::Command::new(env!("CARGO_BIN_EXE_sonolex"));
-    let trials = try_in_child(
-        program.arg("--crash"),
-        Variant::PORTABLE[1],
-        Duration::from_secs(600),
-    )
-    .unwrap();
+    // The real trial runs, and is aborted once it has loaded its driver, as a failed assertion there would.
+    let abort = "until grep -q vulkan /proc/$$/maps || [ ! -e /proc/$$/maps ]; do sleep 0.01; done; kill -ABRT $$";
+    let mut program = std::process::Command::new("sh");
+    program.args([
+        "-c",
+        &format!("ulimit -c 0; ({abort}) & exec \"$0\" devices --device 0 --try $1"),
+    ]);
+    program.args([
+        env!("CARGO_BIN_EXE_sonolex"),
+        &Variant::PORTABLE[1].to_string(),
+    ]);
+    let trials =
+        try_in_child(&mut program, Variant::PORTABLE[1], Duration::from_secs(600)).unwrap();
     assert_eq!(trials.len(), Task::ALL.len());
     assert!(
         trials
             .iter()
-            .all(|trial| matches!(&trial.outcome, Outcome::Failed(why) if why.contains("crashed")))
+            .all(|trial| matches!(&trial.outcome, Outcome::Failed(why) if why.contains("crashed") && why.contains("SIGABRT")))
     );
 }
 

@@ -323,8 +323,13 @@ fn assert_matches_naive_code(backend: &dyn Backend) {
 #[test]
 fn every_figure_matches_naive_code_on_the_cpu() {
     assert_matches_naive_code(&Cpu::default());
-    assert_matches_naive_code(&Cpu::with_tile_limit(6000));
     assert_matches_naive_code(&Cpu::with_tile_limit(6000).without_integers());
+}
+
+#[test]
+#[ignore = "needs the integer instructions"]
+fn integer_distances_match_naive_code() {
+    assert_matches_naive_code(&Cpu::with_tile_limit(6000).with_integers());
 }
 
 #[test]
@@ -458,6 +463,27 @@ fn one_mantel_test_in_twenty_is_significant_with_shuffled_meanings() {
         significant.iter().all(|count| (10..=32).contains(count)),
         "{significant:?}"
     );
+}
+
+#[test]
+fn a_tokens_unspaced_phones_are_not_one_phone_and_its_alternatives_are_not_glued() {
+    let (folder, sources, mut tokens) = corpus(8, 1, true);
+    let mut found = |phones: &dyn Fn(usize) -> String| {
+        tokens
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, said)| said.phones = phones(at));
+        run(&load(&folder, &sources, &tokens), &options(1))
+    };
+    let phones = |at: usize| format!("K {} T{}", ["AE", "IY", "UW"][at % 3], " S".repeat(at % 4));
+    let r = |found: Isomorphy| found.spaces[0].phones.unwrap().r;
+    assert_eq!(
+        r(found(&|at| format!("{} / D AO G", phones(at)))),
+        r(found(&phones))
+    );
+    let unspaced = found(&|at| phones(at).replace(' ', ""));
+    assert_eq!(unspaced.details.tokens_with_unspaced_phones, 16);
+    assert_eq!(r(unspaced), r(found(&|_| String::new())));
 }
 
 #[test]

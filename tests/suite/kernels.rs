@@ -320,8 +320,13 @@ pub fn open(variant: Variant, limits: Limits) -> Gpu {
 
 #[test]
 fn the_cpu_conforms() {
-    conforms(&Cpu::with_tile_limit(TINY.tile));
     conforms(&Cpu::with_tile_limit(TINY.tile).without_integers());
+}
+
+#[test]
+#[ignore = "needs the integer instructions"]
+fn the_integer_kernels_conform() {
+    conforms(&Cpu::with_tile_limit(TINY.tile).with_integers());
 }
 
 #[test]

@@ -134,11 +134,18 @@ pub fn sample(folder: &Path, stores: &[&str]) -> Sample {
     Sample::load(Store::open(&stores).unwrap(), &sources, 1, &Silent).unwrap()
 }
 
+/// Correlations closer than this are a near-tie: twice what the solver lets rounding do to ŝ.
+pub const NEAR: f64 = 1e-3;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Said {
     pub predicted: usize,
     pub rank: usize,
     pub correlation: f64,
+    /// The best and the worst rank, if near-ties fall either way.
+    pub ranks: [usize; 2],
+    /// A bit for each word that nearly ties with the best.
+    pub nearly_best: u64,
 }
 
 pub struct Oracle<'a> {
@@ -146,6 +153,12 @@ pub struct Oracle<'a> {
     c: Mat<f64>,
     /// Each fold's training rows, with zeros for the others, and their CᵀC.
     folds: Vec<(Mat<f64>, Mat<f64>)>,
+}
+
+impl Said {
+    pub fn is_near_tie(&self) -> bool {
+        self.ranks[0] != self.ranks[1] || self.nearly_best.count_ones() > 1
+    }
 }
 
 impl<'a> Oracle<'a> {
@@ -173,6 +186,17 @@ impl<'a> Oracle<'a> {
 
     /// What one fold's mapping makes of every token, in each space, if the tokens are these words.
     pub fn fit(&self, fold: usize, ridge: f64, words: &[usize]) -> Vec<Vec<Said>> {
+        self.fit_spaces(fold, ridge, words, false)
+    }
+
+    /// The same, perhaps with the words' mean vector taken off each space first.
+    pub fn fit_spaces(
+        &self,
+        fold: usize,
+        ridge: f64,
+        words: &[usize],
+        centred: bool,
+    ) -> Vec<Vec<Said>> {
         let (training, gram) = &self.folds[fold];
         let system = gram + Mat::<f64>::identity(gram.nrows(), gram.nrows()) * ridge.max(1e-6);
         let factor = system.llt(Side::Lower).unwrap();
@@ -182,6 +206,15 @@ impl<'a> Oracle<'a> {
                 .chunks(DIMENSIONS)
                 .map(|v| v.iter().map(|&x| x.into()).collect())
                 .collect();
+            let mean = |d: usize| {
+                f64::from(centred) * vectors.iter().map(|v| v[d]).sum::<f64>()
+                    / vectors.len() as f64
+            };
+            let vectors = Vec::from_iter(
+                vectors
+                    .iter()
+                    .map(|v| Vec::from_iter((0..DIMENSIONS).map(|d| v[d] - mean(d)))),
+            );
             let s = Mat::from_fn(words.len(), DIMENSIONS, |i, d| vectors[words[i]][d]);
             let mut f = factor.solve(training.transpose() * &s);
             // At a ridge of 1e-6 the normal equations lose digits even in f64. This wins them back.
@@ -198,6 +231,17 @@ impl<'a> Oracle<'a> {
                     predicted,
                     rank: r.iter().filter(|&&other| other >= r[word]).count(),
                     correlation: r[word],
+                    ranks: [NEAR, -NEAR].map(|gap| {
+                        r.iter()
+                            .filter(|&&other| other == r[word] || other >= r[word] + gap)
+                            .count()
+                    }),
+                    nearly_best: (0..r.len())
+                        .filter(|&w| {
+                            w == predicted || r[w] != r[predicted] && r[w] > r[predicted] - NEAR
+                        })
+                        .map(|w| 1 << w)
+                        .sum(),
                 }
             };
             words.iter().enumerate().map(said).collect()

@@ -41,9 +41,14 @@ fn every_recipe_runs_and_does_what_it_says() {
             .collect::<Vec<_>>()
     };
     let folds = ["token", "fold"];
-    assert_eq!(cells("by-triphones", folds), cells("sonolex-demo", folds));
+    assert_eq!(cells("by-triphones", folds), cells("unheard", folds));
     assert!(said("unheard").iter().all(|row| row["word"].ends_with('s')));
-    assert_eq!(said("two-spaces").len(), 2 * said("measured").len());
+    assert_eq!(3 * said("two-spaces").len(), 2 * said("measured").len());
+    assert!(
+        said("subset")
+            .iter()
+            .all(|row| row["number"] == "sg" && row["folder"] != "espeak-en-gb-f3")
+    );
     assert!(
         said("homographs")
             .iter()
@@ -62,17 +67,74 @@ fn every_recipe_runs_and_does_what_it_says() {
     assert!(2 * heard.iter().filter(|row| row["rank"] == "1").count() > heard.len());
 }
 
+/// The t values of the two measures, from a script that prints a model's coefficients.
+fn t_values(folder: &Path, script: &str) -> [f64; 2] {
+    std::fs::write(folder.join("model.R"), script).unwrap();
+    let table = run(folder, "Rscript", "--vanilla", "model.R");
+    ["scale(l1_norm)", "scale(density)"].map(|name| {
+        let line = table
+            .lines()
+            .find(|line| line.starts_with(name))
+            .expect(&table);
+        line.split_whitespace().last().unwrap().parse().unwrap()
+    })
+}
+
+/// As the manual of 0.1 had it, with measures of the recordings themselves.
+const RELEASED_MODEL: &str = r#"library(lme4)
+read <- function(file) read.csv(file, na.strings = "", encoding = "UTF-8")
+said <- subset(read("measured/predictions.csv"), space == "gold")
+times <- read("sonolex-demo/store/tokens.csv")[c("token", "start", "end")]
+tokens <- merge(said, times, by = "token")
+model <- lmer(log(end - start) ~ scale(l1_norm) + scale(density) + (1 | word) + (1 | folder), tokens)
+print(summary(model)$coefficients)"#;
+
 #[test]
 #[ignore = "needs R with lme4"]
-fn r_fits_a_mixed_model_to_the_measures() {
+fn the_mixed_model_finds_nothing_when_the_words_are_shuffled() {
+    const SHUFFLES: u64 = 10;
     let dir = tempfile::tempdir().unwrap();
-    let needed = blocks("sh")
-        .filter(|script| script.contains("sonolex demo\n") || script.contains("--out measured"));
-    needed.for_each(|script| _ = run(dir.path(), "sh", "-ec", script));
-    std::fs::write(dir.path().join("model.R"), blocks("r").next().unwrap()).unwrap();
-    let table = run(dir.path(), "Rscript", "--vanilla", "model.R");
+    let shell = |script: &str| _ = run(dir.path(), "sh", "-ec", script);
+    let block = |mark: &str| blocks("sh").find(|script| script.contains(mark)).unwrap();
+    shell(block("sonolex demo\n"));
+    shell("sonolex export sonolex-demo/store --out shuffled");
+    let table = dir.path().join("shuffled/tokens.csv");
+    let mut reader = csv::Reader::from_path(&table).unwrap();
+    let header = reader.headers().unwrap().clone();
+    let tokens: Vec<csv::StringRecord> = reader.records().map(Result::unwrap).collect();
+    let mut significant = 0;
+    for seed in 0..SHUFFLES {
+        let mut donors = Vec::from_iter(&tokens);
+        donors.sort_by_key(|token| sonolex::internals::random::key(seed, "shuffle", &token[0]));
+        let mut writer = csv::Writer::from_path(&table).unwrap();
+        writer.write_record(&header).unwrap();
+        for (token, donor) in tokens.iter().zip(donors) {
+            let cells = header.iter().zip(token).zip(donor);
+            let cells = cells.map(|((name, own), given)| {
+                if ["word", "phones"].contains(&name) {
+                    given
+                } else {
+                    own
+                }
+            });
+            writer.write_record(cells).unwrap();
+        }
+        drop(writer);
+        shell("rm -rf triphones measured; sonolex import shuffled --out speech --force");
+        shell("sonolex import speech --ngrams 3 --lexicon lexicon.csv --out triphones");
+        shell(block("--out measured"));
+        let found = t_values(dir.path(), blocks("r").next().unwrap());
+        significant += found.iter().filter(|t| t.abs() > 1.96).count();
+    }
+    // Of 20 tests at 5%, four or more are significant once in sixty times.
+    assert!(significant < 4, "{significant}");
+
+    shell(
+        "sonolex evaluate speech --vectors vectors.txt --test-only --measures --out measured --force",
+    );
     assert!(
-        table.contains("scale(density)") && table.contains("t value"),
-        "{table}"
+        t_values(dir.path(), RELEASED_MODEL)
+            .iter()
+            .any(|t| t.abs() > 5.0)
     );
 }

@@ -7,7 +7,7 @@ use sonolex::internals::mapping::{Precision, Ridge};
 use sonolex::internals::memory::Budget;
 use sonolex::internals::progress::Silent;
 use sonolex::internals::recognition::{
-    self, Effort, Evaluation, FoldOutcome, Options, Split, folds,
+    self, Effort, Evaluation, FoldOutcome, Options, Scores, Split, folds,
 };
 use sonolex::internals::sample::Sample;
 
@@ -52,15 +52,6 @@ fn gpu(tile: usize, resident_bytes: usize) -> Gpu {
     Gpu::open(&gpu::find(None).unwrap(), options).unwrap()
 }
 
-fn screening(rows: usize, integers: bool) -> Cpu {
-    let cpu = Cpu::default().screening_from(rows);
-    if integers {
-        cpu
-    } else {
-        cpu.without_integers()
-    }
-}
-
 fn assert_scores(
     outcome: &FoldOutcome,
     said: &[Said],
@@ -70,21 +61,41 @@ fn assert_scores(
 ) {
     let scores = outcome.scores();
     for (scores, test) in [(scores.train.unwrap(), false), (scores.test.unwrap(), true)] {
-        let pairs: Vec<_> = (0..words.len())
-            .filter(|&t| held(t) == test)
-            .map(|t| (words[t], said[t]))
-            .collect();
-        let found = scores
-            .top
-            .into_iter()
-            .chain([scores.weighted_f1, scores.macro_f1]);
-        for (found, expected) in found.zip(oracle::metrics(&pairs)) {
-            // A near-tie or two may fall the other way.
-            assert!(
-                (found - expected).abs() < 0.003,
-                "{case}, test {test}: {found} for {expected}"
-            );
-        }
+        let tokens = (0..words.len()).filter(|&t| held(t) == test);
+        assert_metrics(
+            scores,
+            &Vec::from_iter(tokens.map(|t| (words[t], said[t]))),
+            case,
+        );
+    }
+}
+
+/// Scores may differ from the oracle's only as far as its near-ties can explain.
+fn assert_metrics(scores: Scores, pairs: &[(usize, Said)], case: &str) {
+    let share = |rank: usize, end: usize| {
+        pairs
+            .iter()
+            .filter(|(_, said)| said.ranks[end] <= rank)
+            .count() as f64
+            / pairs.len() as f64
+    };
+    for (rank, found) in (1..).zip(scores.top) {
+        assert!(
+            (share(rank, 1)..=share(rank, 0)).contains(&found),
+            "{case}: top-{rank}"
+        );
+    }
+    let ties = pairs.iter().filter(|(_, said)| said.is_near_tie()).count();
+    let found = scores
+        .top
+        .into_iter()
+        .chain([scores.weighted_f1, scores.macro_f1]);
+    for (found, expected) in found.zip(oracle::metrics(pairs)) {
+        let tolerance = if ties == 0 { 1e-12 } else { 0.003 };
+        assert!(
+            (found - expected).abs() < tolerance,
+            "{case}: {found} for {expected}"
+        );
     }
 }
 
@@ -110,6 +121,8 @@ fn assert_matches_oracle(
     for &ridge in ridges {
         let fits: Vec<_> = (0..3).map(|fold| oracle.fit(fold, ridge, &words)).collect();
         let control = oracle.fit(0, ridge, &permuted);
+        let centred = (ridge > 1.0)
+            .then(|| [0, 1, 2].map(|fold| oracle.fit_spaces(fold, ridge, &words, true)));
         for (index, &backend) in backends.iter().enumerate() {
             let mut options = folded(3);
             options.learning.ridge = Some(Ridge::Fixed(ridge));
@@ -118,20 +131,19 @@ fn assert_matches_oracle(
             assert_eq!(evaluation.spaces.len(), 3);
             for (space, outcome) in evaluation.spaces.iter().enumerate() {
                 let case = format!("ridge {ridge}, back end {index}, {}", outcome.name);
-                let agrees = |&token: &usize| {
-                    let (found, said) = (
-                        outcome.held_out[token],
-                        fits[fold_of[token] as usize][space][token],
-                    );
-                    let close = (f64::from(found.target_correlation.unwrap()) - said.correlation)
-                        .abs()
-                        < 2e-3;
-                    close
-                        && (found.predicted.unwrap() as usize, found.rank as usize)
-                            == (said.predicted, said.rank)
-                };
-                let share = (0..words.len()).filter(agrees).count() as f64 / words.len() as f64;
-                assert!(share >= 0.995, "{case}: {share} agree, {effort:?}");
+                for (token, found) in outcome.held_out.iter().enumerate() {
+                    let said = fits[fold_of[token] as usize][space][token];
+                    let error = f64::from(found.target_correlation.unwrap()) - said.correlation;
+                    let agrees = error.abs() < 2.0 * oracle::NEAR
+                        && (said.ranks[0]..=said.ranks[1]).contains(&(found.rank as usize))
+                        && said.nearly_best >> found.predicted.unwrap() & 1 == 1;
+                    assert!(agrees, "{case}: {found:?} for {said:?}, {effort:?}");
+                }
+                if let Some(centred) = &centred {
+                    let pair = |t: usize| (words[t], centred[fold_of[t] as usize][space][t]);
+                    let pairs: Vec<_> = (0..words.len()).map(pair).collect();
+                    assert_metrics(outcome.scores().centred.unwrap().test, &pairs, &case);
+                }
                 for (fold, fit) in fits.iter().enumerate() {
                     assert_scores(
                         &outcome.folds[fold],
@@ -163,7 +175,7 @@ fn both_back_ends_match_the_oracle_with_thin_late_chunks() {
     let efforts = assert_matches_oracle(
         &THIN,
         &[300.0, 0.02, 0.0],
-        &[&screening(1, true), &tiny, &gpu],
+        &[&Cpu::default().screening_from(1), &tiny, &gpu],
     );
     // Two slots and the tail, less the repeated recording, in multiples of 8.
     assert!(efforts.iter().all(|effort| effort.columns == 2 * 632 + 40));
@@ -223,22 +235,115 @@ fn differences(a: &Evaluation, b: &Evaluation) -> (u32, u32) {
         })
 }
 
+/// Holds the training tallies under a screen to those without one.
+fn assert_screening_changes_only_near_ties(cpu: Cpu) {
+    use crate::verdicts::simulation::{Design, Lexicon, Source};
+    let (_dir, ragged) = sample(&[2500, 900]);
+    // With 300 words of 300 dimensions, most of them wrong, shortlists take several bands, some are
+    // too long, and rounding leaves some rows in doubt.
+    let design = Design {
+        paired: true,
+        zipfian: true,
+        noise: 7.0,
+    };
+    let large = Lexicon::of_demo().speak(design, Source::Space("gold"), 1);
+    let cpu = cpu.screening_from(1);
+    let plain = Cpu::default().screening_from(usize::MAX).without_integers();
+    // 2 folds leave one refit; 18 take two passes.
+    for (sample, folds) in [
+        (&ragged, 2),
+        (&ragged, 18),
+        (&large.sample, 3),
+        (&large.sample, 10),
+    ] {
+        let mut options = folded(folds);
+        options.learning.ridge = Some(Ridge::Fixed(300.0));
+        let (expected, unscreened) = run(sample, options.clone(), &plain);
+        let (found, screened) = run(sample, options, &cpu);
+        assert!(unscreened.screened == 0 && screened.screened >= sample.tokens.len());
+        let (differing, all) = differences(&expected, &found);
+        assert!(
+            differing <= 2 + all / 20_000,
+            "{folds} folds: {differing} of {all}"
+        );
+    }
+}
+
 #[test]
 fn screening_changes_nothing_but_near_ties() {
-    let (_dir, sample) = sample(&[2500, 900]);
-    // 2 folds leave one refit; 18 take two passes.
-    for folds in [2, 10, 18] {
-        let plain = run(&sample, folded(folds), &screening(usize::MAX, false)).0;
-        for integers in [true, false] {
-            let (differing, all) = differences(
-                &plain,
-                &run(&sample, folded(folds), &screening(1, integers)).0,
-            );
-            assert!(
-                differing <= 2 + all / 20_000,
-                "{folds} folds, integers {integers}: {differing} of {all}"
-            );
-        }
+    assert_screening_changes_only_near_ties(Cpu::default().without_integers());
+}
+
+#[test]
+#[ignore = "needs the integer instructions"]
+fn integer_screening_changes_nothing_but_near_ties() {
+    assert_screening_changes_only_near_ties(Cpu::default().with_integers());
+}
+
+#[test]
+fn the_words_weights_give_the_held_out_predictions() {
+    let (dir, speech) = sample(&[700, 40]);
+    let line = |t: usize| format!("w{}{},{}\n", t / 2 % 25, ["", "s"][t % 2], 1 + t % 7);
+    let table: String = (0..150).map(line).collect();
+    std::fs::write(dir.path().join("words.csv"), format!("word,count\n{table}")).unwrap();
+    crate::support::run(dir.path(), "import words.csv --ngrams 2 --out ngrams");
+    for (sample, weight) in [
+        (speech, None),
+        (oracle::sample(dir.path(), &["ngrams"]), Some("count")),
+    ] {
+        let mut options = folded(3);
+        options.learning.weight = weight.map(Into::into);
+        assert_weights_give_predictions(&sample, &run(&sample, options, &Cpu::default()).0);
+    }
+}
+
+/// Each inflected token's weights times the vectors must correlate with its target as its ŝ does.
+fn assert_weights_give_predictions(sample: &Sample, evaluation: &Evaluation) {
+    let likeness = evaluation.likeness.as_ref().unwrap();
+    let gold = &sample.meanings.spaces[0];
+    let vector = |word: usize| Vec::from_iter(gold.vector(word).iter().map(|&x| f64::from(x)));
+    let correlation = |(weights, &word): (faer::RowRef<'_, f32>, &u32)| {
+        let value = |d: usize| {
+            weights
+                .iter()
+                .enumerate()
+                .map(|(w, &x)| f64::from(x * gold.vector(w)[d]))
+                .sum()
+        };
+        oracle::pearson(
+            &Vec::from_iter((0..gold.dimensions).map(value)),
+            &vector(word as usize),
+        )
+    };
+    let mut found: Vec<f64> = likeness
+        .by_token
+        .row_iter()
+        .zip(&likeness.tokens)
+        .map(correlation)
+        .collect();
+    let inflected = (0..sample.tokens.len()).filter(|&token| sample.word(token).is_inflected());
+    let own = |token: usize| {
+        evaluation.spaces[0].held_out[token]
+            .target_correlation
+            .unwrap()
+            .into()
+    };
+    let mut expected: Vec<f64> = inflected.map(own).collect();
+    found.sort_by(f64::total_cmp);
+    expected.sort_by(f64::total_cmp);
+    assert_eq!(found.len(), expected.len());
+    assert!(
+        found
+            .iter()
+            .zip(expected)
+            .all(|(found, expected)| (found - expected).abs() < 1e-4)
+    );
+    for (row, &word) in likeness.words.iter().enumerate() {
+        let tokens = (0..found.len()).filter(|&token| likeness.tokens[token] == word);
+        let sum = tokens.fold(faer::Row::zeros(likeness.by_word.ncols()), |sum, token| {
+            sum + likeness.by_token.row(token)
+        });
+        assert!((sum - likeness.by_word.row(row)).norm_max() < 1e-3);
     }
 }
 

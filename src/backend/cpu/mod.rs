@@ -76,6 +76,16 @@ impl Cpu {
         }
     }
 
+    /// The same back end, which must have integer kernels.
+    #[cfg(feature = "internals")]
+    pub fn with_integers(self) -> Self {
+        assert!(
+            self.integers.is_some(),
+            "this processor lacks the integer instructions"
+        );
+        self
+    }
+
     /// A new tile, which `fill` is given full of zeros.
     fn make(&self, shape: Shape, fill: impl FnOnce(&mut [f32])) -> Result<Tile> {
         assert!(

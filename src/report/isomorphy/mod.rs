@@ -9,7 +9,7 @@ use super::chart::{self, space_label};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations};
 use crate::format::{count, counted, fixed, list};
 use crate::isomorphy::{
-    AtPhoneDistance, Details, Isomorphy, Link, MIN_WORDS, QUANTILES, TokenPairs,
+    AtPhoneDistance, Details, Isomorphy, Link, MIN_WORDS, QUANTILES, TokenPairs, unspaced_note,
 };
 
 const TITLE: &str = "Isomorphy of form and meaning";
@@ -65,6 +65,9 @@ pub fn add(report: &mut Report, results: &Isomorphy) {
 }
 
 fn about_phones(section: &mut Section, details: &Details) {
+    if details.tokens_with_unspaced_phones > 0 {
+        section.warning(unspaced_note(details.tokens_with_unspaced_phones));
+    }
     if details.shuffled.phones.is_none() {
         return section.supply(format!(
             "Phone distance needs the phones of at least {MIN_WORDS} words. Give the lexicon or the \

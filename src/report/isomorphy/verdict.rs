@@ -7,9 +7,10 @@ use crate::report::{Cell, Table};
 
 pub const METHOD: &str = "For the verdict on isomorphy the vectors were centred, and the sums and \
     differences of the two words' lengths and log frequencies, a shared lemma and a shared \
-    inflectional value were partialled out of both distances. Words were permuted only among words of \
-    the same value and of like length and frequency, and p-values were corrected by Holm's method for \
-    all spaces and form distances.";
+    inflectional value were partialled out of both distances. For the test, the products of lengths and \
+    frequencies and whether both words were inflected were partialled out too. Whole lemmas were permuted, \
+    only among those of like length and frequency, and p-values were corrected by Holm's method for all \
+    spaces and form distances.";
 
 /// A partial correlation below this explains under 1% of the variance.
 const SLIGHT: f64 = 0.1;
@@ -67,8 +68,9 @@ pub fn finding(results: &Isomorphy) -> String {
             format!(" in {space}")
         };
         format!(
-            "{} for {form} distance{space} (corrected {}, {scope})",
+            "{} for {form} distance{space} ({} by the strict test, corrected {}, {scope})",
             fixed(verdict.partial_r, 3),
+            fixed(verdict.strict_r, 3),
             p_value(verdict.holm_p)
         )
     };
@@ -101,6 +103,7 @@ pub fn table(results: &Isomorphy) -> Table {
         "distance",
         "space",
         "partial r",
+        "strict r",
         "shuffled mean",
         "p",
         "corrected p",
@@ -112,6 +115,7 @@ pub fn table(results: &Isomorphy) -> Table {
             form.into(),
             space.into(),
             Cell::fixed(verdict.partial_r, 3),
+            Cell::fixed(verdict.strict_r, 3),
             Cell::fixed(verdict.null_mean, 3),
             Cell::p(verdict.p),
             Cell::p(verdict.holm_p),
@@ -121,8 +125,9 @@ pub fn table(results: &Isomorphy) -> Table {
     table
         .caption(
             "Form distance against the distance between centred vectors, with the two words' lengths and \
-             frequencies, a shared lemma and a shared inflection taken out of both. A shuffle gives each \
-             word the form of another of like length and frequency. Holm's correction is for all rows.",
+             frequencies, a shared lemma and a shared inflection taken out of both. The strict r, which is tested, is also \
+             without their products and without both words being inflected. A shuffle gives each lemma the \
+             forms of another of like length and frequency. Holm's correction is for all rows.",
         )
         .reading(
             "Frequent words are short and lie near the mean vector, which alone makes the distances \

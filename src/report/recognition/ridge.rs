@@ -4,11 +4,9 @@ use kuva::prelude::{LinePlot, Plot, TickFormat};
 use kuva::render::annotations::ReferenceLine;
 
 use super::Recognition;
-use crate::mapping::ChosenRidge;
+use crate::mapping::{ChosenRidge, CurvePoint};
 use crate::report::{Cell, Figure, Panel, Section, Table, chart};
 
-/// More curves than this would hide each other.
-const MOST_DRAWN: usize = 20;
 const CURVE: &str = chart::CATEGORIES[0];
 const CHOICE: &str = chart::CATEGORIES[1];
 
@@ -35,26 +33,16 @@ pub fn add(section: &mut Section, results: Recognition) {
         _ if least == most => format!("Every fold chose λ = {least}."),
         _ => format!("The folds chose from λ = {least} to {most}."),
     };
-    let curves = match ridges.len() {
-        1 => "error".into(),
-        ..=MOST_DRAWN => "each fold's error".into(),
-        _ => format!("error in the first {MOST_DRAWN} folds"),
-    };
-    let figure = Figure::new(
-        "ridge",
-        "The choice of the ridge",
-        vec![panel(&ridges[..ridges.len().min(MOST_DRAWN)])],
-    )
-    .legend([(curves, CURVE), ("chosen λ".into(), CHOICE)])
-    .numbers(numbers)
-    .caption(format!(
-        "The squared error to be expected on new tokens, estimated from the training tokens alone \
-             by generalised cross-validation. 1 is the error of predicting nothing. {choice}"
-    ))
-    .reading(
-        "λ is set to about half the value at the curve's lowest point, as shrinking also blurs the \
-             differences between words. Where the curve is flat, the choice hardly matters.",
-    );
+    // Folds share at most five searches, and take them in turn.
+    let searches = &ridges[..ridges.len().min(5)];
+    let figure = Figure::new("ridge", "The choice of the ridge", vec![panel(searches)])
+        .legend([("left-out training tokens", CURVE), ("chosen λ", CHOICE)])
+        .numbers(numbers)
+        .caption(format!(
+            "How many training tokens are recognised when each is left out of the fit. A few folds \
+             may share a search, which uses none of their tokens. {choice}"
+        ))
+        .reading("λ is taken from the curve's highest point. Where the curve is flat, the choice hardly matters.");
     section.figure(figure);
 }
 
@@ -72,9 +60,9 @@ fn panel(ridges: &[ChosenRidge]) -> Panel {
                 (low.min(x), high.max(x))
             })
     };
-    let (low, high) = range(points().map(|point| point.error).collect());
-    // The estimate grows without bound as a small λ fits the tokens exactly.
-    let high = high.min(1.2_f64.max(1.5 * low)).max(low + 1e-3);
+    let accuracy = |point: &CurvePoint| 100.0 * (1.0 - point.error);
+    let (low, high) = range(points().map(accuracy).collect());
+    let high = high.max(low + 1.0);
     let tried = points()
         .map(|point| point.ridge)
         .chain(ridges.iter().map(|chosen| chosen.ridge));
@@ -83,7 +71,7 @@ fn panel(ridges: &[ChosenRidge]) -> Panel {
         let points = chosen
             .curve
             .iter()
-            .map(|point| (point.ridge.log10(), point.error.min(100.0 * high)));
+            .map(|point| (point.ridge.log10(), accuracy(point)));
         LinePlot::new()
             .with_data(points)
             .with_color(CURVE)
@@ -100,7 +88,7 @@ fn panel(ridges: &[ChosenRidge]) -> Panel {
         ),
         false => format!("1e{exponent:.0}"),
     };
-    let mut layout = chart::layout(&plots, "λ", "estimated error")
+    let mut layout = chart::layout(&plots, "λ", "accuracy (%)")
         .with_x_axis_min((left - 0.1).floor())
         .with_x_axis_max((right + 0.1).ceil())
         .with_x_tick_step(chart::tick_step(right - left + 2.0, 1.0))

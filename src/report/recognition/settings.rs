@@ -3,6 +3,7 @@
 use crate::backend::Adapter;
 use crate::recognition::{Evaluation, Options, Split};
 use crate::report::{Report, citations};
+use crate::sample::Sample;
 
 /// Adds the settings of a cross-validation, and its sentences of the methods paragraph.
 pub fn add_settings(
@@ -10,7 +11,7 @@ pub fn add_settings(
     options: &Options,
     evaluation: &Evaluation,
     adapter: &Adapter,
-    centred: bool,
+    sample: &Sample,
 ) {
     let (folds, ridge) = (evaluation.fold_names.len(), evaluation.ridge());
     let auto = !evaluation.ridges[0].curve.is_empty();
@@ -27,8 +28,8 @@ pub fn add_settings(
     report.setting("computed on", adapter);
     let mut penalty = if auto {
         format!(
-            "ridge regression, with λ about half the value that minimised generalised \
-             cross-validation error on each fit's training tokens (median λ = {ridge})"
+            "ridge regression, with the λ under which training tokens were best recognised when they \
+             were left out (median λ = {ridge})"
         )
     } else if ridge == 0.0 {
         "least squares (the limit of a vanishing ridge penalty)".into()
@@ -55,6 +56,11 @@ pub fn add_settings(
         }
         Split::None => "on its training tokens".into(),
     };
+    let intercept = if options.learning.has_intercept(sample.store.forms()) {
+        "with an unpenalised intercept and without scaling"
+    } else {
+        "without intercept or scaling"
+    };
     let refitted = if folds == 1 {
         "the mapping"
     } else {
@@ -62,12 +68,12 @@ pub fn add_settings(
     };
     report.method(format!(
         "A linear mapping from form vectors to meanings (Baayen et al., 2019) was estimated by \
-         {penalty}, without intercept or scaling, and evaluated {test}. A token counted as \
+         {penalty}, {intercept}, and evaluated {test}. A token counted as \
          recognised if its predicted vector had a higher Pearson correlation with its own word's \
          vector than with any other word's. As a control, {refitted} was refitted with the word \
          labels permuted among the tokens."
     ));
-    if evaluation.spaces[0].centred.is_some() && !centred {
+    if evaluation.spaces[0].centred.is_some() && !sample.centred {
         report.method("A space was centred by subtracting the mean of the candidate words' vectors from each.");
     }
     report.cite(citations::DISCRIMINATIVE_LEXICON);

@@ -60,7 +60,12 @@ fn a_matrix_is_stored_exactly() {
         } else {
             vec![a.abs(), b.abs()]
         };
-        assert_eq!((store.element(), store.largest()), (element, largest));
+        assert_eq!(store.element(), element);
+        let stored = crate::support::json(folder.join("s/store.json"))["largest"].take();
+        assert_eq!(
+            serde_json::from_value::<Vec<f64>>(stored).unwrap_or_default(),
+            largest
+        );
         assert!(store.constant_columns().is_empty());
         same_after_export(folder, "s");
     }

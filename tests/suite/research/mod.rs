@@ -1,6 +1,7 @@
 //! A researcher's own forms, splits and predictors, through the command, against plain f64 code.
 
 mod auto;
+mod defaults;
 mod model;
 mod splits;
 mod trigrams;
@@ -110,6 +111,30 @@ fn fit(
         .solve(c.transpose() * s)
 }
 
+/// Ŝ for all rows, from [`fit`] with an unpenalised intercept.
+fn predict(
+    c: &Mat<f64>,
+    s: &Mat<f64>,
+    training: &[usize],
+    frequencies: &[f64],
+    ridge: f64,
+) -> Mat<f64> {
+    let total: f64 = training.iter().map(|&t| frequencies[t]).sum();
+    let means = |m: &Mat<f64>| {
+        let mean = |j| {
+            training
+                .iter()
+                .map(|&t| frequencies[t] * m[(t, j)])
+                .sum::<f64>()
+                / total
+        };
+        let means: Vec<f64> = (0..m.ncols()).map(mean).collect();
+        Mat::from_fn(m.nrows(), m.ncols(), |_, j| means[j])
+    };
+    let centred = c - means(c);
+    &centred * fit(&centred, &(s - means(s)), training, frequencies, ridge) + means(s)
+}
+
 /// The numeric columns of `predictions.csv` for one ŝ, straight from their definitions, and the
 /// words in order of correlation.
 fn define(
@@ -211,6 +236,7 @@ fn matrices_of_any_scale_match_the_oracle_in_both_forms() {
         ((300, 37), 1e-30, 1e4),
         ((90, 130), 1e20, 3.0),
         ((90, 130), 1.0, 1e4),
+        ((90, 400), 1.0, 1e5),
     ] {
         let dir = tempfile::tempdir().unwrap();
         let (c, s) = linear_job(dir.path(), shape, 10);
@@ -235,7 +261,7 @@ fn matrices_of_any_scale_match_the_oracle_in_both_forms() {
             let refit = |fold: usize| {
                 let training: Vec<usize> =
                     all.iter().copied().filter(|t| t / 10 % 3 != fold).collect();
-                &c * fit(
+                predict(
                     &c,
                     &s,
                     &training,

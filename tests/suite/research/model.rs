@@ -75,7 +75,7 @@ fn a_folds_model_gives_evaluates_predictions_even_for_longer_tokens() {
 }
 
 #[test]
-fn a_matrixs_model_chooses_the_folds_ridge_and_holds_f() {
+fn a_matrixs_model_holds_f_and_its_intercept() {
     for shape in [(240, 50), (90, 130)] {
         let dir = tempfile::tempdir().unwrap();
         let (c, s) = linear_job(dir.path(), shape, 10);
@@ -84,25 +84,34 @@ fn a_matrixs_model_chooses_the_folds_ridge_and_holds_f() {
         import_rows(dir.path(), "train", &c, &train, 10);
         import_rows(dir.path(), "test", &c, &test, 10);
         let flags = "--vectors vectors.bin --weight frequency";
-        run(
-            dir.path(),
-            &format!("evaluate train test {flags} --fold-column part --measures --out out"),
-        );
         run(dir.path(), &format!("fit train {flags} --out model"));
         run(dir.path(), "predict model test --out said");
-        assert_same(dir.path(), 1e-4, "a matrix");
-
         let ridge = json(dir.path().join("said/results.json"))["settings"]["ridge"]
             .as_f64()
             .unwrap();
+        run(
+            dir.path(),
+            &format!(
+                "evaluate train test {flags} --ridge {ridge} --fold-column part --measures --out out"
+            ),
+        );
+        assert_same(dir.path(), 1e-4, "a matrix");
+
         let frequencies: Vec<f64> = (0..shape.0).map(|t| (1 + t % 7) as f64).collect();
-        let expected = fit(&c, &s, &train, &frequencies, ridge);
+        let expected = predict(&c, &s, &train, &frequencies, ridge);
         let bytes = fs::read(dir.path().join("model")).unwrap();
         let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap();
-        let found: Vec<f64> =
-            bytemuck::pod_collect_to_vec(tensors.tensor("gold.F").unwrap().data());
-        let expected = (0..shape.1).flat_map(|i| row(expected.as_ref(), i));
-        assert_close(found.into_iter().zip(expected), 1e-4, "F");
+        let tensor =
+            |name| bytemuck::pod_collect_to_vec::<u8, f64>(tensors.tensor(name).unwrap().data());
+        let (mapping, intercept) = (tensor("gold.F"), tensor("gold.intercept"));
+        let found = &c * MatRef::from_row_major_slice(&mapping, shape.1, 12);
+        let pair = |at: usize| {
+            (
+                found[(at / 12, at % 12)] + intercept[at % 12],
+                expected[(at / 12, at % 12)],
+            )
+        };
+        assert_close((0..12 * shape.0).map(pair), 1e-4, "F and the intercept");
     }
 }
 

@@ -131,9 +131,9 @@ fn pseudowords(count: usize, letters: &[char]) -> Vec<String> {
 
 const CASES: [&str; 4] = [
     "--backend cpu",
-    "--backend gpu --weight frequency",
-    "--backend gpu --fold-column set",
-    "--backend cpu --fold-column set --weight frequency",
+    "--backend gpu --weight frequency --ridge 0.02",
+    "--backend gpu --fold-column set --ridge 0.02",
+    "--backend cpu --fold-column set --weight frequency --ridge 0.02",
 ];
 
 #[test]

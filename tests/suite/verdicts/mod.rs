@@ -1,7 +1,7 @@
 //! The verdicts and their sentences, on studies in which the truth is planted and in which there is none.
 
 mod nouns;
-mod simulation;
+pub mod simulation;
 
 use sonolex::internals::recognition::analysis::theory::Ground;
 use sonolex::internals::report::recognition::Recognition;

@@ -166,12 +166,12 @@ impl Lexicon {
     }
 
     /// A study in which frequent words are short, and both pull a word's vector their way. Unless
-    /// there is a `link`, its phones are random. A token's row holds its phones, with noise.
+    /// there is a `link`, its stem is random, and a plural adds a suffix to it. A token's row holds its phones, with noise.
     pub fn confound(&self, paired: bool, link: bool, seed: u64) -> Study {
         const PHONES: usize = 20;
         const LONGEST: usize = 12;
         let draws = &mut stream(seed, "confounded study", "");
-        let (mut meanings, _, counts) = self.vocabulary(paired, true, draws);
+        let (mut meanings, pairs, counts) = self.vocabulary(paired, true, draws);
         meanings.spaces.truncate(1);
         let gold = &mut meanings.spaces[0];
         let size = gold.dimensions;
@@ -200,7 +200,15 @@ impl Lexicon {
                     .filter(|_| link && draws.random_bool(0.7))
                     .unwrap_or_else(|| draws.random_range(0..PHONES))
             };
-            let phones: Vec<usize> = (0..length).map(&mut phone).collect();
+            let mut phones: Vec<usize> = (0..length).map(&mut phone).collect();
+            let singular = pairs[..spelled.len()]
+                .iter()
+                .position(|&pair| pair == pairs[spelled.len()]);
+            if word.is_inflected() {
+                phones = singular.map_or(phones, |at| Vec::clone(&spelled[at]));
+                phones.push(0);
+            }
+            let length = phones.len();
             for (j, value) in vector.iter_mut().enumerate() {
                 let pull = frequency * pulls[(0, j)] + (8.0 - length as f64) / 4.0 * pulls[(1, j)];
                 *value =
@@ -262,7 +270,7 @@ impl Study {
         writer.finish(serde_json::Value::Null, &[]).unwrap();
         let store = Store::open(&[folder.path()]).unwrap();
         Self {
-            sample: Sample::new(store, meanings, words.iter()).unwrap(),
+            sample: Sample::new(store, meanings, words.iter(), &Silent).unwrap(),
             _folder: folder,
         }
     }

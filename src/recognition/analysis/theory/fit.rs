@@ -1,6 +1,6 @@
 //! A theory's fit: does an inflected word sound like the words that its vector lies near?
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use faer::Mat;
 use rayon::prelude::*;
@@ -10,7 +10,7 @@ use crate::meanings::{Grammar, Space};
 use crate::random;
 use crate::recognition::analysis::bootstrap::{Estimate, Lemmas, Term};
 use crate::recognition::semantics::standardise;
-use crate::shuffles::{Shuffles, p_value};
+use crate::shuffles::{Shuffles, alike_lemmas, p_value};
 use crate::simd::{dot, vectorised};
 
 /// How many shuffles the fit is set against.
@@ -20,8 +20,6 @@ const MOST_WORDS: usize = 2500;
 
 /// Vectors change places among this many lemmas that are next to each other in frequency.
 const BLOCK: usize = 10;
-/// Fewer lemmas than this, with the same forms, would have too few orders.
-const FEWEST_ALIKE: usize = 4;
 
 pub struct Fits {
     pub each: [Fit; 2],
@@ -202,26 +200,10 @@ impl Contest<'_> {
     /// alone, forms that merely share a stem and a suffix could seem to favour a theory.
     fn shuffles(&self, words: &[u32], tested: usize) -> Shuffles {
         let grammar = |place: &u32| self.counted.grammar[words[*place as usize] as usize];
-        let kind = |place: &u32| (grammar(place).value, (*place as usize) < tested);
-        let mut places: Vec<u32> = (0..words.len() as u32).collect();
-        places.sort_by_key(|place| (grammar(place).lemma, kind(place)));
-        let mut alike = BTreeMap::<Vec<_>, Vec<Vec<u32>>>::new();
-        for lemma in places.chunk_by(|a, b| grammar(a).lemma == grammar(b).lemma) {
-            alike
-                .entry(lemma.iter().map(kind).collect())
-                .or_default()
-                .push(lemma.into());
-        }
-        let rare = alike.extract_if(.., |_, lemmas| lemmas.len() < FEWEST_ALIKE);
-        let rare: Vec<u32> = rare.flat_map(|(_, lemmas)| lemmas.concat()).collect();
-        for place in rare {
-            alike
-                .entry(vec![kind(&place)])
-                .or_default()
-                .push(vec![place]);
-        }
+        let kind = |place: u32| (grammar(&place).value, (place as usize) < tested);
+        let classes = alike_lemmas(words.len(), |place| grammar(&place).lemma, kind);
         let mut shuffles = Shuffles::new(words.len(), self.seed, "theories");
-        for mut units in alike.into_values() {
+        for mut units in classes {
             units.sort_by_cached_key(|unit| {
                 let words = unit.iter().map(|&place| words[place as usize]);
                 let tokens: u32 = words

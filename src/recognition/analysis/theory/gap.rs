@@ -6,8 +6,9 @@ use statrs::statistics::Statistics;
 use super::Contest;
 use crate::Result;
 use crate::backend::cpu::Cpu;
-use crate::backend::{Backend, Shape, Standing, Tile, Values, upload_panels};
+use crate::backend::{Backend, Shape, Tile, Values, upload_panels};
 use crate::meanings::Space;
+use crate::progress::Silent;
 use crate::recognition::candidates::Candidates;
 use crate::shuffles::Shuffles;
 
@@ -43,14 +44,12 @@ fn gaps(contest: &Contest<'_>) -> Result<Vec<f64>> {
         let accuracy = |index: usize| {
             let order = shuffles.order(index);
             let predicted = predict(&cpu, &weights, space, &order)?;
-            let words = || tokens.iter().map(|&word| order[word as usize]);
-            let targets: Vec<_> = words().map(|word| candidates.target(word)).collect();
-            let ranked = cpu.rank(predicted.whole(), &candidates.panels, &targets)?;
-            let ranked = cpu.download(vec![ranked])?;
-            let standings: &[Standing] = bytemuck::cast_slice(&ranked[0]);
-            let ranks = words()
-                .zip(standings)
-                .map(|(word, it)| candidates.prediction(word, it).rank);
+            let words: Vec<u32> = tokens.iter().map(|&word| order[word as usize]).collect();
+            let predicted = cpu.download(vec![predicted])?;
+            let ranks = candidates
+                .rank(&cpu, &predicted[0], &words, &Silent)?
+                .into_iter()
+                .map(|said| said.rank);
             Ok(ranks.filter(|&rank| rank == 1).count() as f64 / tokens.len() as f64)
         };
         (1..SHUFFLES + 1)
