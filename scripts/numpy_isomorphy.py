@@ -9,7 +9,8 @@ so both sides use the same rows, spaces and draws of tokens. Phones come from LE
 Rows are ragged float32, only one triangle is multiplied, and nothing of the size of all token
 pairs is stored. Every core runs its own BLAS calls, so that the element-wise work is parallel too.
 Prints the seconds of computing (loading and drawing are left out), the speed of the products, and
-the largest difference from the product's correlations.
+the largest difference from the product's correlations. It leaves out the product's verdicts and
+their shuffles.
 
 Needs numpy, scipy, pandas, rapidfuzz, threadpoolctl and xxhash.
 """
@@ -49,7 +50,7 @@ class Job:
     first: Array  # per token, its first chunk
     chunks: Array  # per token
     word: Array  # per token
-    spaces: list[Array]  # the shuffled control is last
+    spaces: list[Array]
     lemma: Array  # per word
     phones: list[list[str]]  # per word
     draws: Array  # trials x words
@@ -283,7 +284,7 @@ def load(export: Path, results: Path, lexicon: Path, summary: dict[str, Any]) ->
         first=np.cumsum(chunks) - chunks,
         chunks=chunks,
         word=word,
-        spaces=[*spaces, spaces[0][np.argsort(keys(seed, "shuffled meanings", names))]],
+        spaces=spaces,
         lemma=pd.factorize(words["lemma"])[0],
         phones=phones,
         draws=draws,
@@ -304,7 +305,7 @@ def main() -> None:
     with threadpool_limits(1):
         found, seconds = analyse(job)
     details = summary["isomorphy_details"]
-    links = [*summary["isomorphy"].values(), details["shuffled"]]
+    links = summary["isomorphy"].values()
     differences = {
         f"{form}.{name}": float(np.abs(values - [link[form][name] for link in links]).max())
         for form in ["audio", "phones"]
