@@ -75,7 +75,9 @@ pub fn value_key(cell: &str) -> String {
     let is_exact = cell.bytes().filter(u8::is_ascii_digit).count() <= EXACT_DIGITS;
     match number(cell).filter(|_| is_exact) {
         // Adding zero turns −0 into 0.
-        Some(number) => (number + 0.0).to_string(),
+        Some(number) if number.fract() == 0.0 => (number + 0.0).to_string(),
+        // The classes or sessions 9.1 and 9.10 are two.
+        Some(_) => cell.replace(',', ".").replace('−', "-"),
         None => fold(cell),
     }
 }

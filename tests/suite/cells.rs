@@ -10,7 +10,7 @@ fn spellings_of_one_value_share_a_key() {
     for (a, b) in [
         ("Ann", " ann"),
         ("1", "1.0"),
-        ("0,5", "0.50"),
+        ("0,5", "0.5"),
         ("1e+05", "100000"),
         ("ÉMILE", "e\u{301}mile"),
         ("İpek", "ipek"),
@@ -21,6 +21,7 @@ fn spellings_of_one_value_share_a_key() {
     for (column, a, b) in [
         ("speaker", "12345678901234567", "12345678901234568"),
         ("speaker", "Sıla", "Sila"),
+        ("class", "9.1", "9.10"),
         ("Lemma", "Essen", "essen"),
         ("word", "1", "1.0"),
         ("phones", "s", "S"),
