@@ -16,6 +16,8 @@ const NEVER_MARKED: [&str; 4] = ["word", "speaker", "token", "file"];
 const AS_WRITTEN: [&str; 9] = [
     "word", "lemma", "lexeme", "stem", "form", "phones", "IPA", "token", "file",
 ];
+/// What Unicode's rule, and so Python and the Montreal Forced Aligner, makes of İ in small letters.
+const SMALL_DOTTED_I: &str = "i\u{307}";
 /// Longer numbers, such as ids, do not all differ as floating-point numbers.
 const EXACT_DIGITS: usize = 15;
 
@@ -46,12 +48,13 @@ pub fn fold(text: &str) -> String {
     if text.contains(['ı', 'İ']) {
         return fold_turkish(&text);
     }
-    nfc(&text.to_lowercase()).into_owned()
+    nfc(&text.to_lowercase().replace(SMALL_DOTTED_I, "i")).into_owned()
 }
 
 /// Text that is in NFC, in the small letters of Turkish and Azerbaijani.
 pub fn fold_turkish(text: &str) -> String {
-    nfc(&text.replace('I', "ı").replace('İ', "i").to_lowercase()).into_owned()
+    let small = text.replace('I', "ı").to_lowercase();
+    nfc(&small.replace(SMALL_DOTTED_I, "i")).into_owned()
 }
 
 /// Whether the column called `column` holds words, forms or phones, which keep their case.

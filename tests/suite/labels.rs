@@ -124,6 +124,12 @@ fn labels_find_their_words() {
 }
 
 #[test]
+fn a_turkish_word_that_python_put_in_small_letters_is_found() {
+    let found = found("i\u{307}nsan i\u{307}zmir", "insan İzmir ırmak");
+    assert_eq!(found, "insan İzmir");
+}
+
+#[test]
 fn a_file_that_lacks_many_words_shows_its_nearest_entries() {
     for (listed, shown) in [
         (
