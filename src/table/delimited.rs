@@ -48,6 +48,12 @@ fn choose(text: &str, required: &[&str]) -> Option<(u8, Header)> {
         let header = Header::find(&top, required)?;
         // A title such as "word list" is no header of a table separated by spaces.
         let is_plain = separator != b' ';
+        // Nor is an entry such as "word order", in a list whose other rows have one word.
+        let below = header.row + 1..top.len();
+        let lone = below.clone().filter(|&row| top.width(row) == 1).count();
+        if !is_plain && header.row > 0 && 2 * lone > below.len() {
+            return None;
+        }
         let line = Reverse(top.line(header.row));
         let merit = (header.found, is_plain, line, top.filled(header.row));
         Some((merit, separator, header, top.width(header.row)))
@@ -179,13 +185,16 @@ impl<'a> Reader<'a> {
             return Ok(Quoted::doubled(rest, self.separator));
         }
         let quoted = Quoted::at_start(rest, self.separator);
-        let Some((cell, body)) = quoted.zip(self.body.filter(|body| !body.is_quoted)) else {
+        let Some((cell, body)) = quoted.zip(self.body) else {
             return Ok(quoted);
         };
         let inside = &rest[cell.inside()];
         let has_break = inside.contains(&b'\n');
         let has_tab = self.separator == b'\t' && inside.contains(&b'\t');
-        if !has_break && !has_tab {
+        // Ditto marks stand alone in their cells.
+        let are_dittos = matches!(inside, &[first, .., last]
+            if last == self.separator && last != b' ' && (first == last || first == b'\n'));
+        if !has_break && !has_tab || body.is_quoted && !(has_break && are_dittos) {
             return Ok(quoted);
         }
         let closed = self.at + cell.end;
@@ -201,8 +210,10 @@ impl<'a> Reader<'a> {
             .lines()
             .filter(|line| !line.is_empty());
         if has_tab && lines.clone().all(is_row) {
-            Ok(None)
-        } else if has_break && (has_tab || lines.next().is_some_and(is_row) && lines.any(is_row)) {
+            return Ok(None);
+        }
+        let are_rows = lines.next().is_some_and(is_row) && lines.any(is_row);
+        if has_break && (has_tab || are_dittos || are_rows) {
             Err(SWALLOWED)
         } else {
             Ok(quoted)

@@ -145,7 +145,20 @@ fn a_quotation_mark_that_encloses_no_cell_is_text() {
 }
 
 #[test]
+fn ditto_marks_swallow_no_row() {
+    for text in [
+        "word,x,y\na,\"\nb,dog\nc,\"\nd,e,f\n",
+        "\"word\"\t\"x\"\na\t\"\nb\tdog\nc\t\"\n",
+    ] {
+        let error = cells(text, "x").unwrap_err();
+        assert!(error.contains("line 2: a quotation mark"), "{error}");
+    }
+}
+
+#[test]
 fn a_row_of_data_is_never_the_header() {
+    let error = cells("the\nof\nword order\nbut\n", "word").unwrap_err();
+    assert!(error.contains("no column named `word`"), "{error}");
     for text in [
         "the\nof\nword\nbut\n",
         "the,9\nword,5\nbut,3\n",
