@@ -3,7 +3,9 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{
+    DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError,
+};
 
 use super::grid::Grid;
 use super::header::{Header, no_rows};
@@ -24,6 +26,42 @@ pub fn is_workbook(start: &[u8]) -> bool {
 struct Sheet {
     name: String,
     grid: Grid,
+    /// The cells that are merged over several rows.
+    merged: Vec<Dimensions>,
+}
+
+impl Sheet {
+    /// Its rows, in which a cell that is merged down a column below the `header` is in each of them.
+    fn unmerged(mut self, header: Header) -> Grid {
+        let grid = &self.grid;
+        // A region counts rows from 0, and a line from 1.
+        let top = |region: &Dimensions| u64::from(region.start.0) + 1;
+        self.merged
+            .retain(|region| top(region) > grid.line(header.row));
+        if self.merged.is_empty() {
+            return self.grid;
+        }
+        self.merged.sort_by_key(top);
+        let mut regions = self.merged.iter().peekable();
+        // For each column, the text of its latest region and that region's last line.
+        let mut open = vec![("", 0); grid.width(header.row)];
+        let mut whole = Grid::new(0);
+        for row in 0..grid.len() {
+            let line = grid.line(row);
+            while let Some(region) = regions.next_if(|region| top(region) <= line) {
+                let column = region.start.1 as usize;
+                if let Some(place) = open.get_mut(column).filter(|_| top(region) == line) {
+                    *place = (grid.cell(row, column), u64::from(region.end.0) + 1);
+                }
+            }
+            for column in 0..grid.width(row).max(open.len()) {
+                let merged = open.get(column).filter(|&&(_, last)| line <= last);
+                whole.push(merged.map_or(grid.cell(row, column), |&(text, _)| text));
+            }
+            whole.end_row(line);
+        }
+        whole
+    }
 }
 
 /// The rows of the one sheet that has the `required` columns, and the header among them.
@@ -37,7 +75,7 @@ pub fn read(path: &Path, bytes: &[u8], required: &[&str]) -> Result<(Grid, Heade
     }
     let (header, sheet) = sheets.into_iter().next().ok_or_else(|| no_rows(path))?;
     header.check(path, &sheet.grid, required)?;
-    Ok((sheet.grid, header))
+    Ok((sheet.unmerged(header), header))
 }
 
 /// The largest sheet as lines with tabs between the cells, for a table that need have no header.
@@ -95,7 +133,9 @@ fn sheets(path: &Path, bytes: &[u8]) -> Result<Vec<Sheet>> {
         if sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet {
             let grid = cells(&mut book, &sheet.name).map_err(refuse)?;
             let name = sheet.name;
-            sheets.extend((grid.len() > 0).then_some(Sheet { name, grid }));
+            let mut merged = book.merge_cells_by_sheet_name(&name).map_err(refuse)?;
+            merged.retain(|region| region.end.0 > region.start.0);
+            sheets.extend((grid.len() > 0).then_some(Sheet { name, grid, merged }));
         }
     }
     Ok(sheets)

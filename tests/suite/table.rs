@@ -192,6 +192,8 @@ fn a_table_may_be_gzipped_or_a_sheet_of_a_workbook() {
     assert_eq!(read_as(&tokens, Encoding::default()).unwrap(), rows);
     let shown = ["2024-03-01", "00:00:01.500", "\"k { t\nTRUE"];
     assert_eq!(cells(&tokens, "note").unwrap(), shown);
+    let speakers = ["Ann", "Ann", "Ann", "", "Bo", "Bo"];
+    assert_eq!(cells(workbook("merged"), "speaker").unwrap(), speakers);
     let error = cells(workbook("two-sheets"), "word").unwrap_err();
     assert!(error.contains("\"Ann\" and \"Bo\""), "{error}");
 }
