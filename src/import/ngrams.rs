@@ -12,14 +12,12 @@ use crate::output::Output;
 use crate::progress::Progress;
 use crate::store::selection::Condition;
 use crate::store::{Element, StoreWriter};
-use crate::table::{Unspaced, fold, same_name};
+use crate::table::{Unspaced, fold, is_transcribed, same_name};
 use crate::text::{Encoding, nfc};
 
 const LONGEST: usize = 20;
 const NO_FORM: &str = "no form";
 const UNSPACED: &str = "phones without spaces";
-/// The columns in which a cell may give several pronunciations.
-const TRANSCRIBED: [&str; 4] = ["phones", "IPA", "pronunciation", "transcription"];
 
 /// Which n-grams are made.
 #[derive(Clone, Debug, Default)]
@@ -99,10 +97,8 @@ pub fn ngrams(
         };
         listing.leave_out(index, NO_FORM, detail);
     }
-    let is_transcribed = TRANSCRIBED
-        .iter()
-        .any(|name| same_name(name, &ngrams.column));
-    if is_transcribed && ngrams.separator.as_deref().is_none_or(|mark| mark == " ") {
+    let is_spaced = ngrams.separator.as_deref().is_none_or(|mark| mark == " ");
+    if is_transcribed(&ngrams.column) && is_spaced {
         keep_first_pronunciations(&mut texts, progress);
     }
     if ngrams.separator.is_some() && options.separator.is_none() {

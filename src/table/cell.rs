@@ -6,16 +6,15 @@ use std::collections::HashMap;
 
 use super::names::same_name;
 use super::number::number;
+use super::phones::is_transcribed;
 use crate::text::nfc;
 
 /// How programs and people write a missing value.
 const MARKS: [&str; 7] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None"];
 /// The columns in which `NA` is a word or somebody's initials.
 const NEVER_MARKED: [&str; 4] = ["word", "speaker", "token", "file"];
-/// The columns of words, forms and phones, in which capitals tell *Essen* from *essen*.
-const AS_WRITTEN: [&str; 9] = [
-    "word", "lemma", "lexeme", "stem", "form", "phones", "IPA", "token", "file",
-];
+/// The columns of words and forms, in which capitals tell *Essen* from *essen*.
+const AS_WRITTEN: [&str; 7] = ["word", "lemma", "lexeme", "stem", "form", "token", "file"];
 /// What Unicode's rule, and so Python and the Montreal Forced Aligner, makes of İ in small letters.
 const SMALL_DOTTED_I: &str = "i\u{307}";
 /// Longer numbers, such as ids, do not all differ as floating-point numbers.
@@ -59,7 +58,7 @@ pub fn fold_turkish(text: &str) -> String {
 
 /// Whether the column called `column` holds words, forms or phones, which keep their case.
 fn is_as_written(column: &str) -> bool {
-    AS_WRITTEN.iter().any(|name| same_name(name, column))
+    AS_WRITTEN.iter().any(|name| same_name(name, column)) || is_transcribed(column)
 }
 
 /// What two cells of the column called `column`, or a cell and a flag's value, share if they are

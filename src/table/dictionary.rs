@@ -2,12 +2,9 @@
 
 use std::path::Path;
 
-use super::{is_workbook, number, same_name, sheet_as_text};
+use super::{is_transcribed, is_workbook, number, sheet_as_text};
 use crate::error::{Error, Result};
 use crate::text::{self, Encoding, without_variant};
-
-/// What a header calls its second column.
-const HEADERS: [&str; 4] = ["IPA", "pronunciation", "phones", "transcription"];
 
 /// A dictionary's text.
 pub struct Dictionary<'a> {
@@ -46,7 +43,7 @@ impl<'a> Dictionary<'a> {
         let mut entries = lines
             .filter_map(|(line, text)| entry(line, text))
             .peekable();
-        entries.next_if(|entry| HEADERS.iter().any(|name| same_name(name, entry.sounds)));
+        entries.next_if(|entry| is_transcribed(entry.sounds));
         entries.map(|entry| {
             if entry.sounds.contains('\u{fffd}') {
                 let problem = "this pronunciation is not text; save the file as UTF-8, or name its \

@@ -27,7 +27,7 @@ use grid::Grid;
 pub use names::{find_column, no_such_column, same_name};
 use number::Notation;
 pub use number::{any_number, number, numbers};
-pub use phones::{Unspaced, first_pronunciation, has_alternatives, pronunciations};
+pub use phones::{Unspaced, first_pronunciation, has_alternatives, is_transcribed, pronunciations};
 pub use quotes::Cells;
 pub use workbook::{as_text as sheet_as_text, is_workbook};
 

@@ -2,14 +2,28 @@
 
 use std::collections::HashSet;
 
+use super::names::same_name;
+
 /// What stands between pronunciations, and is no phone or part of one.
 const BETWEEN: [&str; 9] = ["\n", "/ /", "] [", "][", " / ", " ~ ", " or ", ", ", "; "];
+/// What may also stand inside a pronunciation, and how many letters it must have on each side to
+/// stand between two. Any but the slash may divide syllables.
+const PERHAPS_BETWEEN: [(char, usize); 4] = [('/', 2), (',', 3), (';', 3), ('|', 3)];
+/// No longer text is compared with its neighbour, as that takes the square of its length.
+const LONGEST: usize = 1000;
+/// What people call a column of pronunciations.
+const COLUMNS: [&str; 4] = ["phones", "IPA", "pronunciation", "transcription"];
+
+/// Whether the column called `name` holds pronunciations.
+pub fn is_transcribed(name: &str) -> bool {
+    COLUMNS.iter().any(|known| same_name(known, name))
+}
 
 /// The pronunciations in a cell such as `/ɹuf/ /ɹʊf/` or `R UW F, R UH F`, without the slashes or
 /// brackets around them. There is at least one.
 pub fn pronunciations(cell: &str) -> Vec<&str> {
     let mut parts = vec![cell.trim()];
-    if cell.contains(['\n', '/', '[', '~', ',', ';']) || cell.contains(" or ") {
+    if cell.contains(['\n', '/', '[', '~', ',', ';', '|']) || cell.contains(" or ") {
         for mark in BETWEEN {
             parts = parts.iter().flat_map(|part| part.split(mark)).collect();
         }
@@ -20,11 +34,29 @@ pub fn pronunciations(cell: &str) -> Vec<&str> {
             .map(|part| part.trim_matches(is_edge))
             .collect();
         parts.retain(|part| !part.is_empty());
+        parts = parts.into_iter().flat_map(variants).collect();
     }
     if parts.is_empty() {
         parts.push("");
     }
     parts
+}
+
+/// The parts of a text such as `ɹuf/ɹʊf`, if they differ in at most half of their characters, and
+/// otherwise the whole.
+fn variants(text: &str) -> Vec<&str> {
+    let are_near = |pair: &[&str]| {
+        let [a, b] = [pair[0], pair[1]].map(|part| part.replace(' ', ""));
+        let length = a.chars().count().max(b.chars().count());
+        (1..=length / 2).contains(&strsim::levenshtein(&a, &b))
+    };
+    let split = |&(mark, fewest): &(char, usize)| {
+        let parts: Vec<&str> = text.split(mark).map(str::trim).collect();
+        let are_words = parts.len() > 1 && parts.iter().all(|part| letters(part) >= fewest);
+        (are_words && text.len() <= LONGEST && parts.windows(2).all(are_near)).then_some(parts)
+    };
+    let parts = PERHAPS_BETWEEN.iter().find_map(split);
+    parts.unwrap_or_else(|| vec![text])
 }
 
 /// The first of a cell's [`pronunciations`], which is the one that is used.

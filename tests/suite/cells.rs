@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use sonolex::internals::table::{
-    Values, find_column, is_missing, is_missing_form, is_missing_in, key, number, numbers,
+    Values, find_column, first_pronunciation, is_missing, is_missing_form, is_missing_in, key,
+    number, numbers,
 };
 
 #[test]
@@ -27,6 +28,22 @@ fn spellings_of_one_value_share_a_key() {
         ("phones", "s", "S"),
     ] {
         assert_ne!(key(column, a), key(column, b));
+    }
+}
+
+#[test]
+fn pronunciations_around_a_bare_mark_are_not_glued() {
+    for (cell, first) in [
+        ("r u f/r ʊ f", "r u f"),
+        ("b æ θ | b ɑ θ", "b æ θ"),
+        ("HH UW1 F,HH UH1 F", "HH UW1 F"),
+        ("/iðɚ;aɪðɚ/", "iðɚ"),
+        ("ðə/ði", "ðə"),
+    ] {
+        assert_eq!(first_pronunciation(cell), first);
+    }
+    for whole in ["K,AE,T", "ba|na|na", "k æ t | n ɪ p", "kRe~dRe", "ɹu/ʊf"] {
+        assert_eq!(first_pronunciation(whole), whole);
     }
 }
 
