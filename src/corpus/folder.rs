@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::alignment::{ALIGN_FIRST, Alignment, Content, Format, may_mean};
 use super::listing::{Entry, Listing, split};
+use super::pairing::may_be_strangers;
 use super::sources::{Source, Sources};
 use super::words::{self, COLUMNS, Found};
 use super::{ChannelRule, Corpus, Fault, Options, Recording, reason};
@@ -47,6 +48,7 @@ pub fn read(
     refuse_idle(&sources, options)?;
     left_out.extend(unaligned(&listing, &sources));
     note_passed_over(&sources.passed_over, progress);
+    note_strangers(&sources, progress);
 
     let mut corpus = Corpus {
         root: root.into(),
@@ -214,6 +216,21 @@ fn note_passed_over(entries: &[&Entry], progress: &dyn Progress) {
         progress.note(&format!(
             "where a recording has several alignments, one is read, and these are not: {}",
             list(&files, 3)
+        ));
+    }
+}
+
+/// `raw` and `praat` may hold one speaker's files, and nothing tells them from `ann` and `bo`.
+fn note_strangers(sources: &Sources, progress: &dyn Progress) {
+    let mut pairs = sources.chosen.iter().filter(|(key, source)| {
+        !source.format.names_recordings() && may_be_strangers(key, source.entry.key())
+    });
+    if let Some((key, source)) = pairs.next() {
+        progress.note(&format!(
+            "for {}, such as {key}, an alignment of the same name is taken from another folder \
+             ({}); check that both are one speaker's",
+            counted(1 + pairs.count(), "recording"),
+            source.entry.file
         ));
     }
 }

@@ -39,16 +39,26 @@ pub fn pair(
         [&sounds, &texts].map(|keys| unique(keys.iter().map(|key| signature(key, &speakers))));
     let by_name = [&sounds, &texts].map(|keys| unique(keys.iter().map(|key| split(key).1)));
     for (partner, key) in partners.iter_mut().zip(&texts) {
-        // A file that lies above the speakers' folders may be anybody's.
-        let is_in_line = |&sound: &usize| {
-            let mut pairs = folders(key).zip(folders(&sounds[sound]));
-            pairs.all(|(own, other)| own == other)
-        };
+        let is_in_line = |&sound: &usize| !are_apart(key, &sounds[sound]);
         *partner = partner
             .or_else(|| only(&by_speaker, &signature(key, &speakers)))
             .or_else(|| only(&by_name, &split(key).1).filter(is_in_line));
     }
     partners
+}
+
+/// Whether two keys in small letters lead into different folders, but for those of a kind of file.
+/// A file that lies above the speakers' folders may be anybody's.
+fn are_apart(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|key| folders(key).filter(|folder| !is_kind(folder)));
+    a.zip(b).any(|(a, b)| a != b)
+}
+
+/// Whether two keys are apart, and have no folder in common that may be their speaker's.
+pub fn may_be_strangers(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(fold);
+    let is_shared = |folder| !is_kind(folder) && folders(&b).any(|other| other == folder);
+    are_apart(&a, &b) && !folders(&a).any(is_shared)
 }
 
 fn folders(key: &str) -> impl Iterator<Item = &str> {

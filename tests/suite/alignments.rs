@@ -411,6 +411,16 @@ fn a_ctm_that_names_a_folder_means_that_folder() {
 }
 
 #[test]
+fn a_ctm_with_the_paths_of_another_machine_finds_a_folder_of_recordings() {
+    let files = [
+        ("recordings/a.wav", ""),
+        ("all.ctm", "/scratch/run3/a.wav 1 0 1 cat\n"),
+    ];
+    let read = corpus(&files, &Options::default());
+    assert_eq!(cells(&read, "file"), ["recordings/a.wav"]);
+}
+
+#[test]
 fn a_ctm_word_with_a_space_is_whole_or_a_fault() {
     let rows = "a\t1\t0\t1\tice cream\t0.9\na 1 1 1 10\u{a0}000 0.9\na\t1\t2\t1\t10 000\n\
                 a\t1\t3\t1\tcat 0.9\na 1 4 1 ice cream 0.9\na 1 5 1 dog NA lex ann\n";
