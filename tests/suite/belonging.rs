@@ -166,6 +166,19 @@ fn a_channel_that_is_nearly_silent_is_noticed() {
 }
 
 #[test]
+fn a_nearly_silent_channel_in_the_mean_is_noticed() {
+    let dir = tempfile::tempdir().unwrap();
+    lopsided(dir.path(), "a");
+    fs::write(
+        dir.path().join("c/a.TextGrid"),
+        grid(0.0, 0.25, (0.0, 0.25)),
+    )
+    .unwrap();
+    let (_, stderr) = extract(dir.path(), "");
+    assert!(stderr.contains("--channel 2 reads that one"), "{stderr}");
+}
+
+#[test]
 fn tiers_in_another_order_than_the_channels_are_noticed() {
     let dir = tempfile::tempdir().unwrap();
     lopsided(dir.path(), "a");

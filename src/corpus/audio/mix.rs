@@ -20,6 +20,8 @@ pub enum Doubt {
     Moved(u16),
     /// The channels cancel in their mean, so one of them was taken.
     Cancelled,
+    /// A channel in the mean is nearly silent beside this one.
+    Lopsided(u16),
 }
 
 impl Doubt {
@@ -37,6 +39,10 @@ impl Doubt {
             Self::Cancelled => format!(
                 "for {tokens}, the channels cancel in their mean, as one has its polarity reversed, \
                  so only one is read. --channel 1 does so for all"
+            ),
+            Self::Lopsided(number) => format!(
+                "for {tokens}, the mean of the channels is read, although one is nearly silent: more \
+                 than 25 dB quieter than channel {number}. --channel {number} reads that one alone"
             ),
         }
     }
@@ -91,7 +97,8 @@ pub fn mix(
         return Ok((planes.swap_remove(loud), Some(Doubt::Cancelled)));
     }
     sum.iter_mut().for_each(|sum| *sum /= channels as f32);
-    Ok((sum, None))
+    let has_faint = energies.iter().any(|&energy| most > FAINT * energy);
+    Ok((sum, has_faint.then_some(Doubt::Lopsided(loud as u16 + 1))))
 }
 
 fn energy(frames: &[f32]) -> f32 {
