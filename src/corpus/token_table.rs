@@ -229,9 +229,12 @@ impl Columns {
             return Ok(());
         }
         let known = [Some(self.word), self.token, self.channel, self.speaker];
-        // A clock time such as 0:01.5 is no number, but starts like one.
+        // Times such as 0:01.5 and 200ms are no numbers, but start like one.
         let holds_numbers = |&(column, _): &(Column, &str)| {
-            let is_timelike = |cell: &str| cell.split([':', ' ']).next().and_then(number).is_some();
+            let is_timelike = |cell: &str| {
+                let first = cell.split([':', ' ']).next().unwrap_or_default();
+                number(first.trim_end_matches(['m', 's', 'e', 'c'])).is_some()
+            };
             let mut cells = table.rows().filter_map(|row| row.value(column));
             !known.contains(&Some(column)) && cells.next().is_some_and(is_timelike)
         };

@@ -169,6 +169,19 @@ fn times_under_other_headings_are_pointed_out() {
 }
 
 #[test]
+fn times_with_units_and_labels_in_another_unit_are_pointed_out() {
+    let dir = recorded();
+    write(dir.path(), "t.csv", "file,word,from\na.wav,cat,200ms\n");
+    let stderr = fails(dir.path(), "extract t.csv --out s", 0);
+    assert!(stderr.contains("among `from`"), "{stderr}");
+
+    let dir = recorded();
+    write(dir.path(), "a.lab", "0 200 cat\n200 400 dog\n");
+    let stderr = fails(dir.path(), "extract . --out s", 1);
+    assert!(stderr.contains("milliseconds or samples"), "{stderr}");
+}
+
+#[test]
 fn control_characters_do_not_reach_the_terminal() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();

@@ -15,6 +15,8 @@ use crate::table::number;
 use crate::text;
 
 const UNITS_A_SECOND: f64 = 1e7;
+/// No recording's labels are all shorter than these 5 ms.
+pub const SHORTEST: f64 = UNITS_A_SECOND / 200.0;
 /// What HTK's recipes call the silence around an utterance.
 const EDGES: [&str; 7] = [
     "!ENTER",
@@ -77,6 +79,10 @@ fn transcription(path: &Path, lines: &[(u64, &str)], options: &Options) -> Resul
         return Err(Error::input(path, problem));
     } else if timit::are_seconds(&rows) {
         vec![Tier::new("words", rows)]
+    } else if !rows.is_empty() && rows.iter().all(|row| row.end - row.start < SHORTEST) {
+        let problem = "no label lasts 5 ms in HTK's units of 100 ns; if the times are milliseconds \
+                       or samples, write them as seconds with their fractions";
+        return Err(Error::input(path, problem));
     } else {
         for row in &mut rows {
             row.start /= UNITS_A_SECOND;

@@ -6,15 +6,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Format, extension, lines, read_json, timed};
+use super::{Format, extension, htk, lines, read_json, timed};
 use crate::table::same_name;
 use crate::text::Encoding;
 
 /// Every mark of a format is within this many bytes of the start, but for those of JSON.
 const HEAD: u64 = 4096;
 const LABEL_EXTENSIONS: [&str; 6] = ["wrd", "words", "word", "lab", "rec", "lbl"];
-/// No recording's labels end before these 5 ms in HTK's units.
-const SHORTEST_IN_HTK: f64 = 50_000.0;
 
 const TO_TABLE: &str = "list its words in a token table with the columns file, word, start and end";
 const TO_ALIGNER: &str = "its times are not those of words, so give its text to an aligner";
@@ -201,7 +199,7 @@ fn label_format(extension: &str, head: &str) -> Option<Format> {
         .nth(1)
         .is_some();
     let are_times =
-        start <= end && (is_list || start == 0.0 || end.fract() != 0.0 || end >= SHORTEST_IN_HTK);
+        start <= end && (is_list || start == 0.0 || end.fract() != 0.0 || end >= htk::SHORTEST);
     if extension.starts_with('w') {
         Some(Format::Timit)
     } else {
