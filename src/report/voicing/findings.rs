@@ -152,8 +152,8 @@ fn test_epoch(items: &Items, results: &Results) -> Option<String> {
     (!items.as_published).then(|| {
         format!(
             "Choosing the epoch on the test words, as the paper does, would lower RMSE by {}, and \
-             put {} of {} below the baseline in place of {}. That gain comes from seeing the \
-             answers, and would not carry over to new words.",
+             put {} of {} ahead of guessing the mean in place of {}. That gain uses the test \
+             words' own ratings, so it is no evidence that a network predicts them.",
             span(all.iter().map(|one| one.rmse - one.best_test_epoch_rmse)),
             count(below(|one| one.best_test_epoch_rmse)),
             counted(all.len(), "condition"),
