@@ -196,10 +196,10 @@ fn name_by_word(columns: &[String], tokens: &mut [Token]) {
     for alike in sorted.chunk_by_mut(|a, b| a.word == b.word) {
         let alone = alike.len() == 1;
         for (number, token) in (1..).zip(alike) {
-            token.id = match alone {
-                true => token.word.clone(),
-                false => format!("{}#{number}", token.word),
-            };
+            token.id = token.word.clone();
+            if !alone {
+                token.id += &format!("#{number}");
+            }
         }
     }
 }

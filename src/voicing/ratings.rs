@@ -80,11 +80,9 @@ impl Ratings {
     /// Reads a table with `item`, `voice` and `IPA`, and optionally `shape` or `shape_group`.
     pub fn read(path: &Path, encoding: Encoding) -> Result<Self> {
         let table = Table::read(path, &["item", "voice", "IPA"], encoding)?;
-        let (item, voice, ipa) = (
-            table.column("item")?,
-            table.column("voice")?,
-            table.column("IPA")?,
-        );
+        let item = table.column("item")?;
+        let voice = table.column("voice")?;
+        let ipa = table.column("IPA")?;
         let shape = table.optional("shape")?.or(table.optional("shape_group")?);
         let mut lines = HashMap::new();
         let mut rows = Vec::new();
