@@ -182,6 +182,18 @@ fn times_with_units_and_labels_in_another_unit_are_pointed_out() {
 }
 
 #[test]
+fn speakers_that_whisperx_numbered_are_pointed_out() {
+    for (speaker, is_numbered) in [("SPEAKER_00", true), ("Ann", false)] {
+        let dir = recorded();
+        let word = serde_json::json!({"word": "cat", "start": 0, "end": 0.2, "speaker": speaker});
+        let json = serde_json::json!({"segments": [{"words": [word]}]});
+        write(dir.path(), "a.json", json.to_string());
+        let stderr = fails(dir.path(), "extract . --out s", 0);
+        assert_eq!(stderr.contains("anew for each"), is_numbered, "{stderr}");
+    }
+}
+
+#[test]
 fn control_characters_do_not_reach_the_terminal() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();

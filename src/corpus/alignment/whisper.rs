@@ -10,6 +10,9 @@ use crate::corpus::{ChannelRule, Fault, Options, reason};
 use crate::error::Result;
 use crate::text::{PUNCTUATION, nfc};
 
+const NUMBERED: &str = "WhisperX numbers the speakers anew for each file, so holding out SPEAKER_00 \
+                        does not hold out one person; put their names in the files";
+
 #[derive(Deserialize)]
 struct Json {
     segments: Option<Vec<Segment>>,
@@ -57,7 +60,12 @@ pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
             ..Aligned::new(if bare.is_empty() { &label } else { bare }, times)
         }
     };
-    Ok(Vec::from_iter(joined(words).into_iter().map(convert)).into())
+    let words = Vec::from_iter(joined(words).into_iter().map(convert));
+    let is_numbered = |word: &Aligned| word.speaker.starts_with("SPEAKER_");
+    Ok(Alignment {
+        assumption: words.iter().any(is_numbered).then_some(NUMBERED),
+        ..words.into()
+    })
 }
 
 impl Word {
