@@ -127,7 +127,7 @@ fn correlations(results: &Isomorphy) -> Table {
     row("phones", "published p", |link| {
         Some(Cell::p(link.phones?.published_p))
     });
-    row("phones", "partial r", |link| {
+    row("phones", "r without length", |link| {
         Some(Cell::fixed(link.phones?.partial_r, 3))
     });
     row(details.form, "mean r", |link| {
@@ -142,7 +142,7 @@ fn correlations(results: &Isomorphy) -> Table {
     row(details.form, "Mantel p", |link| {
         Some(Cell::p(link.audio.mantel_p))
     });
-    row(details.form, "partial r", |link| {
+    row(details.form, "r without length", |link| {
         Some(Cell::fixed(link.audio.partial_r, 3))
     });
 
@@ -157,8 +157,8 @@ fn correlations(results: &Isomorphy) -> Table {
         .caption(format!(
             "The paper's Pearson correlations over all pairs of words, as a description. The last column is over many shuffles. \
              N counts the trials, of {}, that the published test finds \
-             significant. The partial r is without the difference in length (in phones or chunks) \
-             and without whether two words share a lemma.{length} A dash for a space means that a \
+             significant. The r without length lacks the difference in phones or chunks, \
+             and whether two words share a lemma.{length} A dash for a space means that a \
              distance does not vary.",
             count(details.options.trials)
         ))

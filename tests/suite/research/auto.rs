@@ -109,7 +109,7 @@ fn on_ngrams_the_curve_is_that_of_refits_and_held_out_words_get_it_by_default() 
         format!(
             "{},{}\n",
             words[w],
-            ["test", "train"][usize::from(w % 7 > 0)]
+            ["test", "train"][usize::from(!w.is_multiple_of(7))]
         )
     };
     fs::write(
@@ -121,7 +121,7 @@ fn on_ngrams_the_curve_is_that_of_refits_and_held_out_words_get_it_by_default() 
 
     let results = evaluate(dir.path(), "--vectors vectors.txt --fold-column set");
     assert_eq!(results["settings"]["ridge_auto"], true);
-    let training: Vec<usize> = (0..WORDS).filter(|w| w % 7 > 0).collect();
+    let training: Vec<usize> = (0..WORDS).filter(|w| !w.is_multiple_of(7)).collect();
     let curve = results["folds"][0]["curve"].as_array().unwrap();
     assert!(
         curve
