@@ -69,6 +69,10 @@ pub struct ValidationArgs {
         requires = "lexicon"
     )]
     hold_out_inflected: bool,
+    /// Hold out each token in turn, with its word's identical rows. In a word list, every word gets
+    /// predictors from a mapping that never saw it
+    #[arg(long, group = "split", conflicts_with = "folds")]
+    leave_one_out: bool,
     #[command(flatten)]
     pub learning: LearningArgs,
     /// Score only held-out tokens, which is about twice as fast
@@ -98,6 +102,7 @@ impl ValidationArgs {
             match (self.hold_out.clone(), self.fold_column.clone(), folds) {
                 (Some(column), ..) => Some(Split::HoldOut { column, folds }),
                 (_, Some(column), _) => Some(Split::FoldColumn { column }),
+                _ if self.leave_one_out => Some(Split::LeaveOneOut),
                 _ if self.hold_out_inflected => Some(Split::Inflected { folds }),
                 (.., Some(1)) => Some(Split::None),
                 _ => folds.map(|folds| Split::Stratified { folds }),

@@ -27,9 +27,15 @@ pub struct Labels<'a> {
     pub outputs: usize,
     /// The columns that words are recognised by, in each space.
     pub spaces: &'a [Range<usize>],
+    /// Whether the statistics hold the sum of each word's rows, from which CᵀS is made once a fold.
+    pub by_word: bool,
 }
 
 impl<'a> Labels<'a> {
+    pub(super) fn words(&self) -> usize {
+        self.vectors.len() / self.outputs
+    }
+
     pub(super) fn vector(&self, word: u32) -> &'a [f32] {
         &self.vectors[word as usize * self.outputs..][..self.outputs]
     }
@@ -59,11 +65,10 @@ impl Sink<'_> {
 struct ByWord<T> {
     slot_of: Vec<usize>,
     sums: Vec<T>,
-    vectors: Vec<T>,
-    words: usize,
+    words: Vec<u32>,
 }
 
-impl<T: Copy + AddAssign + Mul<Output = T> + From<f32>> ByWord<T> {
+impl<T: Copy + AddAssign + Mul<Output = T> + From<f32> + Into<f64>> ByWord<T> {
     fn new(batch: &Batch, labels: &Labels<'_>) -> Self {
         let spoken = || {
             batch
@@ -74,17 +79,26 @@ impl<T: Copy + AddAssign + Mul<Output = T> + From<f32>> ByWord<T> {
         let mut words: Vec<u32> = spoken().collect();
         words.sort_unstable();
         words.dedup();
-        let mut vectors = Vec::with_capacity(words.len() * labels.outputs);
-        for &word in &words {
-            vectors.extend(labels.vector(word).iter().map(|&value| T::from(value)));
-        }
         Self {
             slot_of: spoken()
                 .map(|word| words.partition_point(|&w| w < word))
                 .collect(),
             sums: vec![T::from(0.0); words.len() * batch.width],
-            vectors,
-            words: words.len(),
+            words,
+        }
+    }
+
+    /// A row for each of the batch's words.
+    fn vectors(&self, labels: &Labels<'_>) -> Vec<T> {
+        let values = self.words.iter().flat_map(|&word| labels.vector(word));
+        values.map(|&value| T::from(value)).collect()
+    }
+
+    /// Adds each word's sum to its row of `right`.
+    fn add_to(&self, right: &Sums) {
+        let rows = self.sums.chunks_exact(self.sums.len() / self.words.len());
+        for (&word, row) in self.words.iter().zip(rows) {
+            right.add_block(word as usize, 0, row, row.len());
         }
     }
 
@@ -144,19 +158,22 @@ pub fn on_device(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> 
     drop(head);
     sink.statistics.probed.add_block(0, 0, &probed, batch.width);
     for (by_word, (labels, right)) in by_word.into_iter().zip(&sink.rights) {
+        if labels.by_word {
+            by_word.add_to(right);
+            continue;
+        }
+        let vectors = by_word.vectors(labels);
         let upload = |values, columns| {
             backend.upload(
                 Values::Single(values),
                 Shape {
-                    rows: by_word.words,
+                    rows: by_word.words.len(),
                     columns,
                 },
             )
         };
-        let (sums, vectors) = (
-            upload(&by_word.sums, batch.width)?,
-            upload(&by_word.vectors, labels.outputs)?,
-        );
+        let sums = upload(&by_word.sums, batch.width)?;
+        let vectors = upload(&vectors, labels.outputs)?;
         add_device_product(backend, &sums, Some(&vectors), right)?;
     }
     add_device_product(backend, &tile, None, &sink.statistics.gram)
@@ -228,8 +245,14 @@ pub fn on_host(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
             .chunks_exact(batch.width)
             .enumerate()
             .for_each(|(index, row)| by_word.add(index, row, roots[index]));
-        let sums = MatRef::from_row_major_slice(&by_word.sums, by_word.words, batch.width);
-        let vectors = MatRef::from_row_major_slice(&by_word.vectors, by_word.words, labels.outputs);
+        if labels.by_word {
+            by_word.add_to(right);
+            continue;
+        }
+        let words = by_word.words.len();
+        let vectors = by_word.vectors(labels);
+        let sums = MatRef::from_row_major_slice(&by_word.sums, words, batch.width);
+        let vectors = MatRef::from_row_major_slice(&vectors, words, labels.outputs);
         add_host_product(sums, Some(vectors), right);
     }
     add_host_product(c, None, &sink.statistics.gram);

@@ -35,10 +35,10 @@ impl Batch {
 /// Does `work` on every batch, `workers` at a time, and stops at the first failure.
 ///
 /// The workers are threads of their own, as they may wait on a GPU while rayon's threads solve.
-pub fn for_each_batch(
-    batches: &[&Batch],
+pub fn for_each_batch<T: Sync>(
+    batches: &[T],
     workers: usize,
-    work: impl Fn(&Batch) -> Result<()> + Sync,
+    work: impl Fn(&T) -> Result<()> + Sync,
 ) -> Result<()> {
     let next = AtomicUsize::new(0);
     let worker = || {

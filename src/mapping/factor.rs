@@ -23,6 +23,9 @@ const CHOLESKY_BLOCK: usize = 384;
 const SOLVED_TOGETHER: usize = 76;
 
 /// Its storage is reused by all folds, as touching so much new memory is slow.
+///
+/// A dense factor has the columns of C in reverse order. A short token's padding then comes first,
+/// and stays zero in [`whiten`].
 pub enum Factor<'a> {
     Dense(Mat<f64>),
     Sparse(&'a Pattern, Vec<f64>),
@@ -42,26 +45,36 @@ impl<'a> Factor<'a> {
     }
 
     /// Factorises G + diag(`penalties`) as LLᵀ. Fails if that is not positive definite, which only
-    /// rounding can cause. Returns |L⁻¹Ex|, where E is the error in G and x the probe.
-    pub fn factorise(&mut self, of: Training<'_>, penalties: &[f64], probe: &[f64]) -> Option<f64> {
+    /// rounding can cause. Returns Ex, where E is the error in G and x the probe.
+    pub fn factorise(
+        &mut self,
+        of: Training<'_>,
+        penalties: &[f64],
+        probe: &[f64],
+    ) -> Option<Mat<f64>> {
         let par = Par::rayon(0);
         let mut settings = Spec::<LltParams, f64>::default();
         settings.block_size = CHOLESKY_BLOCK;
         match self {
             Self::Dense(factor) => {
-                of.gram().copy_to(factor.as_mut());
-                let mut miss = symmetric_product(factor.as_ref(), probe);
+                let mut system = factor.as_mut().reverse_rows_and_cols_mut().transpose_mut();
+                of.gram().copy_to(system.as_mut());
+                let reversed: Vec<f64> = probe.iter().rev().copied().collect();
+                let miss = symmetric_product(
+                    system.as_ref().transpose().reverse_rows_and_cols(),
+                    &reversed,
+                );
+                let mut miss = miss.reverse_rows().to_owned();
                 for (column, exact) in of.probed().row(0).into_iter().enumerate() {
                     miss[(column, 0)] -= exact;
-                    factor[(column, column)] += penalties[column];
+                    system[(column, column)] += penalties[column];
                 }
                 let scratch = cholesky_in_place_scratch::<f64>(probe.len(), par, settings);
                 let mut scratch = MemBuffer::new(scratch);
                 let stack = MemStack::new(&mut scratch);
                 cholesky_in_place(factor.as_mut(), Default::default(), par, stack, settings)
                     .ok()?;
-                solve_lower_triangular_in_place(factor.as_ref(), miss.as_mut(), par);
-                Some(miss.norm_l2())
+                Some(miss)
             }
             Self::Sparse(pattern, factor) => {
                 let mut values = Vec::with_capacity(pattern.places());
@@ -78,7 +91,7 @@ impl<'a> Factor<'a> {
                     .factorize_numeric_llt(factor, system, Side::Upper, plain, par, stack, settings)
                     .ok()?;
                 // These sums were made in f64.
-                Some(0.0)
+                Some(Mat::zeros(probe.len(), 1))
             }
         }
     }
@@ -87,10 +100,12 @@ impl<'a> Factor<'a> {
     pub fn solve(&self, mut right: MatMut<'_, f64>) -> Vec<f64> {
         match self {
             Self::Dense(factor) => {
-                solve_lower_triangular_in_place(factor.as_ref(), right.as_mut(), Par::rayon(0));
+                reverse(right.as_mut());
+                whiten(factor.as_ref(), right.as_mut(), Par::rayon(0));
                 let squares = right.as_ref().col_iter().map(|c| c.squared_norm_l2());
                 let squares = squares.collect();
-                solve_upper_triangular_in_place(factor.transpose(), right, Par::rayon(0));
+                solve_upper_triangular_in_place(factor.transpose(), right.as_mut(), Par::rayon(0));
+                reverse(right);
                 squares
             }
             Self::Sparse(pattern, factor) => {
@@ -104,6 +119,21 @@ impl<'a> Factor<'a> {
                 blocks.flat_map_iter(solve).collect()
             }
         }
+    }
+}
+
+/// Replaces each column x by L⁻¹x. The columns are in the factor's order, without their leading zeros.
+pub fn whiten(lower: MatRef<'_, f64>, columns: MatMut<'_, f64>, par: Par) {
+    let first = lower.nrows() - columns.nrows();
+    solve_lower_triangular_in_place(lower.get(first.., first..), columns, par);
+}
+
+fn reverse(columns: MatMut<'_, f64>) {
+    for column in columns.col_iter_mut() {
+        let column = column
+            .try_as_col_major_mut()
+            .expect("columns are contiguous");
+        column.as_slice_mut().reverse();
     }
 }
 

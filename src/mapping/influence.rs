@@ -13,86 +13,112 @@ use rayon::prelude::*;
 use super::factor::Factor;
 use super::fit::Problem;
 use super::rows::Rows;
+use super::solve::Solver;
 use crate::Result;
 use crate::progress::Progress;
 
 /// Words whose sums are multiplied together.
 const WORDS: usize = 48;
+/// Queries that are solved for together.
+const SOLVED_TOGETHER: usize = 512;
 
 /// Tokens of one fold, for whose summed rows the words' weights are wanted.
 #[derive(Clone, Debug)]
 pub struct Query {
     /// The fold that holds them out.
     pub fold: usize,
-    /// The tokens.
+    /// The tokens, in ascending order.
     pub tokens: Vec<u32>,
+}
+
+/// The places of a fold's queries.
+pub(super) fn of_fold(queries: &[Query], fold: usize) -> Range<usize> {
+    let start = queries.partition_point(|query| query.fold < fold);
+    start..queries.partition_point(|query| query.fold <= fold)
 }
 
 pub struct Influence<'a> {
     rows: &'a Rows<'a>,
     problem: Problem<'a>,
-    /// A row x for each query.
+    /// A row x for each query, or nothing if the weights are known without them.
     solved: Mat<f64>,
+    weights: Mat<f32>,
 }
 
 impl<'a> Influence<'a> {
     pub fn new(rows: &'a Rows<'a>, problem: Problem<'a>) -> Self {
-        let solved = Mat::zeros(problem.queries.len(), rows.width());
         Self {
             rows,
             problem,
-            solved,
+            solved: Mat::new(),
+            weights: Mat::zeros(problem.queries.len(), problem.labels.words()),
         }
     }
 
-    /// The queries of a fold.
     fn of(&self, fold: usize) -> Range<usize> {
-        let queries = self.problem.queries;
-        let start = queries.partition_point(|query| query.fold < fold);
-        start..queries.partition_point(|query| query.fold <= fold)
+        of_fold(self.problem.queries, fold)
     }
 
-    /// Solves for a fold's queries, while `factor` is that fold's.
-    pub(super) fn solve(&mut self, fold: usize, factor: &Factor<'_>) -> Result<()> {
+    /// Works on a fold's queries, while the solver holds that fold's fit.
+    pub(super) fn answer_fold(&mut self, fold: usize, solver: &Solver<'_>) -> Result<()> {
         let own = self.of(fold);
-        let width = self.rows.width();
-        let mut sums = vec![0.0; own.len() * width];
-        let queries = sums
-            .par_chunks_exact_mut(width)
-            .zip(&self.problem.queries[own.clone()]);
-        queries.try_for_each(|(sum, query)| {
-            self.rows
-                .add_up(query.tokens.iter().map(|&token| (token, 1.0)), sum)
-        })?;
-        let mut sums = MatMut::from_column_major_slice_mut(&mut sums, width, own.len());
-        if !own.is_empty() {
-            factor.solve(sums.as_mut());
+        if own.is_empty() {
+            return Ok(());
         }
-        self.solved.get_mut(own, ..).copy_from(sums.transpose());
+        let sum = |query: &Query| {
+            let mut sum = vec![0.0; self.rows.width()];
+            let tokens = query.tokens.iter().map(|&token| (token, 1.0));
+            self.rows.add_up(tokens, &mut sum).map(|()| sum)
+        };
+        let sums = self.problem.queries[own.clone()].par_iter().map(sum);
+        let asked: Vec<_> = own.clone().zip(sums.collect::<Result<Vec<_>>>()?).collect();
+        match solver.word_weights(&mut self.columns(&asked)) {
+            Some(weights) => narrow(self.weights.get_mut(own, ..), &weights),
+            None => self.solve(asked, &solver.factor),
+        }
         Ok(())
     }
 
-    /// A row for each query and a column for each word. It takes one more pass over the rows.
-    pub fn weights(&self, progress: &dyn Progress) -> Result<Mat<f32>> {
-        let labels = self.problem.labels;
-        let mut weights = Mat::zeros(self.solved.nrows(), labels.vectors.len() / labels.outputs);
-        let mut blocks = vec![Vec::new(); weights.ncols().div_ceil(WORDS)];
-        for batch in self.rows.batches() {
-            for &token in &batch.tokens {
-                let word = labels.word_of[token as usize] as usize;
-                blocks[word / WORDS].push(Member {
-                    fold: batch.fold,
-                    word: word % WORDS,
-                    token,
-                });
+    fn columns(&self, asked: &[(usize, Vec<f64>)]) -> Mat<f64> {
+        Mat::from_fn(self.rows.width(), asked.len(), |i, j| asked[j].1[i])
+    }
+
+    /// Finds x for some queries, each given as its place and its row c.
+    pub(super) fn solve(&mut self, asked: Vec<(usize, Vec<f64>)>, factor: &Factor<'_>) {
+        for asked in asked.chunks(SOLVED_TOGETHER) {
+            let mut columns = self.columns(asked);
+            factor.solve(columns.as_mut());
+            self.solved
+                .resize_with(self.weights.nrows(), self.rows.width(), |_, _| 0.0);
+            for (&(query, _), column) in asked.iter().zip(columns.col_iter()) {
+                self.solved.row_mut(query).copy_from(column.transpose());
             }
+        }
+    }
+
+    /// A row for each query and a column for each word. It may take one more pass over the rows.
+    pub fn weights(&mut self, progress: &dyn Progress) -> Result<Mat<f32>> {
+        let labels = self.problem.labels;
+        let mut weights = std::mem::replace(&mut self.weights, Mat::new());
+        if self.solved.nrows() == 0 {
+            return Ok(weights);
+        }
+        let mut blocks = vec![Vec::new(); weights.ncols().div_ceil(WORDS)];
+        for (token, (&word, &fold)) in (0..).zip(labels.word_of.iter().zip(self.problem.fold_of)) {
+            // Folds without queries are summed as one.
+            let fold = Some(fold as usize).filter(|&fold| !self.of(fold).is_empty());
+            blocks[word as usize / WORDS].push(Member {
+                fold: fold.unwrap_or(usize::MAX),
+                word: word as usize % WORDS,
+                token,
+            });
         }
         progress.stage("Weighing the words", labels.word_of.len() as u64);
         let blocks = weights
             .par_col_chunks_mut(WORDS)
             .zip(blocks)
             .with_max_len(1);
-        blocks.try_for_each(|(mut out, mut members)| {
+        blocks.try_for_each(|(out, mut members)| {
             members.sort_unstable();
             let mut exact = Mat::zeros(out.nrows(), out.ncols());
             if self.rows.is_sparse() {
@@ -100,7 +126,7 @@ impl<'a> Influence<'a> {
             } else {
                 self.weigh_dense(&members, &mut exact)?;
             }
-            faer::zip!(&mut out, &exact).for_each(|faer::unzip!(out, exact)| *out = *exact as f32);
+            narrow(out, &exact);
             progress.advance(members.len() as u64);
             Ok(())
         })?;
@@ -150,6 +176,10 @@ impl<'a> Influence<'a> {
         matmul(out, Accum::Add, &self.solved, totals, 1.0, Par::Seq);
         Ok(())
     }
+}
+
+fn narrow(out: MatMut<'_, f32>, exact: &Mat<f64>) {
+    faer::zip!(out, exact).for_each(|faer::unzip!(out, exact)| *out = *exact as f32);
 }
 
 /// A token of a block of words.

@@ -14,6 +14,9 @@ use super::pattern::Pattern;
 /// A supernode with fewer values than this is left to one thread.
 const SMALL: usize = 1 << 14;
 
+/// How many times as large as their sum the terms of a leverage may be.
+const MOST_CANCELLING: f64 = 1e4;
+
 /// The lower triangle of the inverse Z, in the factor's order and by its supernodes.
 pub struct Inverse<'a> {
     symbolic: &'a SymbolicSupernodalCholesky<usize>,
@@ -54,14 +57,15 @@ impl<'a> Inverse<'a> {
         inverse
     }
 
-    /// cZcᵀ for the row c that has ones in these columns.
-    pub fn sum_over(&self, columns: &[u32]) -> f64 {
+    /// cZcᵀ for the row c that has ones in these columns, unless its terms cancel too much.
+    pub fn sum_over(&self, columns: &[u32]) -> Option<f64> {
         let mut places: Vec<usize> = columns
             .iter()
             .map(|&column| self.places[column as usize])
             .collect();
         places.sort_unstable();
-        self.gather(&places).sum()
+        let terms = self.gather(&places);
+        Some(terms.sum()).filter(|&sum| terms.norm_l1() <= MOST_CANCELLING * sum)
     }
 
     /// The square part of Z at ascending places, all of whose pairs the factor has.

@@ -1,9 +1,13 @@
 //! How a memory budget is spent. Less memory means more passes over the store, and the same answers.
 
+use super::downdate::{Downdate, Piece};
 use super::factor::Factor;
+use super::fit::Problem;
+use super::method::Method;
 use super::ridge::Penalty;
 use super::rows::Rows;
-use super::statistics::Statistics;
+use super::solve::Solver;
+use super::statistics::{Statistics, Sums};
 use crate::error::Result;
 use crate::forms::Forms;
 use crate::memory::{Budget, OVERHEAD};
@@ -19,6 +23,9 @@ const DEFAULT_WORKERS: usize = 8;
 /// by word, and blocks of products.
 const WORKER_BYTES_PER_VALUE: usize = 20;
 
+/// What a token takes in the lists of what is left out together.
+const UNIT_BYTES: usize = 200;
+
 /// How much is done at a time.
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -31,25 +38,33 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `held` is what the caller holds throughout, and `outputs` the columns of S. A job that needs
-    /// more than the budget is refused.
+    /// `held` is what the caller holds throughout. A job that needs more than the budget is refused.
     pub fn new(
         rows: &Rows<'_>,
-        folds: usize,
-        outputs: usize,
+        problem: &Problem<'_>,
+        method: Method,
         held: usize,
-        penalty: &Penalty<'_>,
         budget: Budget,
     ) -> Result<Self> {
-        let statistics = Statistics::bytes(rows, outputs);
+        let labels = &problem.labels;
+        let outputs = labels.outputs;
+        let statistics = Statistics::bytes(rows, labels);
         let mapping = rows.width() * outputs * size_of::<f32>();
-        // The total and one fold; the solution; one F, the control's with its CᵀS, and one being
-        // uploaded.
-        let mut fitting = Factor::bytes(rows) + 2 * statistics + 7 * mapping;
-        if let Penalty::Chosen(tuning) = penalty {
+        // The total and one fold, the control's CᵀS, one F, the control's, and one being uploaded.
+        let mut fitting = 2 * statistics + Sums::right_bytes(rows, labels) + 3 * mapping;
+        fitting += Factor::bytes(rows) + Solver::bytes(rows.width(), labels);
+        if let Penalty::Chosen(tuning) = problem.penalty {
             fitting += tuning.groups.len() * statistics + tuning.bytes(rows, outputs);
         }
-        let mut spare = Spare::new(rows, outputs, held + rows.tail.bytes() + fitting, budget)?;
+        let mut folds = problem.folds;
+        let mut worker = batch_bytes(rows, outputs);
+        if let Method::Downdate { most_rows } = method {
+            folds = 1;
+            worker = worker.max(Piece::bytes(rows, most_rows, outputs));
+            fitting += Downdate::bytes(rows, outputs) + problem.fold_of.len() * UNIT_BYTES;
+            fitting -= statistics;
+        }
+        let mut spare = Spare::new(rows, worker, held + rows.tail.bytes() + fitting, budget)?;
         let workers = spare.workers();
         // Screening takes as much again, which is free only once the last fold has been solved.
         let mappings = match spare.buy(folds, mapping, 4) {
@@ -71,8 +86,15 @@ impl Plan {
         budget: Budget,
     ) -> Result<usize> {
         let mapping = rows.width() * outputs * size_of::<f32>();
-        Ok(Spare::new(rows, outputs, held + 3 * mapping, budget)?.workers())
+        Ok(Spare::new(rows, batch_bytes(rows, outputs), held + 3 * mapping, budget)?.workers())
     }
+}
+
+/// What a worker holds for the largest batch.
+fn batch_bytes(rows: &Rows<'_>, outputs: usize) -> usize {
+    let batches = rows.batches().iter();
+    let values = batches.map(|b| b.tokens.len() * rows.uploaded(b.width).max(outputs));
+    values.max().unwrap_or(0) * WORKER_BYTES_PER_VALUE + 16 * MIB
 }
 
 /// What is left of the budget once one of everything is paid for.
@@ -82,10 +104,7 @@ struct Spare {
 }
 
 impl Spare {
-    fn new(rows: &Rows<'_>, outputs: usize, held: usize, budget: Budget) -> Result<Self> {
-        let batches = rows.batches().iter();
-        let values = batches.map(|b| b.tokens.len() * rows.uploaded(b.width).max(outputs));
-        let worker = values.max().unwrap_or(0) * WORKER_BYTES_PER_VALUE + 16 * MIB;
+    fn new(rows: &Rows<'_>, worker: usize, held: usize, budget: Budget) -> Result<Self> {
         let least = OVERHEAD + held + worker;
         let wants = usize::try_from(DEFAULT)
             .unwrap_or(usize::MAX)

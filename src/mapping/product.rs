@@ -22,8 +22,8 @@ pub struct Right {
     /// Otherwise F on the host, where a product is the sum of a few of its rows.
     pub values: Vec<f32>,
     columns: usize,
-    /// The fold that it was not fitted to.
-    pub fold: usize,
+    /// The fold that it was not fitted to, if there is one.
+    pub fold: Option<usize>,
 }
 
 impl Rows<'_> {
@@ -38,7 +38,7 @@ impl Rows<'_> {
     }
 
     /// `values` has [`Rows::width`] rows.
-    pub fn right(&self, values: Vec<f32>, fold: usize) -> Result<Right> {
+    pub fn right(&self, values: Vec<f32>, fold: Option<usize>) -> Result<Right> {
         let columns = values.len() / self.width();
         let (panels, values) = match self.is_sparse() {
             true => (Vec::new(), values),
@@ -54,7 +54,7 @@ impl Rows<'_> {
 
     /// The product, on the device.
     pub fn multiply(&self, left: &Left<'_>, right: &Right) -> Result<Tile> {
-        let is_zero = left.batch.isolated && left.batch.fold == right.fold;
+        let is_zero = left.batch.isolated && Some(left.batch.fold) == right.fold;
         if let Some(tile) = left.tile.as_ref().filter(|_| !is_zero) {
             return self.backend.multiply(tile, &right.panels);
         }

@@ -52,6 +52,16 @@ pub enum Penalty<'a> {
     Chosen(Tuning<'a>),
 }
 
+impl Penalty<'_> {
+    /// The groups of folds that share a choice.
+    pub fn groups(&self) -> usize {
+        match self {
+            Self::Chosen(tuning) => tuning.groups.len(),
+            _ => 1,
+        }
+    }
+}
+
 /// A ridge that was tried.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CurvePoint {
@@ -77,15 +87,12 @@ pub(super) fn rounded(ridge: f64) -> f64 {
 }
 
 impl ChosenRidge {
-    /// The same choice for weights that are divided by `largest`.
-    pub(super) fn over(&self, largest: f64) -> Self {
+    /// The curve for weights that are divided by `largest`.
+    pub(super) fn curve_over(&self, largest: f64) -> Vec<CurvePoint> {
         let point = |point: &CurvePoint| CurvePoint {
             ridge: rounded(point.ridge / largest),
             ..*point
         };
-        Self {
-            ridge: rounded(self.ridge / largest),
-            curve: self.curve.iter().map(point).collect(),
-        }
+        self.curve.iter().map(point).collect()
     }
 }

@@ -66,13 +66,12 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Rows to fit to. Token i is row `store_rows[i]` of the store and in fold `fold_of[i]`.
-    /// `outputs` is the number of columns of S, and `memory` what the job holds and may take.
+    /// `memory` is what the job holds and may take. They have no batches until [`Rows::batch`].
     pub fn for_fitting(
         source: Source<'a>,
         backend: &'a dyn Backend,
         store_rows: Vec<u32>,
         fold_of: &[u32],
-        outputs: usize,
         memory: (usize, Budget),
     ) -> Result<Self> {
         let store = source.store;
@@ -86,7 +85,7 @@ impl<'a> Rows<'a> {
             let ones: Vec<_> = (0..fold_of.len() as u32).map(|t| rows.ones(t)).collect();
             rows.pattern = Some(Pattern::new(&ones, rows.width())?);
         }
-        rows.batch(fold_of, outputs)
+        Ok(rows)
     }
 
     /// Some of a store's rows, as one fold, for an F that was fitted to `chunks` chunks. It has no
@@ -123,22 +122,49 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn batch(mut self, fold_of: &[u32], outputs: usize) -> Result<Self> {
+    /// The slots that a token reaches, and one more if it reaches the tail.
+    fn slots(&self, token: u32) -> usize {
         let furthest = self.basis.slots + usize::from(!self.tail.is_empty());
+        let row = self.store_rows[token as usize] as usize;
+        furthest.min(self.store.tokens()[row].chunks as usize)
+    }
+
+    /// The columns that a token reaches.
+    pub(super) fn reach(&self, token: u32) -> usize {
+        match self.slots(token) {
+            slots if slots > self.basis.slots => self.width(),
+            slots => slots * self.basis.slot,
+        }
+    }
+
+    /// Whether a token is wholly rotated, and shares no column with any row outside its fold.
+    pub(super) fn has_isolated_tail(&self, token: u32) -> bool {
+        self.tail
+            .isolated
+            .contains(&self.store_rows[token as usize])
+    }
+
+    /// A number that tokens share if their rows are identical.
+    pub(super) fn hash(&self, token: u32) -> u64 {
+        self.store
+            .row_hash(self.store_rows[token as usize] as usize)
+    }
+
+    /// Makes batches that each have tokens of one fold. `outputs` is the number of columns of S.
+    pub fn batch(mut self, fold_of: &[u32], outputs: usize) -> Result<Self> {
         let mut groups = BTreeMap::<_, Vec<u32>>::new();
-        for (token, (&row, &fold)) in self.store_rows.iter().zip(fold_of).enumerate() {
-            let reach = furthest.min(self.store.tokens()[row as usize].chunks as usize);
-            let group = groups.entry((reach, fold as usize, self.tail.isolated.contains(&row)));
-            group.or_default().push(token as u32);
+        for (token, &fold) in (0..).zip(fold_of) {
+            let key = (
+                self.slots(token),
+                fold as usize,
+                self.has_isolated_tail(token),
+            );
+            groups.entry(key).or_default().push(token);
         }
         let limit = self.backend.tile_limit();
         for ((reach, fold, isolated), tokens) in groups {
             let rotated = reach > self.basis.slots;
-            let width = if rotated {
-                self.width()
-            } else {
-                reach * self.basis.slot
-            };
+            let width = self.reach(tokens[0]);
             if width == 0 {
                 let problem = "every row in the store is zero; check the features";
                 return Err(Error::Unusable(problem.into()));

@@ -1,6 +1,7 @@
 //! Solves one fold's normal equations in f64, and estimates what rounding costs the answer.
 
-use faer::{Mat, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
 use super::accumulate::Labels;
@@ -17,6 +18,47 @@ pub struct Solver<'a> {
     shares: Vec<f64>,
     pub factor: Factor<'a>,
     solution: Mat<f64>,
+    error_mapping: Mat<f64>,
+    words: Option<ByWord>,
+}
+
+/// CᵀS as the rows' sums by word, times the words' vectors.
+struct ByWord {
+    /// A column for each word.
+    sums: Mat<f64>,
+    /// A row for each word.
+    vectors: Mat<f64>,
+    /// Fewer words than outputs are quicker to solve for.
+    few: Option<FewWords>,
+}
+
+struct FewWords {
+    solved: Mat<f64>,
+    /// The dot products of the words' vectors, over the columns that are scored.
+    products: Mat<f64>,
+}
+
+impl ByWord {
+    fn new(labels: &Labels<'_>, width: usize) -> Self {
+        let value = |word, column| f64::from(labels.vector(word as u32)[column]);
+        let vectors = Mat::from_fn(labels.words(), labels.outputs, value);
+        let few = (labels.words() < labels.outputs).then(|| {
+            let mut products = Mat::zeros(labels.words(), labels.words());
+            for space in labels.spaces {
+                let own = vectors.get(.., space.clone());
+                products += own * own.transpose();
+            }
+            FewWords {
+                solved: Mat::zeros(width, labels.words()),
+                products,
+            }
+        });
+        Self {
+            sums: Mat::zeros(width, labels.words()),
+            vectors,
+            few,
+        }
+    }
 }
 
 impl<'a> Solver<'a> {
@@ -28,7 +70,16 @@ impl<'a> Solver<'a> {
             shares: rows.ridge_shares(),
             factor: Factor::new(rows),
             solution: Mat::zeros(rows.width(), labels.outputs),
+            error_mapping: Mat::new(),
+            words: labels.by_word.then(|| ByWord::new(&labels, rows.width())),
         }
+    }
+
+    /// What it holds besides the factor.
+    pub fn bytes(width: usize, labels: &Labels<'_>) -> usize {
+        let words = if labels.by_word { labels.words() } else { 0 };
+        let few = if words < labels.outputs { words } else { 0 };
+        (width * (labels.outputs + words + few) + words * (labels.outputs + few)) * size_of::<f64>()
     }
 
     /// Whether every training row is zero, the intercept aside.
@@ -41,10 +92,8 @@ impl<'a> Solver<'a> {
     /// Fails if rounding has left the system without a solution.
     pub fn fit(&mut self, training: Training<'_>, ridge: f64) -> Option<f64> {
         let penalties: Vec<f64> = self.shares.iter().map(|share| ridge * share).collect();
-        let miss = self.factor.factorise(training, &penalties, self.probe)?;
-        let squares = self.solve(training.right());
-        let scored = || self.labels.spaces.iter().cloned().flatten();
-        let predicted_square: f64 = scored().map(|column| squares[column]).sum();
+        let mut miss = self.factor.factorise(training, &penalties, self.probe)?;
+        let predicted_square = self.solve(training.right());
 
         // An error E in G = CᵀC moves the predictions CF by CG⁻¹EF, whose length is |L⁻¹EF| for
         // G = LLᵀ. The probe's entries are ±1, so Ex, scaled to F's entries, stands in for EF.
@@ -56,9 +105,12 @@ impl<'a> Solver<'a> {
             }
         };
         let shares: Vec<f64> = (0..self.basis.head()).map(share).collect();
-        let square = scored().map(|column| self.weighted_square(column, &shares));
-        let row_square = square.sum::<f64>() / shares.len().max(1) as f64;
-        Some(miss * (row_square / predicted_square.max(f64::MIN_POSITIVE)).sqrt())
+        let scored = self.labels.spaces.iter().cloned().flatten();
+        let square = scored.map(|column| self.weighted_square(column, &shares));
+        miss *= (square.sum::<f64>() / shares.len().max(1) as f64).sqrt();
+        let error_square = self.factor.solve(miss.as_mut())[0];
+        self.error_mapping = miss;
+        Some((error_square / predicted_square.max(f64::MIN_POSITIVE)).sqrt())
     }
 
     /// F for another CᵀS on the tokens that were fitted last.
@@ -67,14 +119,54 @@ impl<'a> Solver<'a> {
         self.mapping()
     }
 
-    fn solve(&mut self, right: Difference<'_>) -> Vec<f64> {
-        right.copy_to(self.solution.as_mut());
-        self.factor.solve(self.solution.as_mut())
+    /// Returns the sum of fᵀCᵀs over the scored columns, which is about their predictions' squared length.
+    fn solve(&mut self, right: Difference<'_>) -> f64 {
+        let par = Par::rayon(0);
+        if let Some(ByWord { sums, vectors, few }) = &mut self.words {
+            right.copy_to(sums.transpose_mut());
+            if let Some(FewWords { solved, products }) = few {
+                solved.copy_from(&*sums);
+                self.factor.solve(solved.as_mut());
+                matmul(
+                    &mut self.solution,
+                    Accum::Replace,
+                    &*solved,
+                    vectors,
+                    1.0,
+                    par,
+                );
+                let inner = solved.transpose() * &*sums;
+                let columns = inner.col_iter().zip(products.col_iter());
+                return columns.map(|(a, b)| a.transpose() * b).sum();
+            }
+            matmul(&mut self.solution, Accum::Replace, sums, vectors, 1.0, par);
+        } else {
+            right.copy_to(self.solution.as_mut());
+        }
+        let squares = self.factor.solve(self.solution.as_mut());
+        let scored = self.labels.spaces.iter().cloned().flatten();
+        scored.map(|column| squares[column]).sum()
+    }
+
+    /// For each column of `forms`, a row with each word's weight in its prediction by the last
+    /// solution. Gives none unless the rows were summed by word.
+    pub fn word_weights(&self, forms: &mut Mat<f64>) -> Option<Mat<f64>> {
+        let words = self.words.as_ref()?;
+        if let Some(few) = &words.few {
+            return Some(forms.transpose() * &few.solved);
+        }
+        self.factor.solve(forms.as_mut());
+        Some(forms.transpose() * &words.sums)
     }
 
     /// The last solution.
     pub fn solution(&self) -> MatRef<'_, f64> {
         self.solution.as_ref()
+    }
+
+    /// A column that predicts about as much as rounding in CᵀC has moved the last fit's predictions.
+    pub fn error_mapping(&self) -> MatRef<'_, f64> {
+        self.error_mapping.as_ref()
     }
 
     fn weighted_square(&self, column: usize, weights: &[f64]) -> f64 {

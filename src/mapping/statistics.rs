@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
+use super::accumulate::Labels;
 use super::rows::Rows;
 
 /// Rows that are transposed together, so that whole cache lines are read.
@@ -22,6 +23,24 @@ impl Sums {
                 .map(|row| Mutex::new(vec![0.0; length(row)]))
                 .collect(),
         )
+    }
+
+    /// Room for CᵀS in the form that the labels ask for.
+    pub fn right(rows: &Rows<'_>, labels: &Labels<'_>) -> Self {
+        if labels.by_word {
+            Self::zeros(labels.words(), |_| rows.width())
+        } else {
+            Self::zeros(rows.width(), |_| labels.outputs)
+        }
+    }
+
+    pub fn right_bytes(rows: &Rows<'_>, labels: &Labels<'_>) -> usize {
+        let other = if labels.by_word {
+            labels.words()
+        } else {
+            labels.outputs
+        };
+        rows.width() * other * size_of::<f64>()
     }
 
     pub fn row(&self, row: usize) -> MutexGuard<'_, Vec<f64>> {
@@ -62,26 +81,26 @@ impl Sums {
 pub struct Statistics {
     /// The lower triangle of CᵀC: for n-grams, only the places of its pattern.
     pub gram: Sums,
-    /// CᵀS.
+    /// CᵀS, or for each word the sum of its rows.
     pub right: Sums,
     /// One row: CᵀCx for the probe x, computed in f64 throughout. It shows how wrong `gram` is.
     pub probed: Sums,
 }
 
 impl Statistics {
-    pub fn zeros(rows: &Rows<'_>, outputs: usize) -> Self {
+    pub fn zeros(rows: &Rows<'_>, labels: &Labels<'_>) -> Self {
         let (width, pattern) = (rows.width(), rows.pattern.as_ref());
         Self {
             gram: Sums::zeros(width, |row| pattern.map_or(row + 1, |p| p.row(row).len())),
-            right: Sums::zeros(width, |_| outputs),
+            right: Sums::right(rows, labels),
             probed: Sums::zeros(1, |_| width),
         }
     }
 
-    pub fn bytes(rows: &Rows<'_>, outputs: usize) -> usize {
+    pub fn bytes(rows: &Rows<'_>, labels: &Labels<'_>) -> usize {
         let (width, pattern) = (rows.width(), rows.pattern.as_ref());
         let gram = pattern.map_or(width * width / 2, |pattern| pattern.places());
-        (gram + width * (outputs + 2)) * size_of::<f64>()
+        (gram + 2 * width) * size_of::<f64>() + Sums::right_bytes(rows, labels)
     }
 
     pub fn add(&self, other: &Self) {
@@ -91,24 +110,24 @@ impl Statistics {
     }
 }
 
-/// The statistics of a fold's training tokens: the total less its own.
+/// The statistics of a fold's training tokens: the total, less its own if it has any.
 #[derive(Clone, Copy)]
 pub struct Training<'a> {
     pub total: &'a Statistics,
-    pub held_out: &'a Statistics,
+    pub held_out: Option<&'a Statistics>,
 }
 
 impl<'a> Training<'a> {
     pub fn gram(self) -> Difference<'a> {
-        Difference(&self.total.gram, Some(&self.held_out.gram))
+        Difference(&self.total.gram, self.held_out.map(|own| &own.gram))
     }
 
     pub fn right(self) -> Difference<'a> {
-        Difference(&self.total.right, Some(&self.held_out.right))
+        Difference(&self.total.right, self.held_out.map(|own| &own.right))
     }
 
     pub fn probed(self) -> Difference<'a> {
-        Difference(&self.total.probed, Some(&self.held_out.probed))
+        Difference(&self.total.probed, self.held_out.map(|own| &own.probed))
     }
 }
 

@@ -1,20 +1,14 @@
 //! The choice of λ, by how well training tokens are recognised when they are left out.
 //!
-//! Leaving a few rows X with weights W out of a fit needs no new one. With H = X(CᵀC + λI)⁻¹Xᵀ,
-//! their predictions become S − (I − HW)⁻¹(S − Ŝ).
-//!
 //! The best λ changes little with the number of tokens. So the folds are dealt round into a few
 //! groups, and each group has one search, on the tokens outside it.
 
 use std::collections::BTreeMap;
 
-use faer::linalg::solvers::Solve;
-use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::factor::Factor;
+use super::downdate::{Downdate, Fit, LeftOut, PIECE_ROWS, Piece, Unit};
 use super::fit::Problem;
-use super::inverse::Inverse;
 use super::ridge::{ChosenRidge, CurvePoint};
 use super::rows::Rows;
 use super::solve::Solver;
@@ -27,12 +21,6 @@ const DECADES: i32 = 12;
 const GAIN: f64 = 1e-4;
 /// A trial counts if rounding changes its left-out predictions by less than this share.
 const TOLERANCE: f64 = 1e-2;
-
-/// What rounding in f64 may do to a trial, where the solver sees none.
-const LEAST_ERROR: f64 = 1e-10;
-
-/// Tokens of one word that are left out together, as sets of tokens with identical rows.
-pub type Unit = Vec<Vec<u32>>;
 
 /// How well some tokens were recognised, as means over them and the spaces.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,17 +50,12 @@ pub struct Tuning<'a> {
 impl Tuning<'_> {
     /// What the searches hold, besides the groups' statistics.
     pub fn bytes(&self, rows: &Rows<'_>, outputs: usize) -> usize {
-        let sets = self
-            .groups
-            .iter()
-            .map(|(units, _)| units.iter().map(Vec::len).sum::<usize>());
-        let sets = sets.max().unwrap_or(0);
-        let inverse = if rows.is_sparse() {
-            3 * Factor::bytes(rows)
-        } else {
-            0
-        };
-        inverse + sets * (2 * rows.uploaded(rows.width()) + 3 * outputs) * size_of::<f64>()
+        let sets = |(units, _): &(Vec<Unit>, f64)| units.iter().map(|unit| unit.sets.len()).sum();
+        let sets: usize = self.groups.iter().map(sets).max().unwrap_or(0);
+        let workers = rayon::current_num_threads().min(sets.div_ceil(PIECE_ROWS));
+        Downdate::bytes(rows, outputs)
+            + workers * Piece::bytes(rows, 1, outputs)
+            + 3 * sets * outputs * size_of::<f32>()
     }
 }
 
@@ -88,10 +71,7 @@ pub(super) struct Search<'a> {
     rows: &'a Rows<'a>,
     problem: Problem<'a>,
     judge: &'a dyn Judge,
-    units: &'a [Unit],
-    sets: Vec<&'a [u32]>,
-    /// A column for each set's row, unless the rows are sparse.
-    forms: Mat<f64>,
+    pieces: Vec<Piece>,
     /// What each λ gave, by its exponent in half decades.
     tried: BTreeMap<i32, Recognised>,
 }
@@ -101,30 +81,19 @@ impl<'a> Search<'a> {
         rows: &'a Rows<'a>,
         problem: Problem<'a>,
         judge: &'a dyn Judge,
-        units: &'a [Unit],
-    ) -> Result<Self> {
-        let sets: Vec<&[u32]> = units.iter().flatten().map(Vec::as_slice).collect();
-        let mut forms = Mat::zeros(rows.uploaded(rows.width()), sets.len());
-        if !rows.is_sparse() {
-            forms
-                .par_col_iter_mut()
-                .zip(&sets)
-                .try_for_each(|(column, set)| {
-                    let column = column
-                        .try_as_col_major_mut()
-                        .expect("columns are contiguous");
-                    rows.add_up([(set[0], 1.0)].into_iter(), column.as_slice_mut())
-                })?;
-        }
-        Ok(Self {
+        units: &[Unit],
+    ) -> Self {
+        Self {
             rows,
             problem,
             judge,
-            units,
-            sets,
-            forms,
+            pieces: Piece::cut(rows, units.to_vec()),
             tried: BTreeMap::new(),
-        })
+        }
+    }
+
+    fn sets(&self) -> impl Iterator<Item = &[u32]> {
+        self.pieces.iter().flat_map(Piece::sets)
     }
 
     /// Walks down and up by decades from `start` while that may help, and then looks half a decade to
@@ -205,7 +174,7 @@ impl<'a> Search<'a> {
             return false;
         };
         let best = self.tried[&best].top1;
-        best - own.top1 > (best * (1.0 - own.top1) / self.sets.len() as f64).sqrt()
+        best - own.top1 > (best * (1.0 - own.top1) / self.sets().count() as f64).sqrt()
     }
 
     /// Tries one λ, and says whether rounding allowed that.
@@ -215,86 +184,25 @@ impl<'a> Search<'a> {
         training: Training<'_>,
         step: i32,
     ) -> Result<bool> {
-        let Some(error) = solver.fit(training, ridge_at(step)) else {
-            return Ok(false);
-        };
-        let (predicted, leverage) = self.left_out(solver);
-        // Leaving a row out divides its error by what is left of 1.
-        let allowed = TOLERANCE * (1.0 - leverage);
-        if allowed.is_nan() || error.max(LEAST_ERROR) >= allowed {
+        if solver.fit(training, ridge_at(step)).is_none() {
             return Ok(false);
         }
-        self.tried
-            .insert(step, self.judge.judge(&self.sets, &predicted)?);
+        let fit = Fit::new(solver, self.problem.labels);
+        let downdate = Downdate::new(self.rows, self.problem, training, &solver.factor);
+        let pieces = self.pieces.par_iter().with_max_len(1);
+        let pieces = pieces.map(|piece| downdate.leave_out(piece, &fit, &[]));
+        let mut all = LeftOut::default();
+        for left in pieces.collect::<Result<Vec<_>>>()? {
+            all.predicted.extend(left.predicted);
+            all.squares = [0, 1].map(|part| all.squares[part] + left.squares[part]);
+        }
+        if all.error().is_nan() || all.error() > TOLERANCE {
+            return Ok(false);
+        }
+        let sets: Vec<&[u32]> = self.sets().collect();
+        let found = self.judge.judge(&sets, &all.predicted)?;
+        self.tried.insert(step, found);
         Ok(true)
-    }
-
-    /// Each set's row of Ŝ when its unit is left out, and the mean of the diagonal of HW.
-    fn left_out(&self, solver: &Solver<'_>) -> (Vec<f32>, f64) {
-        let labels = self.problem.labels;
-        let (fitted, hats) = self.fitted(&solver.factor, solver.solution());
-        let mut predicted = Vec::with_capacity(self.sets.len() * labels.outputs);
-        let mut leverage = 0.0;
-        for (unit, hat) in self.units.iter().zip(hats) {
-            let first = predicted.len() / labels.outputs;
-            let target = labels.vector(labels.word_of[unit[0][0] as usize]);
-            let weight = |set: &Vec<u32>| set.iter().map(|&token| self.problem.weight(token)).sum();
-            let weights: Vec<f64> = unit.iter().map(weight).collect();
-            let rest = Mat::from_fn(unit.len(), unit.len(), |i, j| {
-                f64::from(i == j) - hat[(i, j)] * weights[j]
-            });
-            leverage += unit.len() as f64 - rest.diagonal().column_vector().sum();
-            let misses = Mat::from_fn(unit.len(), labels.outputs, |i, j| {
-                f64::from(target[j]) - fitted[(j, first + i)]
-            });
-            let misses = if unit.len() == 1 {
-                misses / rest[(0, 0)]
-            } else {
-                rest.partial_piv_lu().solve(misses)
-            };
-            for row in misses.row_iter() {
-                predicted.extend(
-                    target
-                        .iter()
-                        .zip(row.iter())
-                        .map(|(&s, miss)| (f64::from(s) - miss) as f32),
-                );
-            }
-        }
-        (predicted, leverage / self.sets.len() as f64)
-    }
-
-    /// Ŝ with a column for each set, and H for each unit.
-    fn fitted(&self, factor: &Factor<'_>, mapping: MatRef<'_, f64>) -> (Mat<f64>, Vec<Mat<f64>>) {
-        match factor {
-            Factor::Dense(lower) => {
-                let mut whitened = self.forms.clone();
-                lower.solve_lower_triangular_in_place(&mut whitened);
-                let hat = |first: &mut usize, unit: &Unit| {
-                    let own = whitened.subcols(*first, unit.len());
-                    *first += unit.len();
-                    Some(own.transpose() * own)
-                };
-                (
-                    mapping.transpose() * &self.forms,
-                    self.units.iter().scan(0, hat).collect(),
-                )
-            }
-            // A unit of n-grams has one row.
-            Factor::Sparse(pattern, values) => {
-                let inverse = Inverse::new(pattern, values);
-                let cues = |set: usize| self.rows.ones(self.sets[set][0]);
-                let across = mapping.transpose().to_owned();
-                let mut fitted = Mat::zeros(mapping.ncols(), self.sets.len());
-                for (set, mut column) in fitted.col_iter_mut().enumerate() {
-                    cues(set)
-                        .iter()
-                        .for_each(|&cue| column += across.col(cue as usize));
-                }
-                let hat = |set: usize| Mat::full(1, 1, inverse.sum_over(cues(set)));
-                (fitted, (0..self.sets.len()).map(hat).collect())
-            }
-        }
     }
 }
 

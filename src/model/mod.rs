@@ -20,7 +20,7 @@ use crate::progress::Progress;
 use crate::random::DEFAULT_SEED;
 use crate::recognition::Learning;
 use crate::recognition::folds::NEVER;
-use crate::recognition::learning::Job;
+use crate::recognition::learning::{Allowed, Job};
 use crate::recognition::tuning::Dealt;
 use crate::sample::{Sample, Vocabulary};
 
@@ -79,14 +79,21 @@ impl Model {
             folds: 1,
             grouped: false,
         };
-        let job = Job::new(sample, learning, (dealt, false), DEFAULT_SEED, backend)?;
+        let job = Job::new(
+            sample,
+            learning,
+            (dealt, false),
+            Allowed::Refit,
+            DEFAULT_SEED,
+            backend,
+        )?;
         let outputs = job.layout.outputs();
         // F is held as one matrix, by space, and in the file, and so are the vectors but for the first.
         let results = 3 * job.rows.stored_size(outputs).1
             + 2 * sample.meanings.words.len() * outputs * size_of::<f32>();
         let mut fitter = job.fitter(job.plan(results)?, None, &[]);
         let mut fitted = Vec::new();
-        fitter.run(progress, |mapping| {
+        fitter.refit(progress, |mapping| {
             fitted = mapping.values;
             Ok(())
         })?;
@@ -113,7 +120,7 @@ impl Model {
             about: About {
                 forms: store.forms().clone(),
                 vocabulary: sample.vocabulary(),
-                ridge: fitter.ridges.remove(0),
+                ridge: fitter.ridge(0),
                 weight: learning.weight.clone(),
                 tokens: sample.tokens.len(),
                 left_out,

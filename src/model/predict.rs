@@ -124,7 +124,7 @@ impl Model {
         };
         let scorer = Scorer::new(backend, &rows, scoring)?;
         let mapping = Mapping {
-            fold: 0,
+            fold: Some(0),
             values: rows
                 .in_own_columns(self.intercept(&layout), |c| self.weights(store, &layout, c))?,
             control: None,

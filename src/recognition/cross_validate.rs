@@ -1,5 +1,6 @@
 //! Cross-validation from start to end: folds, fits and scores.
 
+use std::collections::HashSet;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
@@ -7,8 +8,8 @@ use serde::Serialize;
 
 use super::evaluation::{Evaluation, SpaceOutcome};
 use super::files::PredictedFiles;
-use super::folds::{self, Split};
-use super::learning::{Job, Learning};
+use super::folds::{self, Folds, Split};
+use super::learning::{Allowed, Job, Learning};
 use super::ledger::{Coverage, Model};
 use super::likeness::Queries;
 use super::overlap::Overlap;
@@ -17,14 +18,16 @@ use super::survey::{Survey, Wanted};
 use super::tuning::Dealt;
 use crate::backend::{Backend, Refits};
 use crate::error::{Error, Result};
-use crate::mapping::{Fitter, Plan, Precision, Rows};
+use crate::mapping::{Fitter, Method, Plan, Precision, Rows};
 use crate::meanings::Space;
 use crate::output::Output;
 use crate::progress::{Progress, Silent};
 use crate::sample::Sample;
 
-/// With nothing held out, the control is scored on at most this many tokens.
+/// With nothing held out, or each token in turn, the control is scored on this many tokens.
 const CONTROL_TOKENS: usize = 1000;
+/// With more folds than this, one fit to all tokens may give the training scores of them all.
+const MOST_TRAINED_FOLDS: usize = 100;
 
 /// How to cross-validate.
 #[derive(Clone, Debug)]
@@ -74,7 +77,7 @@ impl Options {
         if chosen.is_none() && listed {
             progress.note(
                 "This is a word list, so nothing is held out and the training words are scored. \
-                 --folds, --fold-column or --hold-out tests on others.",
+                 --leave-one-out, --folds or --hold-out tests on others.",
             );
         }
         self.split = chosen.unwrap_or(if listed {
@@ -112,6 +115,8 @@ pub struct Effort {
     pub columns: usize,
     /// The tokens that went through a screen, once for each pass.
     pub screened: usize,
+    /// How the folds were solved.
+    pub method: &'static str,
     /// How the statistics were multiplied out.
     pub precision: Precision,
     /// An estimate of the relative error that rounding in CᵀC causes in Ŝ.
@@ -143,30 +148,76 @@ pub fn cross_validate(
     backend: &dyn Backend,
     progress: &dyn Progress,
 ) -> Result<(Evaluation, Effort)> {
-    let (start, coverage) = (Instant::now(), options.coverage()?);
     progress.stage("Preparing the folds", 0);
-    let (meanings, dealt) = (&sample.meanings, options.split.deal(sample, options.seed)?);
-    let (mut parts, folds) = (dealt.of.clone(), dealt.names.len());
-    if let Coverage::Training { control } = coverage {
-        let chosen = folds::shuffled(sample, options.seed, "control tokens").into_iter();
-        chosen
-            .take(CONTROL_TOKENS)
-            .for_each(|token| parts[token] = control as u32);
+    let dealt = options.split.deal(sample, options.seed)?;
+    let allowed = match options.split {
+        Split::LeaveOneOut => Allowed::Downdate,
+        _ if options.test_only || dealt.names.len() > MOST_TRAINED_FOLDS => Allowed::Either,
+        _ => Allowed::Refit,
+    };
+    let mut method = Method::Refit;
+    let attempt = |allowed, method: &mut Method| {
+        attempt(
+            sample,
+            options,
+            (&dealt, allowed, method),
+            predicted,
+            backend,
+            progress,
+        )
+    };
+    match attempt(allowed, &mut method) {
+        // Refitting may need less memory, and it loses fewer digits on nearly collinear forms.
+        Err(Error::Unusable(_)) if allowed == Allowed::Either && method != Method::Refit => {
+            attempt(Allowed::Refit, &mut method)
+        }
+        outcome => outcome,
     }
-    let overlap = Overlap::new(sample, &dealt.of);
-    let grouped = !matches!(options.split, Split::Stratified { .. });
+}
+
+/// Sets `method` to the one that it chooses among those `allowed`.
+fn attempt(
+    sample: &Sample,
+    options: &Options,
+    (dealt, allowed, method): (&Folds, Allowed, &mut Method),
+    predicted: Option<&Output>,
+    backend: &dyn Backend,
+    progress: &dyn Progress,
+) -> Result<(Evaluation, Effort)> {
+    let start = Instant::now();
+    let coverage = options.coverage()?;
+    let meanings = &sample.meanings;
+    let folds = dealt.names.len();
+    let (set_of, sets) = dealt.sets();
+    let control_tokens = || {
+        let shuffled = folds::shuffled(sample, options.seed, "control tokens");
+        shuffled.into_iter().take(CONTROL_TOKENS)
+    };
+    let mut parts = set_of.to_vec();
+    if let Coverage::Training { control } = coverage {
+        control_tokens().for_each(|token| parts[token] = control as u32);
+    }
+    let overlap = Overlap::new(sample, set_of);
     let split = (
         Dealt {
             of: &parts,
-            folds,
-            grouped,
+            folds: sets,
+            grouped: options.split.is_grouped(),
         },
-        overlap.is_mostly_unseen(&dealt.of),
+        overlap.is_mostly_unseen(set_of),
     );
-    let job = Job::new(sample, &options.learning, split, options.seed, backend)?;
+    let job = Job::new(
+        sample,
+        &options.learning,
+        split,
+        allowed,
+        options.seed,
+        backend,
+    )?;
+    *method = job.method;
     let queries = options
         .theories
-        .then(|| Queries::new(sample, &dealt.of, job.rows.width(), options.seed));
+        .then(|| Queries::new(sample, set_of, job.rows.width(), options.seed));
     let queries = queries.unwrap_or_default();
     let asked = queries.bytes(meanings.words.len(), job.rows.width());
     let plan = job.plan(result_bytes(sample, folds, options.measures) + asked)?;
@@ -192,7 +243,16 @@ pub fn cross_validate(
     let mut fitter = job.fitter(plan, Some(&permuted), &queries.all);
     let prepare = start.elapsed().as_secs_f64();
 
-    let score = if job.rows.all_resident() {
+    let shares_training = job.method != Method::Refit && coverage == Coverage::All;
+    let score = if job.method != Method::Refit {
+        let controlled = match options.split {
+            Split::LeaveOneOut => control_tokens().map(|token| set_of[token]).collect(),
+            _ => HashSet::from([0]),
+        };
+        let take = |held_out| scorer.score_held_out(&held_out, &dealt.of);
+        let whole = fitter.downdate(&controlled, progress, take)?;
+        timed(|| scorer.score(&scorer.upload(whole)?, plan.workers, progress))?
+    } else if job.rows.all_resident() {
         score_while_fitting(&mut fitter, &scorer, plan, progress)?
     } else {
         score_in_groups(&mut fitter, &scorer, plan, folds, progress)?
@@ -202,6 +262,9 @@ pub fn cross_validate(
     if sample.centred && options.split != Split::None {
         spaces.iter_mut().for_each(SpaceOutcome::take_as_centred);
     }
+    if shares_training {
+        spaces.iter_mut().for_each(SpaceOutcome::share_training);
+    }
     let weighing = Instant::now();
     let weights = (!queries.all.is_empty()).then(|| fitter.influence.weights(progress));
     let likeness = weights
@@ -210,6 +273,8 @@ pub fn cross_validate(
     let effort = Effort {
         columns: job.rows.width(),
         screened,
+        method: job.method.name(),
+
         precision: fitter.precision,
         rounding_error: fitter.rounding_error,
         seconds: Stages {
@@ -228,9 +293,12 @@ pub fn cross_validate(
     };
     let evaluation = Evaluation {
         split: options.split.clone(),
-        fold_of: dealt.of,
-        fold_names: dealt.names,
-        ridges: fitter.ridges,
+        fold_of: dealt.of.clone(),
+        fold_names: dealt.names.clone(),
+        ridges: (0..sets.min(folds.max(job.searches())))
+            .map(|set| fitter.ridge(set))
+            .collect(),
+        shares_training,
         overlap,
         likeness,
         spaces,
@@ -255,7 +323,7 @@ fn score_while_fitting(
                 .sum::<Result<f64>>()
         });
         let stopped = |_| Error::Device("scoring has stopped".into());
-        let fitted = fitter.run(progress, move |mapping| {
+        let fitted = fitter.refit(progress, move |mapping| {
             send.send(scorer.upload(mapping)?).map_err(stopped)
         });
         let seconds = scoring
@@ -275,8 +343,9 @@ fn score_in_groups(
 ) -> Result<f64> {
     let group = folds.div_ceil(folds.div_ceil(plan.mappings.min(Refits::MOST)));
     let (mut models, mut seconds) = (Vec::new(), 0.0);
-    fitter.run(progress, |mapping| {
-        let done = mapping.fold + 1;
+    let mut done = 0;
+    fitter.refit(progress, |mapping| {
+        done += 1;
         models.extend(scorer.upload(mapping)?);
         if done % group == 0 || done == folds {
             seconds +=

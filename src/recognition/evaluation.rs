@@ -107,8 +107,10 @@ pub struct Evaluation {
     /// Which words the inflected ones sound like. Absent unless some are held out, and there are
     /// theories to compare.
     pub likeness: Option<Likeness>,
-    /// For each fold, its ridge.
+    /// For each fold, its ridge. Under [`Split::LeaveOneOut`], one for each search.
     pub ridges: Vec<ChosenRidge>,
+    /// Whether every fold's training scores, and the control's, are those of one fit to all tokens.
+    pub shares_training: bool,
     /// In the order of the sample's spaces.
     pub spaces: Vec<SpaceOutcome>,
 }
@@ -134,6 +136,14 @@ impl SpaceOutcome {
             test: self.pooled().test,
             control: self.control.test.clone(),
         });
+    }
+
+    /// Gives every fold the training scores that the first has kept.
+    pub(super) fn share_training(&mut self) {
+        let train = self.folds[0].train.clone();
+        for fold in &mut self.folds {
+            fold.train.clone_from(&train);
+        }
     }
 
     /// All folds as one.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
@@ -50,6 +50,8 @@ pub enum Split {
         /// How many folds those words are dealt into: by default, ten.
         folds: Option<usize>,
     },
+    /// Each token is held out alone, but for its word's identical rows. Results count it as one fold.
+    LeaveOneOut,
     /// Nothing is held out, and the training tokens are scored.
     None,
 }
@@ -66,6 +68,8 @@ pub struct Folds {
     pub of: Vec<u32>,
     /// For each fold, the value that it holds out, or else its number.
     pub names: Vec<String>,
+    /// If the tokens of a fold are not all held out at once, each token's set and how many sets there are.
+    sets: Option<(Vec<u32>, usize)>,
 }
 
 /// Whether the sample is a word list, which has too few tokens a word for stratified folds.
@@ -80,6 +84,20 @@ impl Split {
     /// Whether the tokens of a fold get predictions of their own.
     pub(crate) fn reports(&self, fold: u32) -> bool {
         fold != NEVER || *self == Self::None
+    }
+
+    /// How many of `all` tokens a fold is trained on, if it tests so many.
+    pub(crate) fn trained_on(&self, all: u32, tested: u32) -> u32 {
+        if *self == Self::LeaveOneOut {
+            all
+        } else {
+            all - tested
+        }
+    }
+
+    /// Whether the tokens that are held out together have something in common, such as their speaker.
+    pub(crate) fn is_grouped(&self) -> bool {
+        !matches!(self, Self::Stratified { .. } | Self::LeaveOneOut)
     }
 
     /// Leaves out the tokens whose fold cannot be known.
@@ -136,6 +154,15 @@ impl Split {
                 let folds = folds.unwrap_or(USUAL_FOLDS.min(count));
                 Ok(words.merged(check_count(folds, 1, count, "inflected words")?, seed))
             }
+            Self::LeaveOneOut => {
+                let mut sets = IndexSet::<u32>::new();
+                let set = |original| sets.insert_full(original).0 as u32;
+                let of = originals(sample).into_iter().map(set).collect();
+                Ok(Folds {
+                    sets: Some((of, sets.len())),
+                    ..Folds::numbered(vec![0; sample.tokens.len()], 1)
+                })
+            }
             Self::None => Ok(Folds::numbered(vec![NEVER; sample.tokens.len()], 1)),
         }
     }
@@ -188,7 +215,19 @@ fn given(sample: &Sample, column: &str) -> Result<Folds> {
 impl Folds {
     fn numbered(of: Vec<u32>, count: usize) -> Self {
         let names = (1..=count).map(|number| number.to_string()).collect();
-        Self { of, names }
+        Self {
+            of,
+            names,
+            sets: None,
+        }
+    }
+
+    /// For each token the set that it is held out with, and how many sets there are.
+    pub fn sets(&self) -> (&[u32], usize) {
+        match &self.sets {
+            Some((of, count)) => (of, *count),
+            None => (&self.of, self.names.len()),
+        }
     }
 
     /// A fold for each value: numbers in their order, and then the rest alphabetically.
@@ -198,6 +237,7 @@ impl Folds {
         Self {
             of: Vec::from_iter(cells.map(|cell| cell.and_then(|_| folds.next()).unwrap_or(NEVER))),
             names: values.names.into_iter().map(Into::into).collect(),
+            sets: None,
         }
     }
 

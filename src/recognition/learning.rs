@@ -7,7 +7,7 @@ use super::weights;
 use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::forms::Forms;
-use crate::mapping::{Fitter, Labels, Penalty, Plan, Problem, Query, Ridge, Rows, Source};
+use crate::mapping::{Fitter, Labels, Method, Penalty, Plan, Problem, Query, Ridge, Rows, Source};
 use crate::memory::{Budget, OVERHEAD};
 use crate::sample::Sample;
 use crate::table::is_missing;
@@ -48,6 +48,15 @@ impl Learning {
     }
 }
 
+/// Which methods may solve the folds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Allowed {
+    Refit,
+    Either,
+    /// For folds that each have one distinct row.
+    Downdate,
+}
+
 /// A sample, ready to be fitted.
 pub struct Job<'a> {
     pub layout: Layout,
@@ -55,8 +64,9 @@ pub struct Job<'a> {
     /// Each token's word.
     pub words: Vec<u32>,
     vectors: Vec<f32>,
+    pub method: Method,
     weights: Option<Vec<f64>>,
-    folds: usize,
+    dealt: Dealt<'a>,
     penalty: Penalty<'a>,
     memory: Budget,
     /// The bytes that the sample and its vectors take.
@@ -68,7 +78,8 @@ impl<'a> Job<'a> {
     pub fn new(
         sample: &'a Sample,
         learning: &Learning,
-        (dealt, unseen): (Dealt<'_>, bool),
+        (dealt, unseen): (Dealt<'a>, bool),
+        allowed: Allowed,
         seed: u64,
         backend: &'a dyn Backend,
     ) -> Result<Self> {
@@ -103,36 +114,55 @@ impl<'a> Job<'a> {
             (None, Forms::Ngrams(_)) if !unseen => Penalty::Usual(NGRAM_RIDGE),
             _ => Penalty::Chosen(tuning(sample, dealt, &layout, seed, backend)?),
         };
+        let rows = Rows::for_fitting(source, backend, store_rows, dealt.of, (held, memory))?;
+        let sides = layout.outputs().min(sample.meanings.words.len());
+        let method = match allowed {
+            Allowed::Refit => Method::Refit,
+            Allowed::Either => {
+                Method::cheaper(&rows, dealt.of, dealt.folds, [sides, layout.outputs()])
+            }
+            Allowed::Downdate => Method::Downdate { most_rows: 1 },
+        };
+        // Downdating tells folds' statistics apart only to choose the ridge.
+        let parts = match method {
+            Method::Refit => dealt.folds,
+            Method::Downdate { .. } => penalty.groups(),
+        };
+        let part = |&fold: &u32| {
+            if (fold as usize) < dealt.folds {
+                fold % parts as u32
+            } else {
+                fold
+            }
+        };
+        let part_of: Vec<u32> = dealt.of.iter().map(part).collect();
         Ok(Self {
-            rows: Rows::for_fitting(
-                source,
-                backend,
-                store_rows,
-                dealt.of,
-                layout.outputs(),
-                (held, memory),
-            )?,
-
+            rows: rows.batch(&part_of, layout.outputs())?,
+            method,
             words: sample.tokens.iter().map(|token| token.word).collect(),
             vectors: layout.vectors(spaces),
             held,
             layout,
             weights,
-            folds: dealt.folds,
+            dealt,
             penalty,
             memory,
         })
     }
 
+    /// How many groups of folds have their own choice of ridge.
+    pub fn searches(&self) -> usize {
+        self.penalty.groups()
+    }
+
     /// `results` is the bytes that the caller will hold.
     pub fn plan(&self, results: usize) -> Result<Plan> {
-        let outputs = self.layout.outputs();
+        let problem = self.problem(None, &[]);
         Plan::new(
             &self.rows,
-            self.folds,
-            outputs,
+            &problem,
+            self.method,
             self.held + results,
-            &self.penalty,
             self.memory,
         )
     }
@@ -144,19 +174,38 @@ impl<'a> Job<'a> {
         control: Option<&'b [u32]>,
         queries: &'b [Query],
     ) -> Fitter<'b> {
-        let problem = Problem {
+        Fitter::new(&self.rows, self.problem(control, queries), plan)
+    }
+
+    fn problem<'b>(&'b self, control: Option<&'b [u32]>, queries: &'b [Query]) -> Problem<'b> {
+        Problem {
             labels: Labels {
                 word_of: &self.words,
                 vectors: &self.vectors,
                 outputs: self.layout.outputs(),
                 spaces: self.layout.deviations(),
+                by_word: self.sums_by_word(),
             },
             control,
             weights: self.weights.as_deref(),
-            folds: self.folds,
+            fold_of: self.dealt.of,
+            folds: self.dealt.folds,
             penalty: &self.penalty,
             queries,
+        }
+    }
+
+    /// Sums by word pay if they are smaller than CᵀS, or if words recur in a fold and their sums are
+    /// smaller than CᵀC.
+    fn sums_by_word(&self) -> bool {
+        let outputs = self.layout.outputs();
+        let words = self.vectors.len() / outputs;
+        let fits = if self.method == Method::Refit {
+            self.dealt.folds
+        } else {
+            1
         };
-        Fitter::new(&self.rows, problem, plan)
+        let recur = 2 * words * fits <= self.words.len() && 2 * words <= self.rows.width();
+        !self.rows.is_sparse() && (words < outputs || recur)
     }
 }

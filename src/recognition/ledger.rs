@@ -15,9 +15,27 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn holds_out(&self, batch: &Batch) -> bool {
-        self.mapping.fold == batch.fold
+    pub fn role(&self, batch: &Batch) -> Role {
+        Role {
+            control: self.control,
+            fold: self.mapping.fold,
+            held_out: self.holds_out(batch),
+        }
     }
+
+    pub fn holds_out(&self, batch: &Batch) -> bool {
+        self.mapping.fold == Some(batch.fold)
+    }
+}
+
+/// How some tokens came by their predictions.
+#[derive(Clone, Copy)]
+pub struct Role {
+    pub control: bool,
+    /// The mapping's fold, if it has one. The first fold keeps the scores of a mapping without one.
+    pub fold: Option<usize>,
+    /// Whether it was fitted without them.
+    pub held_out: bool,
 }
 
 /// Which tokens a mapping scores.
@@ -40,9 +58,9 @@ impl Coverage {
         }
     }
 
-    /// Whether the batch's tokens get their own predictions from this model.
-    pub fn reports(self, model: &Model, batch: &Batch) -> bool {
-        !model.control && (matches!(self, Self::Training { .. }) || model.holds_out(batch))
+    /// Whether tokens in this role get their own predictions from it.
+    pub fn reports(self, role: Role) -> bool {
+        !role.control && (matches!(self, Self::Training { .. }) || role.held_out)
     }
 }
 
@@ -97,24 +115,24 @@ impl<'a> Ledger<'a> {
         self.grammar.len()
     }
 
-    /// The words that a model should find for a batch.
-    pub fn words(&self, batch: &Batch, model: &Model) -> impl Iterator<Item = u32> {
-        let words = self.words[usize::from(model.control)];
-        batch.tokens.iter().map(move |&token| words[token as usize])
+    /// The words that should be found for some tokens.
+    pub fn words(&self, tokens: &[u32], control: bool) -> impl Iterator<Item = u32> {
+        let words = self.words[usize::from(control)];
+        tokens.iter().map(move |&token| words[token as usize])
     }
 
-    /// Enters a batch's standings under one model in one search.
-    pub fn enter(&self, batch: &Batch, model: &Model, search: &Search, standings: &[Standing]) {
+    /// Enters some tokens' standings in one search.
+    pub fn enter(&self, tokens: &[u32], role: Role, search: &Search, standings: &[Standing]) {
         let outcome = &mut *self.lock(search.space);
         let tally = match &mut outcome.centred {
-            Some(centred) if search.centred && model.control => &mut centred.control,
+            Some(centred) if search.centred && role.control => &mut centred.control,
             Some(centred) if search.centred => &mut centred.test,
-            _ if model.control => outcome.control.tally(model.holds_out(batch)),
-            _ => outcome.folds[model.mapping.fold].tally(model.holds_out(batch)),
+            _ if role.control => outcome.control.tally(role.held_out),
+            _ => outcome.folds[role.fold.unwrap_or(0)].tally(role.held_out),
         };
-        let reported = !search.centred && self.coverage.reports(model, batch);
-        let words = self.words(batch, model);
-        for ((word, standing), &token) in words.zip(standings).zip(&batch.tokens) {
+        let reported = !search.centred && self.coverage.reports(role);
+        let words = self.words(tokens, role.control);
+        for ((word, standing), &token) in words.zip(standings).zip(tokens) {
             let prediction = search.candidates.prediction(word, standing);
             tally.add(word, &prediction, &self.grammar);
             if reported {

@@ -13,6 +13,8 @@ use crate::sample::Sample;
 pub struct Overlap {
     /// Its very row, as every token of a word has with n-grams.
     pub form: Vec<bool>,
+    /// Its word.
+    pub word: Vec<bool>,
     /// Its word by its speaker, if the tokens have speakers.
     pub speakers_word: Option<Vec<bool>>,
 }
@@ -33,6 +35,7 @@ impl Overlap {
         };
         Self {
             form: in_training(forms.map(Some), fold_of),
+            word: in_training(sample.tokens.iter().map(|token| Some(token.word)), fold_of),
             speakers_word: sample.speakers().map(by_speaker),
         }
     }

@@ -6,12 +6,12 @@ use faer::MatRef;
 
 use super::candidates::Candidates;
 use super::evaluation::{SpaceOutcome, TOP};
-use super::ledger::{Coverage, Ledger, Model, Search};
+use super::ledger::{Coverage, Ledger, Model, Role, Search};
 use super::semantics::Layout;
 use super::survey::{Findings, Survey, Wanted};
 use crate::Result;
-use crate::backend::{Backend, Refits, RowSums, Screen, Target, Tile};
-use crate::mapping::{Batch, Mapping, Rows, for_each_batch};
+use crate::backend::{Backend, Refits, RowSums, Screen, Shape, Standing, Target, Tile, Values};
+use crate::mapping::{Batch, HeldOut, Mapping, Rows, for_each_batch};
 use crate::meanings::{Grammar, Space};
 use crate::progress::Progress;
 
@@ -135,7 +135,11 @@ impl<'a> Scorer<'a> {
             return Ok(());
         };
         let coverage = self.ledger.coverage;
-        let reporter = |batch: &Batch| models.iter().find(|model| coverage.reports(model, batch));
+        let reporter = |batch: &Batch| {
+            models
+                .iter()
+                .find(|model| coverage.reports(model.role(batch)))
+        };
         let reported: Vec<&Batch> = batches.iter().filter(|b| reporter(b).is_some()).collect();
         let tokens = reported.iter().map(|batch| batch.tokens.len() as u64);
         progress.stage("Measuring", tokens.sum());
@@ -188,8 +192,9 @@ impl<'a> Scorer<'a> {
             .rank_sums(predicted, &search.candidates.panels, &targets)?;
         let mut rest = &standings[..];
         for batch in batches {
+            let own = rest.split_off(..batch.tokens.len())?;
             self.ledger
-                .enter(batch, model, search, rest.split_off(..batch.tokens.len())?);
+                .enter(&batch.tokens, model.role(batch), search, own);
         }
         Some(())
     }
@@ -283,13 +288,14 @@ impl<'a> Scorer<'a> {
         let standings = screened.screen.rank(rows, base, &targets);
         for (model, standings) in screened.models.iter().zip(standings.chunks(targets.len())) {
             for (search, standings) in self.given.iter().zip(standings) {
-                self.ledger.enter(batch, model, search, standings);
+                self.ledger
+                    .enter(&batch.tokens, model.role(batch), search, standings);
             }
         }
     }
 
     fn targets(&self, batch: &Batch, model: &Model, search: &Search) -> Vec<Target> {
-        let words = self.ledger.words(batch, model);
+        let words = self.ledger.words(&batch.tokens, model.control);
         words.map(|word| search.candidates.target(word)).collect()
     }
 
@@ -314,8 +320,49 @@ impl<'a> Scorer<'a> {
         let (owners, tiles): (Vec<_>, Vec<_>) = parts.unzip();
         if !tiles.is_empty() {
             for ((model, search), values) in owners.into_iter().zip(self.backend.download(tiles)?) {
+                let standings = bytemuck::cast_slice(&values);
                 self.ledger
-                    .enter(batch, model, search, bytemuck::cast_slice(&values));
+                    .enter(&batch.tokens, model.role(batch), search, standings);
+            }
+        }
+        Ok(())
+    }
+
+    /// Scores and surveys predictions that were made on the host. `fold_of` has each token's fold.
+    pub fn score_held_out(&self, held_out: &HeldOut, fold_of: &[u32]) -> Result<()> {
+        let columns = self.layout.outputs();
+        let most = self.backend.tile_limit() / columns.max(Standing::WIDTH);
+        let predicted = held_out.predicted.chunks(most * columns);
+        for (tokens, predicted) in held_out.tokens.chunks(most).zip(predicted) {
+            let rows = tokens.len();
+            let tile = self
+                .backend
+                .upload(Values::Single(predicted), Shape { rows, columns })?;
+            let searches = || self.given.iter().chain(&self.centred);
+            let rank = |search: &Search| {
+                let words = self.ledger.words(tokens, held_out.control);
+                let targets: Vec<_> = words.map(|word| search.candidates.target(word)).collect();
+                let columns = tile.columns(search.columns.clone());
+                self.backend
+                    .rank(columns, &search.candidates.panels, &targets)
+            };
+            let ranked = self
+                .backend
+                .download(searches().map(rank).collect::<Result<_>>()?)?;
+            for (search, values) in searches().zip(&ranked) {
+                let mut standings: &[Standing] = bytemuck::cast_slice(values);
+                for tokens in tokens.chunk_by(|&a, &b| fold_of[a as usize] == fold_of[b as usize]) {
+                    let role = Role {
+                        control: held_out.control,
+                        fold: Some(fold_of[tokens[0] as usize] as usize),
+                        held_out: true,
+                    };
+                    self.ledger.enter(tokens, role, search, standings);
+                    standings = &standings[tokens.len()..];
+                }
+            }
+            if let Some(survey) = self.survey.as_ref().filter(|_| !held_out.control) {
+                survey.take_predicted(tokens, predicted)?;
             }
         }
         Ok(())

@@ -98,18 +98,22 @@ impl<'a> Survey<'a> {
     pub fn take(&self, rows: &Rows<'_>, batch: &Batch, model: &Model) -> Result<()> {
         let left = rows.left(batch)?;
         let product = rows.multiply(&left, &model.mapping)?;
-        let product = self.backend.download(vec![product])?.remove(0);
+        self.take_predicted(&batch.tokens, &self.backend.download(vec![product])?[0])
+    }
+
+    /// `product` has each token's row of Ŝ.
+    pub fn take_predicted(&self, tokens: &[u32], product: &[f32]) -> Result<()> {
         for (index, words) in self.spaces.iter().enumerate() {
             let rows = product.chunks_exact(self.layout.outputs());
             let predicted: Vec<f64> = rows.flat_map(|row| self.layout.join(index, row)).collect();
             if let Some(files) = &self.files {
-                files.write(index, &batch.tokens, &predicted)?;
+                files.write(index, tokens, &predicted)?;
             }
             if let Some(widest) = words.blocks.first().map(|block| block.shape().columns) {
                 let most =
                     (CORRELATIONS / words.moments.len()).min(self.backend.tile_limit() / widest);
                 let blocks = predicted.chunks(most.max(1) * words.space.dimensions);
-                for (tokens, predicted) in batch.tokens.chunks(most.max(1)).zip(blocks) {
+                for (tokens, predicted) in tokens.chunks(most.max(1)).zip(blocks) {
                     words.measure(self.backend, tokens, predicted)?;
                 }
             }

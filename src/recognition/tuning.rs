@@ -100,18 +100,20 @@ fn units(
             .or_default();
         unit.entry(originals[token]).or_default().push(token as u32);
     }
-    let together = together
-        .into_values()
-        .map(|sets| Vec::from_iter(sets.into_values()));
-    let mut units: Vec<Unit> = together
-        .flat_map(|sets| Vec::from_iter(sets.chunks(MOST_TOGETHER).map(<[_]>::to_vec)))
-        .collect();
+    let mut units = Vec::new();
+    for ((_, fold, _), sets) in together {
+        let sets = Vec::from_iter(sets.into_values());
+        units.extend(sets.chunks(MOST_TOGETHER).map(|sets| Unit {
+            fold: fold as usize,
+            sets: sets.to_vec(),
+        }));
+    }
     units.sort_by_cached_key(|unit| {
-        random::key(seed, "ridge", &sample.token(unit[0][0] as usize).id)
+        random::key(seed, "ridge", &sample.token(unit.sets[0][0] as usize).id)
     });
     let mut rows = 0;
     units.retain(|unit| {
-        rows += unit.len();
+        rows += unit.sets.len();
         rows <= MOST_ROWS
     });
     units
@@ -133,7 +135,7 @@ fn likely_ridge(sample: &Sample, units: &[Unit]) -> Result<f64> {
     };
     let rows: Vec<Vec<f64>> = units
         .iter()
-        .flatten()
+        .flat_map(|unit| &unit.sets)
         .take(TYPICAL_ROWS)
         .map(read)
         .collect::<Result<_>>()?;

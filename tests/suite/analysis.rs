@@ -7,6 +7,7 @@ use sonolex::internals::random;
 use sonolex::internals::recognition::analysis::{
     Analysis, MOST_RESAMPLED, Measure, ProportionTest,
 };
+use sonolex::internals::recognition::overlap::Overlap;
 use sonolex::internals::recognition::{
     Evaluation, FoldOutcome, Prediction, SpaceOutcome, Split, Tally,
 };
@@ -92,7 +93,11 @@ impl Study {
         };
         let evaluation = Evaluation {
             split: Split::Stratified { folds },
-            overlap: Default::default(),
+            overlap: Overlap {
+                word: vec![true; spoken.len()],
+                ..Default::default()
+            },
+            shares_training: false,
             likeness: None,
             fold_names: (1..=folds).map(|fold| fold.to_string()).collect(),
             ridges: vec![

@@ -200,6 +200,54 @@ fn fewer_tokens_than_columns_are_fitted_in_the_dual_form() {
 }
 
 #[test]
+fn many_folds_of_speech_are_taken_out_of_one_fit() {
+    let (_dir, sample) = sample(&THIN);
+    let words = Vec::from_iter(sample.tokens.iter().map(|token| token.word as usize));
+    let permuted = folds::permuted_words(&sample, 1).into_iter();
+    let permuted: Vec<usize> = permuted.map(|word| word as usize).collect();
+    let fold_of = folds::stratified(&sample, 101, 1).0;
+    // The oracle's fold 2 is empty, so it is the fit to all tokens.
+    let few = Vec::from_iter(fold_of.iter().map(|&fold| if fold < 2 { fold } else { 3 }));
+    let oracle = Oracle::new(&sample, &few);
+    for ridge in [300.0, 0.02] {
+        let mut options = folded(101);
+        options.learning.ridge = Some(Ridge::Fixed(ridge));
+        let (evaluation, effort) = run(&sample, options, &Cpu::with_tile_limit(40_000));
+        assert_eq!(effort.method, "downdate");
+        let gold = &evaluation.spaces[0];
+        for (outcome, fold, words) in [
+            (&gold.folds[0], 0, &words),
+            (&gold.folds[1], 1, &words),
+            (&gold.control, 0, &permuted),
+        ] {
+            let pairs = |fit: u32| {
+                Vec::from_iter(
+                    words
+                        .iter()
+                        .copied()
+                        .zip(oracle.fit(fit as usize, ridge, words).remove(0)),
+                )
+            };
+            assert_metrics(outcome.scores().train.unwrap(), &pairs(2), "training");
+            let held_out = pairs(fold)
+                .into_iter()
+                .zip(&fold_of)
+                .filter(|&(_, &own)| own == fold);
+            let held_out: Vec<_> = held_out.map(|(pair, _)| pair).collect();
+            assert_metrics(outcome.scores().test.unwrap(), &held_out, "test");
+        }
+        for (token, said) in oracle.fit(1, ridge, &words)[0].iter().enumerate() {
+            let error =
+                f64::from(gold.held_out[token].target_correlation.unwrap()) - said.correlation;
+            assert!(
+                fold_of[token] != 1 || error.abs() < oracle::NEAR,
+                "{error} at {ridge}"
+            );
+        }
+    }
+}
+
+#[test]
 fn one_long_token_adds_one_column() {
     let mut counts = [0; 90];
     (counts[0], counts[89]) = (700, 1);
@@ -287,13 +335,26 @@ fn the_words_weights_give_the_held_out_predictions() {
     let table: String = (0..150).map(line).collect();
     std::fs::write(dir.path().join("words.csv"), format!("word,count\n{table}")).unwrap();
     crate::support::run(dir.path(), "import words.csv --ngrams 2 --out ngrams");
+    // With more words than outputs, the fit is not made for the words.
+    let mut narrow = oracle::sample(dir.path(), &["store"]);
+    for space in &mut narrow.meanings.spaces {
+        let vectors = space.vectors.chunks(space.dimensions);
+        space.vectors = vectors.flat_map(|vector| &vector[..6]).copied().collect();
+        space.dimensions = 6;
+    }
     for (sample, weight) in [
         (speech, None),
+        (narrow, None),
         (oracle::sample(dir.path(), &["ngrams"]), Some("count")),
     ] {
-        let mut options = folded(3);
-        options.learning.weight = weight.map(Into::into);
-        assert_weights_give_predictions(&sample, &run(&sample, options, &Cpu::default()).0);
+        for split in [folded(3).split, folded(101).split, Split::LeaveOneOut] {
+            let mut options = Options {
+                split,
+                ..Options::default()
+            };
+            options.learning.weight = weight.map(Into::into);
+            assert_weights_give_predictions(&sample, &run(&sample, options, &Cpu::default()).0);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{BySet, OverFolds, Set};
 use crate::meanings::{Grammar, Inflection};
-use crate::recognition::FoldOutcome;
+use crate::recognition::{Evaluation, FoldOutcome};
 
 /// A word's value, and whether the training tokens include a partner from its lemma.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,14 +66,16 @@ impl Grouping {
         inflection: &Inflection,
         grammar: &[Grammar],
         frequency: &[u32],
-        folds: &[FoldOutcome],
+        evaluation: &Evaluation,
     ) -> Self {
+        let folds = &evaluation.spaces[0].folds;
         let side = |word: &Grammar| usize::from(word.value > 0);
         let members = |fold: &FoldOutcome| {
             let mut trained = vec![[false; 2]; grammar.len()];
             // From the test tally, as training tokens may not have been scored.
             for ((word, tally), &all) in grammar.iter().zip(&fold.test.words).zip(frequency) {
-                trained[word.lemma as usize][side(word)] |= all > tally.tokens;
+                trained[word.lemma as usize][side(word)] |=
+                    evaluation.split.trained_on(all, tally.tokens) > 0;
             }
             let group = |word: &Grammar| {
                 2 * word.value + u8::from(!trained[word.lemma as usize][1 - side(word)])
@@ -109,11 +111,12 @@ impl Grouping {
         sums
     }
 
-    pub fn sizes(&self, frequency: &[u32], folds: &[FoldOutcome]) -> IndexMap<String, GroupSize> {
+    pub fn sizes(&self, frequency: &[u32], evaluation: &Evaluation) -> IndexMap<String, GroupSize> {
+        let folds = &evaluation.spaces[0].folds;
         let in_fold = |fold: usize| {
             self.sums(fold, |word| {
                 let test = folds[fold].test.words[word].tokens;
-                let train = frequency[word] - test;
+                let train = evaluation.split.trained_on(frequency[word], test);
                 [train.min(1), train, test.min(1), test]
             })
         };

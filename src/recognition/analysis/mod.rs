@@ -238,8 +238,9 @@ impl Analysis {
         let pooled: Vec<FoldOutcome> = evaluation.spaces.iter().map(SpaceOutcome::pooled).collect();
         let tallies: Vec<&Tally> = pooled.iter().filter_map(|all| set.of(all)).collect();
         let counted = Counted::new(words, &grammar, &frequency, tallies[0], seed);
-        let grouping = inflection.map(|it| groups::Grouping::new(it, &grammar, &frequency, folds));
-        let unheard = unheard::size(&frequency, folds);
+        let grouping =
+            inflection.map(|it| groups::Grouping::new(it, &grammar, &frequency, evaluation));
+        let unheard = unheard::size(tokens, evaluation);
         let analyse = |(space, tally): (&SpaceOutcome, &&Tally)| {
             let reduction = |set: Set| {
                 Some(Reduction::between(
@@ -268,7 +269,7 @@ impl Analysis {
                     evaluation,
                     &space.held_out,
                 ),
-                by_training: (unheard.tokens > 0).then(|| Heard::new(&frequency, &space.folds)),
+                by_training: (unheard.tokens > 0).then(|| Heard::new(evaluation, &space.held_out)),
                 by_form: Seen::new(evaluation, &space.held_out),
             };
             (space.name.clone(), analysis)
@@ -324,7 +325,7 @@ impl Analysis {
                 .map(|has| has.iter().filter(|&&has| has).count() as f64 / count as f64),
             unheard,
             groups: grouping
-                .map(|groups| groups.sizes(&frequency, folds))
+                .map(|groups| groups.sizes(&frequency, evaluation))
                 .unwrap_or_default(),
             differences: differences::differences(&counted, &given, matching),
             centred_differences: differences::differences(&counted, &centred, matching),

@@ -3,25 +3,25 @@
 use serde::Serialize;
 
 use super::Size;
-use crate::recognition::{Evaluation, FoldOutcome, Prediction, TOP, WordTally};
-
-/// Each held-out word's tally in each fold, and whether it holds all the word's tokens.
-fn held_out<'a>(
-    frequency: &'a [u32],
-    folds: &'a [FoldOutcome],
-) -> impl Iterator<Item = (&'a WordTally, bool)> + Clone {
-    let tallies = folds
-        .iter()
-        .flat_map(move |fold| fold.test.words.iter().zip(frequency));
-    tallies
-        .filter(|(tally, _)| tally.tokens > 0)
-        .map(|(tally, &all)| (tally, tally.tokens == all))
-}
+use crate::recognition::folds::NEVER;
+use crate::recognition::{Evaluation, Prediction, TOP};
+use crate::sample::Spoken;
 
 /// The words that some fold holds out with all their tokens.
-pub(super) fn size(frequency: &[u32], folds: &[FoldOutcome]) -> Size {
-    let tallies = held_out(frequency, folds).filter(|&(_, unheard)| unheard);
-    Size::of(tallies.map(|(tally, _)| tally))
+pub(super) fn size(tokens: &[Spoken], evaluation: &Evaluation) -> Size {
+    let unheard =
+        |&token: &usize| evaluation.fold_of[token] != NEVER && !evaluation.overlap.word[token];
+    let mut words = Vec::from_iter(
+        (0..tokens.len())
+            .filter(unheard)
+            .map(|token| tokens[token].word),
+    );
+    let tokens = words.len();
+    words.dedup();
+    Size {
+        words: words.len(),
+        tokens,
+    }
 }
 
 /// Held-out tokens, pooled over the folds.
@@ -51,13 +51,13 @@ pub struct Seen {
     pub unseen: Pooled,
 }
 
-/// Pools the tokens that are marked true, and then the others. Each item is a mark, a count of
-/// tokens and their hits.
-fn pool(items: impl Iterator<Item = (bool, u32, [u32; TOP])>) -> [Pooled; 2] {
+/// Pools the reported tokens that are marked true, and then the others.
+fn pool(evaluation: &Evaluation, marks: &[bool], predictions: &[Prediction]) -> [Pooled; 2] {
     let mut sums = [Pooled::default(); 2];
-    for (mark, tokens, hits) in items {
-        let sum = &mut sums[usize::from(!mark)];
-        sum.tokens += tokens as usize;
+    for token in (0..marks.len()).filter(|&token| evaluation.reports(token)) {
+        let hits = predictions[token].hits();
+        let sum = &mut sums[usize::from(!marks[token])];
+        sum.tokens += 1;
         sum.top = std::array::from_fn(|n| sum.top[n] + f64::from(hits[n]));
     }
     sums.map(|Pooled { tokens, top }| Pooled {
@@ -67,10 +67,8 @@ fn pool(items: impl Iterator<Item = (bool, u32, [u32; TOP])>) -> [Pooled; 2] {
 }
 
 impl Heard {
-    pub(super) fn new(frequency: &[u32], folds: &[FoldOutcome]) -> Self {
-        let words = held_out(frequency, folds);
-        let [unheard, heard] =
-            pool(words.map(|(tally, unheard)| (unheard, tally.tokens, tally.top)));
+    pub(super) fn new(evaluation: &Evaluation, predictions: &[Prediction]) -> Self {
+        let [heard, unheard] = pool(evaluation, &evaluation.overlap.word, predictions);
         Self { heard, unheard }
     }
 }
@@ -78,9 +76,7 @@ impl Heard {
 impl Seen {
     /// Gives none unless some form was seen.
     pub(super) fn new(evaluation: &Evaluation, predictions: &[Prediction]) -> Option<Self> {
-        let marks = evaluation.overlap.form.iter().zip(predictions).enumerate();
-        let reported = marks.filter(|&(token, _)| evaluation.reports(token));
-        let [seen, unseen] = pool(reported.map(|(_, (&seen, said))| (seen, 1, said.hits())));
+        let [seen, unseen] = pool(evaluation, &evaluation.overlap.form, predictions);
         (seen.tokens > 0).then_some(Self { seen, unseen })
     }
 }

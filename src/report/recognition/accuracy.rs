@@ -95,7 +95,7 @@ pub fn top_n(results: Recognition) -> Figure {
         ))
         .reading(match results.evaluation.split {
             _ if results.sets().len() == 1 => "",
-            Split::Stratified { .. } => "Training bars far above test bars mean that the mapping has memorised its tokens.",
+            Split::Stratified { .. } | Split::LeaveOneOut => "Training bars far above test bars mean that the mapping has memorised its tokens.",
             _ => "The gap between training and test bars is what does not carry over to the held-out tokens.",
         })
         .paper(
@@ -230,8 +230,8 @@ pub fn control(results: Recognition) -> Table {
         .set
         .of(&results.spaces()[0].control)
         .map_or(0, Tally::tokens) as usize;
-    let part = match results.analysis.set == Set::Train && scored < results.evaluation.fold_of.len()
-    {
+    let sampled = matches!(results.evaluation.split, Split::None | Split::LeaveOneOut);
+    let part = match sampled && scored < results.evaluation.fold_of.len() {
         true => format!(
             " The control is scored on a random {}.",
             format::counted(scored, "token")

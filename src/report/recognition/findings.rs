@@ -2,7 +2,7 @@
 
 use super::{Recognition, pooled_top, split, theory};
 use crate::format::{capitalised, count, counted, fixed, list, percent, percent_range, range};
-use crate::recognition::Split;
+
 use crate::recognition::analysis::{Difference, Estimate, FEW_LEMMAS, Measure, Merits, Set};
 use crate::report::Report;
 use crate::report::chart::space_label;
@@ -231,8 +231,7 @@ fn further_spaces(results: Recognition) -> Option<String> {
 pub fn overfitting(results: Recognition) -> Option<String> {
     let space = &results.spaces()[0];
     let [train, test] = [Set::Train, Set::Test].map(|set| pooled_top(space, set, 0).mean);
-    let stratified = matches!(results.evaluation.split, Split::Stratified { .. });
-    (stratified && test < train * 2.0 / 3.0).then(|| {
+    (!results.evaluation.split.is_grouped() && test < train * 2.0 / 3.0).then(|| {
         format!(
             "The mapping recognises {} of its training tokens and {} of the held-out ones, so much \
              of what it has learnt is particular to those tokens.",

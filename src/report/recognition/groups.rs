@@ -28,7 +28,7 @@ pub fn sizes(results: Recognition) -> Table {
         ]);
     };
     let groups = || results.analysis.groups.values();
-    let all = results.evaluation.fold_of.len() as f64;
+    let all = results.evaluation.fold_of.len() as u32;
     for set in [Set::Train, Set::Test] {
         let size = |size: &GroupSize| match set {
             Set::Train => (size.train_words.mean, size.train_tokens),
@@ -37,9 +37,12 @@ pub fn sizes(results: Recognition) -> Table {
         let held_out = results.spaces()[0]
             .folds
             .iter()
-            .map(|fold| fold.test.tokens() as f64);
+            .map(|fold| fold.test.tokens() as u32);
         let tokens: OverFolds = held_out
-            .map(|test| if set == Set::Test { test } else { all - test })
+            .map(|test| match set {
+                Set::Train => f64::from(results.evaluation.split.trained_on(all, test)),
+                Set::Test => f64::from(test),
+            })
             .collect();
         if tokens.mean > 0.0 {
             row(

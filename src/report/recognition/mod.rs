@@ -70,7 +70,7 @@ pub fn add(report: &mut Report, results: Recognition) {
         .for_each(|text| section.warning(text));
     if results.sets() == [Set::Train] {
         section.supply(
-            "To test forms that the mapping has not learnt, hold tokens out with `--folds`, \
+            "To test forms that the mapping has not learnt, hold tokens out with `--leave-one-out`, `--folds`, \
              `--fold-column`, `--hold-out` or `--hold-out-inflected`.",
         );
     }

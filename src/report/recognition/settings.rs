@@ -15,7 +15,10 @@ pub fn add_settings(
 ) {
     let (folds, ridge) = (evaluation.fold_names.len(), evaluation.ridge());
     let auto = !evaluation.ridges[0].curve.is_empty();
-    report.setting("folds", folds);
+    match options.split {
+        Split::LeaveOneOut => report.setting("folds", "leave-one-out"),
+        _ => report.setting("folds", folds),
+    }
     report.setting(
         "ridge",
         if auto {
@@ -54,6 +57,7 @@ pub fn add_settings(
                 "on inflected words, which were held out whole in {folds} parts while all base forms stayed in training"
             )
         }
+        Split::LeaveOneOut => "by leave-one-out cross-validation".into(),
         Split::None => "on its training tokens".into(),
     };
     let intercept = if options.learning.has_intercept(sample.store.forms()) {

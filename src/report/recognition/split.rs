@@ -18,7 +18,7 @@ pub fn description(results: Recognition) -> String {
     let stay = (0..tokens)
         .filter(|&token| !evaluation.reports(token))
         .count();
-    match &evaluation.split {
+    let held_out: String = match &evaluation.split {
         Split::Stratified { .. } => {
             "Each token is left out of training in one fold, and tested there.".into()
         }
@@ -42,9 +42,19 @@ pub fn description(results: Recognition) -> String {
                 terms.inflected, terms.base
             )
         }
+        Split::LeaveOneOut => {
+            "Each token is tested on a mapping that was fitted to all others, but for its \
+             word's identical rows."
+                .into()
+        }
         Split::None => {
             "No token is held out: the mapping is scored on the tokens that it learnt from.".into()
         }
+    };
+    if evaluation.shares_training {
+        held_out + " The training scores are those of one mapping that was fitted to all tokens."
+    } else {
+        held_out
     }
 }
 

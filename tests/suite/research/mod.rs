@@ -2,6 +2,7 @@
 
 mod auto;
 mod defaults;
+mod downdating;
 mod model;
 mod splits;
 mod trigrams;

@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::*;
 use crate::support::{data, json, rows, run};
 
-fn trigram_matrix(words: &[String]) -> Mat<f64> {
+pub fn trigram_matrix(words: &[String]) -> Mat<f64> {
     let cues = |word: &String| {
         let letters: Vec<char> = format!("#{word}#").chars().collect();
         letters
@@ -113,7 +113,7 @@ fn assert_matches(words: &[String], dimensions: usize, flags: &str, step: usize)
     assert_eq!(gold.get("test").is_some(), split);
 }
 
-fn pseudowords(count: usize, letters: &[char]) -> Vec<String> {
+pub fn pseudowords(count: usize, letters: &[char]) -> Vec<String> {
     let (draws, mut words) = (
         &mut random::stream(3, "words", ""),
         indexmap::IndexSet::new(),
