@@ -27,7 +27,7 @@ pub struct Adapter {
     pub backend: &'static str,
     /// The device's own name.
     pub name: String,
-    /// The graphics API and driver, for a GPU.
+    /// The graphics API and driver of a GPU, or the integer instructions that the CPU uses.
     pub driver: Option<String>,
     /// Whether a GPU is only emulated on the CPU, so that its speed means nothing.
     pub software: bool,

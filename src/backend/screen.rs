@@ -7,13 +7,13 @@ use super::{Standing, Target, Tile};
 
 /// Mappings whose columns hold several spaces side by side, and those spaces' candidates.
 pub struct Refits<'a> {
-    /// Each mapping's panels. The first is the base, and the others are refits of it.
+    /// Each mapping's panels.
     pub mappings: Vec<&'a [Tile]>,
     /// Each space's columns in them.
     pub spaces: &'a [Range<usize>],
     /// Each space's panels of unit vectors.
     pub candidates: Vec<&'a [Tile]>,
-    /// How many rivals ahead of a target need be counted under a refit.
+    /// How many rivals ahead of a target need be counted under a mapping that is not the base.
     pub depth: usize,
     /// Rows are whole slots of this many values, a multiple of 8.
     pub slot: usize,
@@ -39,9 +39,14 @@ pub trait Screen: Sync {
     fn width(&self) -> usize;
 
     /// The rows' standings for each mapping and, within that, each space, given their targets in
-    /// each space and their `predicted` vectors under the base.
+    /// each space and their `predicted` vectors under one mapping, their `base`.
     ///
-    /// Under the base they are what `rank` gives. Under a refit they agree with `multiply` and `rank`,
+    /// Under the base they are what `rank` gives. Under the others they agree with `multiply` and `rank`,
     /// near-ties in f32 aside, on which candidate is best and on `ahead` up to the depth.
-    fn rank(&self, rows: &Tile, predicted: &Tile, targets: &[Vec<Target>]) -> Vec<Vec<Standing>>;
+    fn rank(
+        &self,
+        rows: &Tile,
+        base_and_predicted: (usize, &Tile),
+        targets: &[Vec<Target>],
+    ) -> Vec<Vec<Standing>>;
 }

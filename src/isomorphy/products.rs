@@ -33,25 +33,8 @@ struct Products<'a, const A: usize, const B: usize>([&'a [f32]; A], [&'a [f32]; 
 impl<const A: usize, const B: usize> WithSimd for Products<'_, A, B> {
     type Output = [[f64; A]; B];
 
-    // Closures would not inherit the processor's features, hence the plain loops.
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let (a, b) = (self.0.map(S::as_simd_f32s), self.1.map(S::as_simd_f32s));
-        let mut sums = [[simd.splat_f32s(0.0); A]; B];
-        for at in 0..a[0].0.len() {
-            for (sums, b) in sums.iter_mut().zip(&b) {
-                for (sum, a) in sums.iter_mut().zip(&a) {
-                    *sum = simd.mul_add_e_f32s(a.0[at], b.0[at], *sum);
-                }
-            }
-        }
-        let mut totals = [[0.0; A]; B];
-        for ((totals, sums), b) in totals.iter_mut().zip(sums).zip(&b) {
-            for ((total, sum), a) in totals.iter_mut().zip(sums).zip(&a) {
-                let (a, b) = (simd.partial_load_f32s(a.1), simd.partial_load_f32s(b.1));
-                *total = simd.reduce_sum_f32s(simd.mul_add_e_f32s(a, b, sum)).into();
-            }
-        }
-        totals
+        crate::simd::products(simd, self.0, self.1).map(|row| row.map(f64::from))
     }
 }

@@ -41,10 +41,18 @@ pub struct Scorer<'a> {
     pub screened: AtomicUsize,
 }
 
-/// A screen, and the models that it serves, its base first.
+/// A screen, and the models that it serves.
 struct Screened<'s> {
     screen: Box<dyn Screen + 's>,
     models: Vec<&'s Model>,
+}
+
+impl Screened<'_> {
+    /// Held-out tokens need full ranks, so their own fold is their base.
+    fn base(&self, batch: &Batch) -> usize {
+        let own = self.models.iter().position(|model| model.holds_out(batch));
+        own.unwrap_or(0)
+    }
 }
 
 impl<'a> Scorer<'a> {
@@ -209,27 +217,16 @@ impl<'a> Scorer<'a> {
         // Where each token has one mapping, there is nothing to screen.
         let mut fits = models.to_vec();
         fits.retain(|model| self.ledger.coverage == Coverage::All && !model.control);
+        let mut batches: Vec<&Batch> = self.rows.batches().iter().collect();
+        batches.retain(|batch| self.cost(models, batch) > 0);
         let centre = (fits.len() > 1).then(|| self.rows.centre()).transpose()?;
-        // Held-out tokens need full ranks, so their own fold is the base of any screen.
-        for round in 0..fits.len().max(1) {
-            let mine = |batch: &&Batch| {
-                let base = fits.iter().position(|fit| fit.holds_out(batch));
-                base.unwrap_or(0) == round && self.cost(models, batch) > 0
-            };
-            let batches: Vec<&Batch> = self.rows.batches().iter().filter(mine).collect();
-            let mut based = fits.clone();
-            based.sort_by_key(|fit| fit.mapping.fold != fits[round].mapping.fold);
-            let screened = centre
-                .as_ref()
-                .and_then(|centre| self.screen(based, &batches, centre));
-            for_each_batch(&batches, workers, |batch| {
-                let takes = |it: &&Screened<'_>| !batch.rotated && batch.width <= it.screen.width();
-                self.score_batch(batch, models, screened.as_ref().filter(takes))?;
-                progress.advance(self.cost(models, batch));
-                Ok(())
-            })?;
-        }
-        Ok(())
+        let screened = centre.and_then(|centre| self.screen(fits, &batches, &centre));
+        for_each_batch(&batches, workers, |batch| {
+            let takes = |it: &&Screened<'_>| !batch.rotated && batch.width <= it.screen.width();
+            self.score_batch(batch, models, screened.as_ref().filter(takes))?;
+            progress.advance(self.cost(models, batch));
+            Ok(())
+        })
     }
 
     fn screen<'s>(
@@ -262,7 +259,7 @@ impl<'a> Scorer<'a> {
         for &model in models {
             let screened = screened.filter(|_| !model.control);
             let is_refit =
-                screened.is_some_and(|it| it.models[0].mapping.fold != model.mapping.fold);
+                screened.is_some_and(|it| !std::ptr::eq(it.models[it.base(batch)], model));
             if is_refit || !self.ledger.coverage.scores(model, batch) {
                 continue;
             }
@@ -281,11 +278,19 @@ impl<'a> Scorer<'a> {
         self.enter(batch, ranked)
     }
 
-    fn enter_screened(&self, batch: &Batch, screened: &Screened<'_>, rows: &Tile, base: &Tile) {
+    fn enter_screened(
+        &self,
+        batch: &Batch,
+        screened: &Screened<'_>,
+        rows: &Tile,
+        predicted: &Tile,
+    ) {
         let targets = |search| self.targets(batch, screened.models[0], search);
         let targets: Vec<_> = self.given.iter().map(targets).collect();
         self.screened.fetch_add(batch.tokens.len(), Relaxed);
-        let standings = screened.screen.rank(rows, base, &targets);
+        let standings = screened
+            .screen
+            .rank(rows, (screened.base(batch), predicted), &targets);
         for (model, standings) in screened.models.iter().zip(standings.chunks(targets.len())) {
             for (search, standings) in self.given.iter().zip(standings) {
                 self.ledger

@@ -329,7 +329,10 @@ fn every_figure_matches_naive_code_on_the_cpu() {
 #[test]
 #[ignore = "needs the integer instructions"]
 fn integer_distances_match_naive_code() {
-    assert_matches_naive_code(&Cpu::with_tile_limit(6000).with_integers());
+    for (name, cpu) in Cpu::with_tile_limit(6000).with_each_kernel() {
+        println!("{name}");
+        assert_matches_naive_code(&cpu);
+    }
 }
 
 #[test]

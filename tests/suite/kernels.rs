@@ -326,7 +326,10 @@ fn the_cpu_conforms() {
 #[test]
 #[ignore = "needs the integer instructions"]
 fn the_integer_kernels_conform() {
-    conforms(&Cpu::with_tile_limit(TINY.tile).with_integers());
+    for (name, cpu) in Cpu::with_tile_limit(TINY.tile).with_each_kernel() {
+        println!("{name}");
+        conforms(&cpu);
+    }
 }
 
 #[test]

@@ -325,7 +325,10 @@ fn screening_changes_nothing_but_near_ties() {
 #[test]
 #[ignore = "needs the integer instructions"]
 fn integer_screening_changes_nothing_but_near_ties() {
-    assert_screening_changes_only_near_ties(Cpu::default().with_integers());
+    for (name, cpu) in Cpu::default().with_each_kernel() {
+        println!("{name}");
+        assert_screening_changes_only_near_ties(cpu);
+    }
 }
 
 #[test]

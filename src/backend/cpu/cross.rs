@@ -4,8 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
-use super::scores::row;
-use crate::simd::vectorised;
+use crate::simd::to_column_major;
 
 /// The rows of A in one f32 chain of sums. Rounding errors grow with its length.
 const DEPTH: usize = 256;
@@ -29,7 +28,7 @@ fn product(mut out: MatMut<'_, f32>, a: MatRef<'_, f32>, b: MatRef<'_, f32>, low
         let accum = if top == 0 { Accum::Replace } else { Accum::Add };
         let mut a = a.get(rows.clone(), ..).transpose();
         if a.row_stride() == 1 {
-            transpose(&mut columns, a.transpose());
+            to_column_major(columns.get_mut(..rows.len(), ..), a.transpose());
             a = columns.get(..rows.len(), ..).transpose();
         }
         for left in (0..b.ncols()).step_by(BLOCK) {
@@ -64,36 +63,4 @@ fn product(mut out: MatMut<'_, f32>, a: MatRef<'_, f32>, b: MatRef<'_, f32>, low
             );
         }
     }
-}
-
-/// Copies row-major `rows` to the top of `columns` in squares, so that whole cache lines move.
-fn transpose(columns: &mut Mat<f32>, rows: MatRef<'_, f32>) {
-    const SIDE: usize = 16;
-    let (height, width) = (rows.nrows() / SIDE * SIDE, rows.ncols() / SIDE * SIDE);
-    vectorised(
-        #[inline(always)]
-        || {
-            for top in (0..height).step_by(SIDE) {
-                let band: [_; SIDE] =
-                    std::array::from_fn(|index| row(rows, top + index).as_chunks::<SIDE>().0);
-                for square in 0..width / SIDE {
-                    let values = band.map(|row| row[square]);
-                    for offset in 0..SIDE {
-                        let column =
-                            &mut columns.col_as_slice_mut(square * SIDE + offset)[top..top + SIDE];
-                        column
-                            .iter_mut()
-                            .zip(&values)
-                            .for_each(|(out, row)| *out = row[offset]);
-                    }
-                }
-            }
-        },
-    );
-    columns
-        .get_mut(..height, width..)
-        .copy_from(rows.get(..height, width..));
-    columns
-        .get_mut(height..rows.nrows(), ..)
-        .copy_from(rows.get(height.., ..));
 }

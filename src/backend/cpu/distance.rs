@@ -5,16 +5,15 @@ use faer::{Accum, MatMut, MatRef, Par};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-#[cfg(target_arch = "x86_64")]
-use super::distance_vnni::Packed;
+use super::integer::{Bits, Integers, Lines, Panels, Product};
 use crate::backend::Shape;
 use crate::backend::pairs::{NEAR, squared_lengths};
+use crate::simd::vectorised;
 
 enum Form {
-    /// The values and each row's squared length.
-    Single(Vec<f32>, Vec<f32>),
-    #[cfg(target_arch = "x86_64")]
-    Packed(Packed),
+    Single(Vec<f32>),
+    /// 16 bits round a row of speech features about as finely as f16 has already.
+    Rounded(Integers, Lines, Panels),
 }
 
 /// Rows, and the form in which they are multiplied.
@@ -22,21 +21,33 @@ pub struct Points {
     rows: Vec<f16>,
     shape: Shape,
     form: Form,
+    /// Each row's squared length in that form.
+    lengths: Vec<f32>,
 }
 
 impl Points {
-    /// `portable` keeps to f32, even if the processor has something faster.
-    pub fn new(rows: Vec<f16>, shape: Shape, portable: bool) -> Self {
-        let fast = || {
-            #[cfg(target_arch = "x86_64")]
-            return Packed::new(&rows, shape).map(Form::Packed);
-            #[cfg(not(target_arch = "x86_64"))]
-            None
+    pub fn new(rows: Vec<f16>, shape: Shape, integers: Option<Integers>) -> Self {
+        let (form, lengths) = match integers {
+            Some(integers) => {
+                let fill = |index: usize, line: &mut [f32]| {
+                    rows[index * shape.columns..][..shape.columns].convert_to_f32_slice(line);
+                };
+                let lines = Lines::new(Bits::Sixteen, [shape.rows, shape.columns], fill);
+                let lengths = lines.squared_lengths();
+                let panels = Panels::new(integers, &lines);
+                (Form::Rounded(integers, lines, panels), lengths)
+            }
+            None => (
+                Form::Single(rows.to_f32_vec()),
+                squared_lengths(&rows, shape.columns),
+            ),
         };
-        let form = (!portable).then(fast).flatten().unwrap_or_else(|| {
-            Form::Single(rows.to_f32_vec(), squared_lengths(&rows, shape.columns))
-        });
-        Self { rows, shape, form }
+        Self {
+            rows,
+            shape,
+            form,
+            lengths,
+        }
     }
 
     fn row(&self, index: usize) -> &[f16] {
@@ -46,56 +57,67 @@ impl Points {
 
 pub fn distances(out: &mut [f32], a: &Points, b: &Points) {
     let lower = std::ptr::eq(a, b);
-    let exact = |i: usize, j: usize| {
-        if lower && j >= i {
-            0.0
-        } else {
-            from_differences(a.row(i), b.row(j))
-        }
-    };
+    let near = dot_products(out, a, b, lower);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (i, row) in out.chunks_exact_mut(b.shape.rows).enumerate() {
+                let wanted = if lower { i } else { row.len() };
+                let (row, rest) = row.split_at_mut(wanted);
+                rest.fill(0.0);
+                // NaN marks the near pairs, so that this loop has no branch and is vectorised.
+                let mut any_near = false;
+                for (value, length) in row.iter_mut().zip(&b.lengths) {
+                    let both = a.lengths[i] + length;
+                    let squared = both - 2.0 * *value;
+                    let is_near = squared < near * both;
+                    any_near |= is_near;
+                    *value = if is_near { f32::NAN } else { squared.sqrt() };
+                }
+                if any_near {
+                    for (j, value) in row
+                        .iter_mut()
+                        .enumerate()
+                        .filter(|(_, value)| value.is_nan())
+                    {
+                        *value = from_differences(a.row(i), b.row(j));
+                    }
+                }
+            }
+        },
+    );
+}
+
+/// Returns the share of |a|² + |b|² under which these leave a squared distance in doubt.
+fn dot_products(out: &mut [f32], a: &Points, b: &Points, lower: bool) -> f32 {
     match (&a.form, &b.form) {
-        (Form::Single(a_values, a_lengths), Form::Single(b_values, b_lengths)) => {
+        (Form::Single(a_values), Form::Single(b_values)) => {
             let depth = a.shape.columns.min(b.shape.columns);
             let matrix = |values, shape: Shape| {
                 MatRef::from_row_major_slice(values, shape.rows, shape.columns).subcols(0, depth)
             };
-            let (left, right) = (matrix(a_values, a.shape), matrix(b_values, b.shape));
+            let left = matrix(a_values, a.shape);
+            let right = matrix(b_values, b.shape).transpose();
             let product = MatMut::from_row_major_slice_mut(out, a.shape.rows, b.shape.rows);
             if lower {
-                super::cross::gram(product, left.transpose());
+                super::cross::gram(product, right);
             } else {
-                matmul(
-                    product,
-                    Accum::Replace,
-                    left,
-                    right.transpose(),
-                    1.0,
-                    Par::Seq,
-                );
+                matmul(product, Accum::Replace, left, right, 1.0, Par::Seq);
             }
-            for (i, row) in out.chunks_exact_mut(b.shape.rows).enumerate() {
-                // NaN marks the near pairs, so that this loop has no branch and is vectorised.
-                for (value, length) in row.iter_mut().zip(b_lengths) {
-                    let both = a_lengths[i] + length;
-                    let squared = both - 2.0 * *value;
-                    *value = if squared < NEAR * both {
-                        f32::NAN
-                    } else {
-                        squared.sqrt()
-                    };
-                }
-                for (j, value) in row
-                    .iter_mut()
-                    .enumerate()
-                    .filter(|(_, value)| value.is_nan())
-                {
-                    *value = exact(i, j);
-                }
-            }
+            NEAR
         }
-        #[cfg(target_arch = "x86_64")]
-        (Form::Packed(a), Form::Packed(b)) => a.distances(b, out, &exact),
-        #[cfg(target_arch = "x86_64")]
+        (Form::Rounded(integers, x, _), Form::Rounded(_, _, y)) => {
+            integers.multiply(
+                Product {
+                    lower,
+                    ..Product::of(x, y)
+                },
+                out,
+            );
+            // Rounding adds about 1/12 a column to a squared distance, so very wide rows need more room.
+            let columns = a.shape.columns.max(b.shape.columns);
+            NEAR * (columns as f32 / 8192.0).max(1.0)
+        }
         _ => unreachable!("one back end gives all points one form"),
     }
 }

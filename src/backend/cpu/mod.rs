@@ -2,8 +2,7 @@
 
 mod cross;
 mod distance;
-#[cfg(target_arch = "x86_64")]
-mod distance_vnni;
+
 mod integer;
 mod multiply;
 mod rank;
@@ -39,6 +38,8 @@ pub struct Cpu {
     tile_limit: usize,
     screened_rows: usize,
     integers: Option<Integers>,
+    /// Whether a screen rounds to 8 bits, unless that depends on the size of the job.
+    bytes: Option<bool>,
 }
 
 impl Default for Cpu {
@@ -53,7 +54,8 @@ impl Cpu {
         Self {
             tile_limit,
             screened_rows: SCREENED_ROWS,
-            integers: Integers::detect(),
+            integers: Integers::best(),
+            bytes: None,
         }
     }
 
@@ -76,14 +78,31 @@ impl Cpu {
         }
     }
 
-    /// The same back end, which must have integer kernels.
+    /// The same back end with each integer kernel that the processor can run, and that kernel's name.
     #[cfg(feature = "internals")]
-    pub fn with_integers(self) -> Self {
+    pub fn with_each_kernel(&self) -> Vec<(String, Self)> {
+        let mut all = Vec::new();
+        for integers in Integers::all() {
+            for bytes in [false, true]
+                .into_iter()
+                .take(1 + usize::from(integers.has_bytes()))
+            {
+                let cpu = Self {
+                    integers: Some(integers),
+                    bytes: Some(bytes),
+                    ..*self
+                };
+                all.push((
+                    format!("{} in {} bits", integers.name, if bytes { 8 } else { 16 }),
+                    cpu,
+                ));
+            }
+        }
         assert!(
-            self.integers.is_some(),
+            !all.is_empty(),
             "this processor lacks the integer instructions"
         );
-        self
+        all
     }
 
     /// A new tile, which `fill` is given full of zeros.
@@ -130,7 +149,7 @@ impl Backend for Cpu {
         Adapter {
             backend: "cpu",
             name,
-            driver: None,
+            driver: self.integers.map(|integers| integers.name.into()),
             software: false,
             after_failure: None,
         }
@@ -230,7 +249,7 @@ impl Backend for Cpu {
         assert!(rows.len() <= self.tile_limit && rows.len() == shape.rows * shape.columns);
         Ok(Tile::new(
             shape,
-            distance::Points::new(rows, shape, self.integers.is_none()),
+            distance::Points::new(rows, shape, self.integers),
         ))
     }
 

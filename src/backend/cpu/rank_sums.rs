@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::matrix;
 use super::multiply::multiply;
 use super::rank::{candidate, reduce, unrivalled};
-use super::scores::{Row, row};
+use super::scores::Row;
 use crate::backend::{RowSums, Standing, Target, Tile};
-use crate::simd::vectorised;
+use crate::simd::{row, vectorised};
 
 /// Candidates that are scored together. All rows' scores for them should stay in cache.
 const BLOCK: usize = 192;

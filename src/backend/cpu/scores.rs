@@ -6,15 +6,15 @@
 
 use faer::{Mat, MatMut, MatRef};
 
-use super::integer::{COLUMN_LENGTH, Integers, ROW_LENGTH, RoundedColumns, RoundedRows};
+use super::integer::{Bits, Integers, LENGTH, Lines, Panels, Product};
 use super::multiply::multiply;
 use super::{Dense, matrix, values};
 use crate::backend::Tile;
-use crate::simd::{dot, vectorised};
+use crate::simd::{dot, row};
 
 /// A panel of candidates as the product wants it. It is made on first use, and kept with the tile.
 pub enum Packed {
-    Rounded(Integers, [RoundedColumns; 1]),
+    Rounded(Integers, Panels),
     Transposed(Mat<f32>),
 }
 
@@ -24,15 +24,19 @@ impl Packed {
         let Some(integers) = integers else {
             return Self::Transposed(candidates.to_owned());
         };
-        let rounded = RoundedColumns::from_columns(values(panel), candidates.ncols());
-        Self::Rounded(integers, [rounded])
+        Self::Rounded(integers, Panels::new(integers, &round(candidates)))
     }
+}
+
+fn round(rows: MatRef<'_, f32>) -> Lines {
+    let fill = |index, line: &mut [f32]| line.copy_from_slice(row(rows, index));
+    Lines::new(Bits::Sixteen, rows.shape().into(), fill)
 }
 
 #[derive(Default)]
 pub struct Scores {
     values: Vec<f32>,
-    stride: usize,
+
     errors: Vec<f32>,
 }
 
@@ -77,34 +81,22 @@ impl Scores {
         integers: Option<Integers>,
     ) {
         let (count, depth) = predicted.shape();
-        match panel
-            .storage::<Dense>()
-            .packed
-            .get_or_init(|| Packed::new(panel, integers))
-        {
+        let words = panel.shape().rows;
+        self.values.resize(count * words, 0.0);
+        let packed = &panel.storage::<Dense>().packed;
+        match packed.get_or_init(|| Packed::new(panel, integers)) {
             Packed::Transposed(candidates) => {
-                (self.stride, self.errors) = (candidates.nrows(), vec![0.0; count]);
-                self.values.resize(count * self.stride, 0.0);
-                let out = MatMut::from_row_major_slice_mut(&mut self.values, count, self.stride);
+                self.errors = vec![0.0; count];
+                let out = MatMut::from_row_major_slice_mut(&mut self.values, count, words);
                 multiply(out, predicted, [candidates.transpose()]);
             }
             Packed::Rounded(integers, y) => {
-                let mut x = RoundedRows::zeros(count, 1, depth);
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for index in 0..count {
-                            x.set(index, 0, row(predicted, index));
-                        }
-                    },
-                );
-                self.stride = y[0].steps.len();
-                integers.multiply(&x, y, &vec![0.0; self.stride], &mut self.values);
+                let x = round(predicted);
+                integers.multiply(Product::of(&x, y), &mut self.values);
                 // The extra 1% covers the product of the two errors, and rounding in f32.
-                let step = y[0].steps.iter().copied().fold(0.0, f32::max);
-                let bound =
-                    1.01 * 0.5 * (depth as f32).sqrt() * step * (COLUMN_LENGTH + ROW_LENGTH);
-                self.errors = (0..count).map(|index| bound * x.step(index, 0)).collect();
+                let step = y.steps.iter().copied().fold(0.0, f32::max);
+                let bound = 1.01 * (depth as f32).sqrt() * step * LENGTH;
+                self.errors = x.steps.iter().map(|step| bound * step).collect();
             }
         }
     }
@@ -115,27 +107,13 @@ impl Scores {
         predicted: MatRef<'a, f32>,
         panel: &'a Tile,
     ) -> impl Iterator<Item = Row<'a>> {
-        let (candidates, count) = (values(panel), panel.shape().rows);
-        let rows = self
-            .values
-            .chunks_mut(self.stride)
-            .zip(&self.errors)
-            .enumerate();
-        rows.map(move |(index, (values, &error))| Row {
+        let candidates = values(panel);
+        let rows = self.values.chunks_mut(panel.shape().rows).zip(&self.errors);
+        rows.enumerate().map(move |(index, (values, &error))| Row {
             predicted: row(predicted, index),
-            values: &mut values[..count],
+            values,
             error,
             candidates,
         })
     }
-}
-
-/// A row of a row-major matrix.
-#[inline(always)]
-pub fn row(matrix: MatRef<'_, f32>, index: usize) -> &[f32] {
-    matrix
-        .row(index)
-        .try_as_row_major()
-        .expect("tiles are row-major")
-        .as_slice()
 }

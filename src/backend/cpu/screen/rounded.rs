@@ -1,182 +1,250 @@
-//! δ = cΔ in 16-bit integers.
+//! The products cΔ in integers.
 //!
-//! With a typical row m and the lengths D of Δ's rows, δ = mΔ + xY for x = (c − m)D and Y = D⁻¹Δ,
-//! which wastes no bits on the mean or on columns of different scales.
-//!
-//! **The bound.** In a slot, let α be the step of x and β the largest step of Y, and let v be the
-//! difference of two unit vectors, so |v| ≤ 2. Taking rounding errors as independent and uniform,
-//! those of x add α²|Yv|²/12 to the variance of δ · v, where |Yv|² ≤ |YᵀY||v|² in the Frobenius
-//! norm, and those of Y add at most β²|x|²|v|²/12. A gap is trusted only beyond [`DEVIATIONS`] of
-//! that deviation. Sums of uniform errors have lighter tails than a normal distribution, and a real
-//! v is far from the worst case, so the margin in practice is some twenty deviations.
+//! With a typical row m, cΔ = mΔ + xY for x = (c − m)T and Y = T⁻¹Δ. In each slot, T gives Y's rows one
+//! length, which wastes no bits on columns of different scales. For 8 bits it also makes them
+//! orthogonal, or xY would be a small difference of large terms.
 
-use faer::{Mat, MatRef};
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
 
-use super::super::cross::cross;
-use super::super::integer::{Integers, ROW_LENGTH, RoundedColumns, RoundedRows, inverse};
-use super::moves::{Mappings, Mover, Moves};
-use crate::simd::{LANES, vectorised};
+use super::super::integer::{Bits, Integers, Lines, Panels, Product};
 
-const DEVIATIONS: f32 = 6.0;
+use super::differences::{Mappings, Mover, Moves};
+use super::noise::{Noise, Words};
+use crate::simd::{LANES, dot, inverse, row, to_column_major, vectorised};
+
+/// Keeps T well conditioned where Δ has few independent columns.
+const LOADING: f32 = 1e-3;
+
+/// The change of columns in one slot.
+struct Slot {
+    centre: Vec<f32>,
+    lengths: Vec<f32>,
+    /// The rest of T, a lower triangle.
+    mixing: Option<Mat<f32>>,
+}
 
 /// Y in one space, by slot.
 #[derive(Default)]
 struct Space {
-    columns: Vec<RoundedColumns>,
+    panels: Vec<Panels>,
     /// mΔ, over this slot and those before it.
     offsets: Vec<Vec<f32>>,
-    /// For each refit, the variance that the bound gives for α = 1.
-    variances: Vec<[f32; LANES]>,
+    noises: Vec<Noise>,
 }
 
 pub struct RoundedMover {
     integers: Integers,
-    slot: usize,
-    centre: Vec<f32>,
-    lengths: Vec<f32>,
+    bits: Bits,
+    slots: Vec<Slot>,
     spaces: Vec<Space>,
 }
 
-impl RoundedMover {
-    /// For rows as wide as `centre`.
-    pub fn new(integers: Integers, mappings: &Mappings<'_>, slot: usize, centre: &[f32]) -> Self {
-        let length = |row: usize| {
-            let start = row * mappings.outputs;
-            let square = |refit: &&[f32]| {
-                let columns = mappings.spaces.iter().cloned().flatten();
-                let differences = columns.map(|i| refit[start + i] - mappings.base[start + i]);
-                differences.map(|value| value * value).sum::<f32>()
-            };
-            mappings.refits.iter().map(square).sum::<f32>().sqrt()
+impl Slot {
+    /// `differences` has the slot's rows of Δ in each space.
+    fn new(bits: Bits, centre: &[f32], differences: &[MatRef<'_, f32>]) -> Self {
+        let size = centre.len();
+        let length = |index: usize| {
+            let squares = differences
+                .iter()
+                .map(|own| own.row(index).squared_norm_l2());
+            squares.sum::<f32>().sqrt()
         };
-        let lengths: Vec<f32> = (0..centre.len()).into_par_iter().map(length).collect();
-        let space = |space: usize| {
-            let prepare = |index: usize| {
-                let rows = index * slot..(index + 1) * slot;
-                let mut y = mappings.differences(space, rows.clone());
-                let offsets = scale(&mut y, &centre[rows.clone()], &lengths[rows]);
-                let columns = RoundedColumns::new(&y, mappings.columns(space));
-                (
-                    variances(&y, &columns.steps, mappings, space),
-                    columns,
-                    offsets,
-                )
-            };
-            let slots: Vec<_> = (0..centre.len() / slot)
-                .into_par_iter()
-                .map(prepare)
-                .collect();
-            let (mut space, mut sums) = (Space::default(), vec![0.0; slots[0].1.steps.len()]);
-            for (variances, columns, offsets) in slots {
-                sums.iter_mut()
-                    .zip(offsets)
-                    .for_each(|(sum, offset)| *sum += offset as f32);
-                space.columns.push(columns);
-                space.offsets.push(sums.clone());
-                space.variances.push(variances);
+        let lengths: Vec<f32> = (0..size).map(length).collect();
+        let mixing = || {
+            let mut products = Mat::<f32>::zeros(size, size);
+            let full = BlockStructure::Rectangular;
+            for own in differences {
+                let lower = BlockStructure::TriangularLower;
+                matmul(
+                    &mut products,
+                    lower,
+                    Accum::Add,
+                    own,
+                    full,
+                    own.transpose(),
+                    full,
+                    1.0,
+                    Par::Seq,
+                );
             }
-            space
+            let cosines = Mat::from_fn(size, size, |i, j| {
+                let cosine = products[(i, j)] * inverse(lengths[i]) * inverse(lengths[j]);
+                if i == j { 1.0 + LOADING } else { cosine }
+            });
+            Some(cosines.llt(Side::Lower).ok()?.L().to_owned())
         };
-        let spaces = (0..mappings.spaces.len())
-            .into_par_iter()
-            .map(space)
-            .collect();
         Self {
-            integers,
-            slot,
             centre: centre.into(),
+            mixing: (bits == Bits::Eight).then(mixing).flatten(),
             lengths,
-            spaces,
         }
     }
 
-    fn round(&self, rows: &[f32], width: usize) -> RoundedRows {
-        let mut rounded = RoundedRows::zeros(rows.len() / width, width / self.slot, self.slot);
-        let mut x = vec![0.0; width];
+    /// Turns the slot's rows of Δ into Y, and returns mΔ.
+    fn change(&self, y: &mut [f32]) -> Vec<f64> {
+        let columns = y.len() / self.centre.len();
+        let mut offsets = vec![0.0; columns];
+        let rows = self.centre.iter().zip(&self.lengths);
         vectorised(
             #[inline(always)]
             || {
-                for (row, values) in rows.chunks_exact(width).enumerate() {
-                    for (x, (value, (centre, length))) in x
-                        .iter_mut()
-                        .zip(values.iter().zip(self.centre.iter().zip(&self.lengths)))
-                    {
-                        *x = (value - centre) * length;
-                    }
-                    for (slot, x) in x.chunks_exact(self.slot).enumerate() {
-                        rounded.set(row, slot, x);
+                for (row, (&centre, &length)) in y.chunks_exact_mut(columns).zip(rows.clone()) {
+                    let scale = inverse(length);
+                    for (value, offset) in row.iter_mut().zip(&mut offsets) {
+                        *offset += f64::from(centre) * f64::from(*value);
+                        *value *= scale;
                     }
                 }
             },
         );
-        rounded
+        if let Some(mixing) = &self.mixing {
+            let y = MatMut::from_row_major_slice_mut(y, self.centre.len(), columns);
+            faer::linalg::triangular_solve::solve_lower_triangular_in_place(
+                mixing.as_ref(),
+                y,
+                Par::Seq,
+            );
+        }
+        offsets
+    }
+
+    /// The slot's columns of some rows as x, with each one's squared length.
+    fn round(&self, bits: Bits, rows: MatRef<'_, f32>) -> (Lines, Vec<f32>) {
+        let (count, size) = rows.shape();
+        let mut x = Mat::zeros(size, count);
+        vectorised(
+            #[inline(always)]
+            || {
+                for index in 0..count {
+                    let columns = row(rows, index).iter().zip(&self.centre).zip(&self.lengths);
+                    for (x, ((value, centre), length)) in
+                        x.col_as_slice_mut(index).iter_mut().zip(columns)
+                    {
+                        *x = (value - centre) * length;
+                    }
+                }
+            },
+        );
+        if let Some(mixing) = &self.mixing {
+            let mut mixed = Mat::zeros(size, count);
+            let full = BlockStructure::Rectangular;
+            let upper = BlockStructure::TriangularUpper;
+            matmul(
+                &mut mixed,
+                full,
+                Accum::Replace,
+                mixing.transpose(),
+                upper,
+                &x,
+                full,
+                1.0,
+                Par::Seq,
+            );
+            x = mixed;
+        }
+        let mut squares = Vec::with_capacity(count);
+        let lines = Lines::new(bits, [count, size], |index, line| {
+            line.copy_from_slice(x.col_as_slice(index));
+            squares.push(vectorised(
+                #[inline(always)]
+                || dot(line, line),
+            ));
+        });
+        (lines, squares)
+    }
+}
+
+impl RoundedMover {
+    /// For rows as wide as `centre`, in slots of `slot` columns. `candidates` has each space's.
+    pub fn new(
+        (integers, bits): (Integers, Bits),
+        mappings: &Mappings<'_>,
+        (centre, slot): (&[f32], usize),
+        candidates: &[MatRef<'_, f32>],
+    ) -> Self {
+        let words: Vec<Words> = candidates.iter().map(|&own| Words::new(own)).collect();
+        let prepare = |(index, centre): (usize, &[f32])| {
+            let rows = index * slot..(index + 1) * slot;
+            let differences = |space| mappings.differences(space, rows.clone());
+            let differences: Vec<_> = (0..words.len()).map(differences).collect();
+            let matrices = differences
+                .iter()
+                .map(|own| MatRef::from_row_major_slice(own, slot, own.len() / slot));
+            let own = Slot::new(bits, centre, &Vec::from_iter(matrices));
+            let space = |(mut y, words): (Vec<f32>, &Words)| {
+                let offsets = own.change(&mut y);
+                let columns = offsets.len();
+                let mut across = Mat::zeros(slot, columns);
+                to_column_major(
+                    across.as_mut(),
+                    MatRef::from_row_major_slice(&y, slot, columns),
+                );
+                let lines = Lines::new(bits, [columns, slot], |column, line| {
+                    line.copy_from_slice(across.col_as_slice(column));
+                });
+                let noise = Noise::new(bits, across.as_ref(), &lines.steps, words);
+                (Panels::new(integers, &lines), offsets, noise)
+            };
+            let spaces: Vec<_> = differences.into_par_iter().zip(&words).map(space).collect();
+            (own, spaces)
+        };
+        let prepared: Vec<_> = centre.par_chunks(slot).enumerate().map(prepare).collect();
+        let mut mover = Self {
+            integers,
+            bits,
+            slots: Vec::new(),
+            spaces: words.iter().map(|_| Space::default()).collect(),
+        };
+        for (slot, parts) in prepared {
+            mover.slots.push(slot);
+            for (space, (panels, offsets, noise)) in mover.spaces.iter_mut().zip(parts) {
+                let before = |column| space.offsets.last().map_or(0.0, |last| last[column]);
+                let sums = offsets
+                    .iter()
+                    .enumerate()
+                    .map(|(column, &own)| before(column) + own as f32);
+                space.offsets.push(sums.collect());
+                space.panels.push(panels);
+                space.noises.push(noise);
+            }
+        }
+        mover
     }
 }
 
 impl Mover for RoundedMover {
     fn moves(
         &self,
-        rows: &[f32],
-        width: usize,
+        rows: MatRef<'_, f32>,
+        base: usize,
         moves: &mut Moves,
         take: &mut dyn FnMut(usize, &Moves),
     ) {
-        let (x, slots) = (self.round(rows, width), width / self.slot);
+        let size = self.slots[0].centre.len();
+        let slots = rows.ncols() / size;
+        let round =
+            |slot: usize| self.slots[slot].round(self.bits, rows.subcols(slot * size, size));
+        let (x, squares): (Vec<_>, Vec<_>) = (0..slots).map(round).unzip();
         for (index, space) in self.spaces.iter().enumerate() {
-            let offsets = &space.offsets[slots - 1];
-            self.integers
-                .multiply(&x, &space.columns[..slots], offsets, &mut moves.values);
-            let errors = |row: usize| {
-                let variance = |lane: usize| {
-                    (0..slots)
-                        .map(|slot| x.step(row, slot).powi(2) * space.variances[slot][lane])
-                        .sum::<f32>()
-                };
-                std::array::from_fn(|lane| DEVIATIONS * variance(lane).sqrt())
+            let product = Product {
+                x: &x,
+                y: &space.panels[..slots],
+                offsets: Some(&space.offsets[slots - 1]),
+                lower: false,
             };
-            (moves.stride, moves.errors) =
-                (offsets.len(), (0..rows.len() / width).map(errors).collect());
+            moves
+                .values
+                .resize(rows.nrows() * space.panels[0].len(), 0.0);
+            self.integers.multiply(product, &mut moves.values);
+            moves.errors = vec![[0.0; LANES]; rows.nrows()];
+            for (row, errors) in moves.errors.iter_mut().enumerate() {
+                let slots = (0..slots)
+                    .map(|slot| (&space.noises[slot], x[slot].steps[row], squares[slot][row]));
+                *errors = Noise::gap_errors(base, slots);
+            }
             take(index, moves);
         }
     }
-}
-
-/// Turns one slot of Δ into Y, and returns mΔ.
-fn scale(y: &mut [f32], centre: &[f32], lengths: &[f32]) -> Vec<f64> {
-    let mut offsets = vec![0.0; y.len() / centre.len()];
-    vectorised(
-        #[inline(always)]
-        || {
-            for ((row, &centre), &length) in
-                y.chunks_exact_mut(offsets.len()).zip(centre).zip(lengths)
-            {
-                let scale = inverse(length);
-                for (value, offset) in row.iter_mut().zip(&mut offsets) {
-                    *offset += f64::from(centre) * f64::from(*value);
-                    *value *= scale;
-                }
-            }
-        },
-    );
-    offsets
-}
-
-fn variances(y: &[f32], steps: &[f32], mappings: &Mappings<'_>, space: usize) -> [f32; LANES] {
-    let refits = mappings.refits.len();
-    let dimensions = mappings.spaces[space].len();
-    let (mut variances, mut square) = ([0.0; LANES], Mat::zeros(dimensions, dimensions));
-    for (lane, variance) in variances[..refits].iter_mut().enumerate() {
-        let step = steps
-            .iter()
-            .skip(lane)
-            .step_by(refits)
-            .copied()
-            .fold(0.0, f32::max);
-        let own: Vec<f32> = y.iter().skip(lane).step_by(refits).copied().collect();
-        let own = MatRef::from_row_major_slice(&own, own.len() / dimensions, dimensions);
-        cross(square.as_mut(), own, own);
-        *variance = (square.norm_l2() + (step * ROW_LENGTH).powi(2)) * 4.0 / 12.0;
-    }
-    variances
 }

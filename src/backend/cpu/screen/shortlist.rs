@@ -1,9 +1,9 @@
-//! Scores under a refit only the candidates that can matter.
+//! Scores under the other mappings only the candidates that can matter.
 //!
-//! A refit moves the prediction by δ, and so the score of a unit vector by at most |δ|
+//! A mapping moves the prediction by δ, and so the score of a unit vector by at most |δ|
 //! (Cauchy-Schwarz). Rivals are scored in bands, from the highest base scores down. That stops once
 //! no other could pass the target or, if the target is already ranked past the depth, the best.
-//! Each refit has a lane of a vector, so one pass serves them all. Where the refits differ so much
+//! Each mapping has a lane of a vector, so one pass serves them all. Where the mappings differ so much
 //! that a shortlist would cost more than scoring in full, the row is left in doubt.
 
 use std::ops::Range;
@@ -12,30 +12,39 @@ use pulp::Simd;
 
 use super::super::rank::indices_within;
 use super::super::scores::Row;
+use super::differences::first_share;
 use crate::backend::{Standing, Target};
-use crate::simd::LANES;
+use crate::simd::{LANES, dot, products};
 
 type Lanes = [f32; LANES];
 
-/// Candidates that are scored together, to keep the multipliers busy.
-const GROUP: usize = 8;
+/// Candidates and predictions that are multiplied together, within 16 registers.
+const GROUP: usize = 2;
+const PREDICTIONS: usize = 5;
 /// After this many bands, the rest are taken in one.
 const BANDS: u32 = 4;
 /// Scoring one rival from a shortlist takes as long as scoring this many candidates in full, or
-/// multiplying this many columns of a row, under one refit.
+/// multiplying this many columns of a row, under one mapping.
 const CANDIDATES_FOR_ONE: usize = 50;
 const COLUMNS_FOR_ONE: usize = 25;
 
+/// The search for one row after another.
 pub struct Search<'a> {
-    pub candidates: &'a [f32],
-    pub dimensions: usize,
-    pub refits: usize,
-    pub depth: u32,
-    /// The columns of a row.
-    pub width: usize,
+    candidates: &'a [f32],
+    dimensions: usize,
+    mappings: usize,
+    depth: f32,
+    /// The longest shortlist that pays.
+    longest: usize,
+    /// The row's prediction by each mapping.
+    predicted: Vec<f32>,
+    /// The base mapping's product with the row.
+    base_move: Vec<f32>,
+    /// The rivals that were scored for the row.
+    pub listed: Vec<u32>,
 }
 
-/// The rivals that have been scored for one row, under each refit.
+/// The rivals that have been scored for one row, under each mapping.
 pub struct Race {
     own: Lanes,
     error: Lanes,
@@ -49,9 +58,10 @@ pub struct Race {
 
 impl Race {
     #[inline(always)]
-    fn enter(&mut self, rival: usize, base_score: f32, moves: &Lanes) {
-        for (lane, moved) in moves.iter().enumerate() {
-            let (score, best, second) = (base_score + moved, self.best[lane], self.second[lane]);
+    fn enter(&mut self, rival: u32, scores: &Lanes) {
+        for (lane, &score) in scores.iter().enumerate() {
+            let best = self.best[lane];
+            let second = self.second[lane];
             let loser = if score > best { best } else { score };
             self.second[lane] = if loser > second { loser } else { second };
             self.rival[lane] = if score > best {
@@ -65,180 +75,179 @@ impl Race {
         }
     }
 
-    /// The standing under one refit, unless rounding could have changed it.
+    /// The standing under one mapping, unless rounding could have changed it.
     #[inline(always)]
     pub fn standing(&self, lane: usize) -> Option<Standing> {
-        let (own, best, ahead) = (self.own[lane], self.best[lane], self.surely_ahead[lane]);
+        let ahead = self.surely_ahead[lane];
         let rank_known = ahead >= self.depth || ahead == self.maybe_ahead[lane];
-        let best_known = ahead == 0.0 || best - self.second[lane] > self.error[lane];
+        let best_known = ahead == 0.0 || self.best[lane] - self.second[lane] > self.error[lane];
         (rank_known && best_known).then_some(Standing {
             length: 0.0,
-            own,
-            rival_score: best,
+            own: self.own[lane],
+            rival_score: self.best[lane],
             rival: self.rival[lane],
             ahead,
         })
     }
 }
 
-impl Search<'_> {
-    #[inline(always)]
-    pub fn candidate(&self, index: usize) -> &[f32] {
-        &self.candidates[index * self.dimensions..][..self.dimensions]
+impl<'a> Search<'a> {
+    /// For rows of `width` columns. Rivals ahead are counted up to `depth`.
+    pub fn new(
+        candidates: &'a [f32],
+        dimensions: usize,
+        mappings: usize,
+        [depth, width]: [usize; 2],
+    ) -> Self {
+        let in_full = candidates.len() / dimensions / CANDIDATES_FOR_ONE + width / COLUMNS_FOR_ONE;
+        Self {
+            candidates,
+            dimensions,
+            mappings,
+            depth: depth as f32,
+            longest: (mappings - 1) * in_full + 8,
+            predicted: vec![0.0; mappings * dimensions],
+            base_move: vec![0.0; dimensions],
+            listed: Vec::new(),
+        }
     }
 
-    /// `scores` are the rivals' under the base, `moves` is δ, and `error` bounds what rounding in δ
-    /// does to the gap between two scores.
+    #[inline(always)]
+    pub fn candidate(&self, index: u32) -> &'a [f32] {
+        &self.candidates[index as usize * self.dimensions..][..self.dimensions]
+    }
+
+    /// Sets each mapping's prediction, from that of the `base` mapping and the row's products with
+    /// each Δ. Returns how far each has moved.
+    #[inline(always)]
+    pub fn predict(&mut self, (base, predicted): (usize, &[f32]), moves: &[f32]) -> Lanes {
+        let (first, others) = self.predicted.split_at_mut(self.dimensions);
+        let share = first_share(self.mappings);
+        others.copy_from_slice(moves);
+        first.fill(0.0);
+        for other in others.chunks_exact(self.dimensions) {
+            first
+                .iter_mut()
+                .zip(other)
+                .for_each(|(sum, value)| *sum += share * value);
+        }
+        let own = &self.predicted[base * self.dimensions..][..self.dimensions];
+        self.base_move.copy_from_slice(own);
+        let mut lengths = [0.0; LANES];
+        for (values, length) in self
+            .predicted
+            .chunks_exact_mut(self.dimensions)
+            .zip(&mut lengths)
+        {
+            values
+                .iter_mut()
+                .zip(&self.base_move)
+                .for_each(|(value, base)| *value -= base);
+            *length = dot(values, values).sqrt();
+            values
+                .iter_mut()
+                .zip(predicted)
+                .for_each(|(value, base)| *value += base);
+        }
+        lengths
+    }
+
+    /// `scores` are the rivals' under the base. Each mapping has `moved` the prediction so far, and
+    /// `error` bounds what rounding in that does to the gap between two scores.
     #[inline(always)]
     pub fn run<S: Simd>(
-        &self,
+        &mut self,
         simd: S,
         base: &Standing,
         target: Target,
         scores: &Row<'_>,
-        moves: &[f32],
-        error: &Lanes,
+        [moved, error]: [&Lanes; 2],
     ) -> Option<Race> {
-        let (own, leader) = (target.first as usize, base.rival as usize);
-        let [own, leader] = self.dots(simd, moves, [own, leader]);
-        let own: Lanes = std::array::from_fn(|lane| base.own + own[lane]);
-        let squares = self.squares(simd, moves);
-        let reach: Lanes =
-            std::array::from_fn(|lane| squares[lane].sqrt() + error[lane] + scores.error);
-        let (nothing, none) = ([f32::MIN; LANES], [0.0; LANES]);
-        let depth = self.depth as f32;
+        let [own, leader] = self.scores(simd, [target.first, base.rival as u32]);
+        let reach: Lanes = std::array::from_fn(|lane| moved[lane] + error[lane] + scores.error);
         let mut race = Race {
             own,
             error: *error,
-            best: nothing,
-            second: nothing,
-            rival: none,
-            surely_ahead: none,
-            maybe_ahead: none,
-            depth,
+            best: [f32::MIN; LANES],
+            second: [f32::MIN; LANES],
+            rival: [0.0; LANES],
+            surely_ahead: [0.0; LANES],
+            maybe_ahead: [0.0; LANES],
+            depth: self.depth,
         };
-        let lowest = |to_beat: &dyn Fn(usize) -> f32| {
-            (0..self.refits)
-                .map(|lane| to_beat(lane) - reach[lane])
-                .fold(f32::MAX, f32::min)
+        let mappings = self.mappings;
+        let lowest = |to_beat: Lanes| {
+            let floors = (0..mappings).map(|lane| to_beat[lane] - reach[lane]);
+            floors.fold(f32::MAX, f32::min)
         };
         // Bands deepen by this much each time.
-        let band = (0..self.refits).map(|lane| reach[lane]).fold(0.0, f32::max) / 3.0;
+        let band = reach[..mappings].iter().copied().fold(0.0, f32::max) / 3.0;
         let mut ceiling = f32::INFINITY;
-        let mut floor = lowest(&|lane| own[lane].max(base.rival_score + leader[lane]));
-        let in_full = scores.values.len() / CANDIDATES_FOR_ONE + self.width / COLUMNS_FOR_ONE;
+        let mut floor = lowest(std::array::from_fn(|lane| own[lane].max(leader[lane])));
+        self.listed.clear();
         for bands in 1.. {
-            let listed = scores.values.iter().map(|&score| u32::from(score >= floor));
-            if listed.sum::<u32>() as usize > self.refits * in_full + GROUP {
-                return None;
-            }
-            self.enter_all(simd, &mut race, scores, moves, floor..ceiling);
-            let needed = lowest(&|lane| {
-                if race.surely_ahead[lane] >= depth {
+            self.enter_all(simd, &mut race, scores, floor..ceiling)?;
+            let needed = lowest(std::array::from_fn(|lane| {
+                if race.surely_ahead[lane] >= race.depth {
                     race.best[lane]
                 } else {
                     own[lane]
                 }
-            });
+            }));
             if needed >= floor {
                 break;
             }
-            (ceiling, floor) = (
-                floor,
-                if bands < BANDS {
-                    needed.max(floor - band * bands as f32)
-                } else {
-                    needed
-                },
-            );
+            ceiling = floor;
+            floor = if bands < BANDS {
+                needed.max(floor - band * bands as f32)
+            } else {
+                needed
+            };
         }
         Some(race)
     }
 
+    /// Fails if the shortlist grows too long.
     #[inline(always)]
     fn enter_all<S: Simd>(
-        &self,
+        &mut self,
         simd: S,
         race: &mut Race,
         scores: &Row<'_>,
-        moves: &[f32],
         band: Range<f32>,
-    ) {
-        let mut shortlist = indices_within(scores.values, band);
-        while let Some(first) = shortlist.next() {
-            let (mut group, mut count) = ([first; GROUP], 1);
-            while count < GROUP
-                && let Some(next) = shortlist.next()
-            {
-                group[count] = next;
-                count += 1;
+    ) -> Option<()> {
+        let first = self.listed.len();
+        for index in indices_within(scores.values, band) {
+            if self.listed.len() == self.longest {
+                return None;
             }
-            for (&rival, moved) in group[..count].iter().zip(&self.dots(simd, moves, group)) {
-                race.enter(rival, scores.exact(rival), moved);
+            self.listed.push(index as u32);
+        }
+        for rivals in self.listed[first..].chunks(GROUP) {
+            let group = std::array::from_fn(|place| rivals[place % rivals.len()]);
+            for (&rival, scores) in rivals.iter().zip(&self.scores(simd, group)) {
+                race.enter(rival, scores);
             }
         }
+        Some(())
     }
 
-    /// δ · u for each of some candidates.
+    /// Some candidates' scores under each mapping.
     #[inline(always)]
-    fn dots<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        moves: &[f32],
-        group: [usize; N],
-    ) -> [Lanes; N] {
-        let mut out = [[0.0; LANES]; N];
-        let vectors = group.map(|index| self.candidate(index));
-        assert!(moves.len() >= self.dimensions * self.refits + LANES);
-        for part in (0..self.refits).step_by(S::F32_LANES) {
-            let mut sums = [simd.splat_f32s(0.0); N];
-            for dimension in 0..self.dimensions {
-                // SAFETY: `moves` is long enough, as asserted, and each vector has `dimensions`
-                // values. Checking here costs more than the arithmetic.
-                unsafe {
-                    let moved = moves
-                        .as_ptr()
-                        .add(dimension * self.refits + part)
-                        .cast::<S::f32s>()
-                        .read_unaligned();
-                    for (sum, vector) in sums.iter_mut().zip(vectors) {
-                        *sum = simd.mul_add_e_f32s(
-                            moved,
-                            simd.splat_f32s(*vector.get_unchecked(dimension)),
-                            *sum,
-                        );
-                    }
+    fn scores<S: Simd>(&self, simd: S, group: [u32; GROUP]) -> [Lanes; GROUP] {
+        let mut scores = [[0.0; LANES]; GROUP];
+        let vectors: [&[f32]; GROUP] = std::array::from_fn(|place| self.candidate(group[place]));
+        for first in (0..self.mappings).step_by(PREDICTIONS) {
+            let lane = |place: usize| (first + place).min(self.mappings - 1);
+            let predicted: [&[f32]; PREDICTIONS] = std::array::from_fn(|place| {
+                &self.predicted[lane(place) * self.dimensions..][..self.dimensions]
+            });
+            for (scores, found) in scores.iter_mut().zip(products(simd, predicted, vectors)) {
+                for (place, found) in found.into_iter().enumerate() {
+                    scores[lane(place)] = found;
                 }
             }
-            for (out, sum) in out.iter_mut().zip(sums) {
-                store::<S>(&mut out[part..], sum);
-            }
         }
-        out
+        scores
     }
-
-    /// |δ|².
-    #[inline(always)]
-    fn squares<S: Simd>(&self, simd: S, moves: &[f32]) -> Lanes {
-        let mut out = [0.0; LANES];
-        for part in (0..self.refits).step_by(S::F32_LANES) {
-            let mut sum = simd.splat_f32s(0.0);
-            for dimension in 0..self.dimensions {
-                let moved = load::<S>(&moves[dimension * self.refits + part..]);
-                sum = simd.add_f32s(sum, simd.mul_f32s(moved, moved));
-            }
-            store::<S>(&mut out[part..], sum);
-        }
-        out
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd>(values: &[f32]) -> S::f32s {
-    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[..S::F32_LANES]))
-}
-
-#[inline(always)]
-fn store<S: Simd>(out: &mut [f32], vector: S::f32s) {
-    out[..S::F32_LANES].copy_from_slice(bytemuck::cast_slice(&[vector]));
 }
