@@ -5,7 +5,7 @@
 The inputs (see make_timing_inputs.py) are made in FOLDER once and kept there. A CASE selects the
 cases whose names contain it. Growth is the ratio of the times over the ratio of the work, so above 1
 a command grows faster than its job. Outside is the share of the large job's time that is in none of
-the stages that results.json times. Needs numpy, on Linux or macOS.
+the computing stages that results.json times. Needs numpy, on Linux or macOS.
 """
 
 import json
@@ -30,7 +30,8 @@ def outside(results: Path, run: Run) -> str:
     timings = json.loads(results.read_bytes()).get("timings", {}) if results.is_file() else {}
     # A stage such as isomorphy_trials is part of the stage isomorphy.
     parts = tuple(f"{stage}_" for stage in timings)
-    stages = [stage for stage in timings if stage != "total" and not stage.startswith(parts)]
+    others = ("start", "write", "total")
+    stages = [stage for stage in timings if stage not in others and not stage.startswith(parts)]
     return f"{1 - sum(timings[stage] for stage in stages) / run.seconds:.0%}" if stages else ""
 
 

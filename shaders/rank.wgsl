@@ -11,18 +11,6 @@ var<workgroup> best_keys: array<atomic<u32>, BLOCK_ROWS>;
 var<workgroup> best_rivals: array<atomic<u32>, BLOCK_ROWS>;
 var<workgroup> rivals_ahead: array<atomic<u32>, BLOCK_ROWS>;
 
-const SIGN = 0x80000000u;
-
-// An integer that sorts as the score does, with both zeros alike.
-fn key_of(score: f32) -> u32 {
-    let bits = bitcast<u32>(score);
-    return select(bits | SIGN, ~bits, bits > SIGN);
-}
-
-fn score_of(key: u32) -> f32 {
-    return bitcast<f32>(select(~key, key ^ SIGN, key >= SIGN));
-}
-
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
     let corner = corner_of(thread);
@@ -32,7 +20,7 @@ fn main(thread: Thread) {
         atomicStore(&rivals_ahead[row], 0u);
     }
     // Its barriers also order the stores above.
-    sum_block(corner, thread);
+    sum_block(corner, thread, 0u, job.depth);
 
     var bests: array<vec2u, OWN_ROWS>;
     for (var own = 0u; own < OWN_ROWS; own++) {

@@ -1,11 +1,13 @@
-// Copies columns that start inside a 16-byte word to a tile of their own, for vector loads.
+// Lays an operand out for portable.wgsl: as f32 rows that each start on a 16-byte word.
 
 @group(0) @binding(1) var<storage, read_write> aligned: array<f32>;
 
-@compute @workgroup_size(SIDE, SIDE)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_id) thread: vec3u) {
-    let at = group_at(id) * SIDE + thread.xy;
-    if at.x < job.columns && at.y < job.rows {
-        aligned[at.y * job.stride + at.x] = source_value(at.y, at.x);
+fn lay_out(group: u32, thread: u32) {
+    let size = select(vec2(job.lines, job.depth), vec2(job.depth, job.lines), job.down != 0u);
+    let row = group * LINES + thread / LANES;
+    if row < size.x {
+        for (var column = thread % LANES; column < size.y; column += LANES) {
+            aligned[row * job.stride + column] = source_value(row, column);
+        }
     }
 }

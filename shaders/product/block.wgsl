@@ -1,8 +1,9 @@
 // What a kernel sees of a product, whichever variant computes it.
 //
 // An operand is a set of lines of `job.depth` values. Entry (i, j) of the product is the dot
-// product of line i of A and line j of B. `sum_block(corner, thread)`, which the whole
-// workgroup calls once, computes a block of BLOCK_ROWS x BLOCK_COLUMNS entries. It leaves each
+// product of line i of A and line j of B. `sum_block(corner, thread, first, end)`, which the
+// whole workgroup calls together, computes a block of BLOCK_ROWS x BLOCK_COLUMNS entries over the
+// depths `first..end`. Each of those two is a multiple of 32 or `job.depth`. It leaves each
 // thread OWN_ROWS rows of OWN_QUADS groups of four adjacent entries. Those at or past row
 // `job.a_lines` or column `job.b_lines` hold anything, NaN included.
 

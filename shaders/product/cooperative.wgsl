@@ -1,119 +1,150 @@
 // The product on tensor cores, from operands that pack.wgsl laid out. Four subgroups stand two by
-// two, and each sums OWN_ROWS x 4 fragments. Fragments are contiguous and padded, so they are
-// loaded straight from the cache, and the main loop has no barrier.
+// two, and each sums every second fragment down and across, OWN_ROWS x OWN_COLUMNS in all.
+// direct.wgsl or staged.wgsl loads them.
+//
+// Every matrix is a variable of its own. Structs of them crash some compilers, and arrays stay in
+// registers only if loops are unrolled.
 
-@group(1) @binding(0) var<storage, read> a_values: array<f16>;
-@group(1) @binding(1) var<storage, read> b_values: array<f16>;
 @group(1) @binding(2) var<storage, read> a_scales: array<f32>;
-@group(1) @binding(3) var<storage, read> b_scales: array<f32>;
+@group(1) @binding(3) var<storage, read> b_scales: array<vec4f>;
 
-struct Thread {
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(local_invocation_index) index: u32,
-    @builtin(subgroup_id) subgroup: u32,
-}
-
-const AREA = FRAGMENT * FRAGMENT;
-const A_PARTS = 2u - A_HALF;
-const B_PARTS = 2u - B_HALF;
-// A strip is one row of fragments from each subgroup. A thread takes its sums from one row of it.
+const OWN_COLUMNS = BLOCK_COLUMNS / (2u * FRAGMENT);
+// Elements of a fragment can be read only from memory, so the sums pass through a strip, which is
+// two fragments from each subgroup. A thread takes its sums from one row of it.
 const STRIP_ROWS = 2u * FRAGMENT;
+const STRIP_COLUMNS = 4u * FRAGMENT;
+const STRIP_PITCH = STRIP_COLUMNS + 4u;
 const THREADS_ACROSS = THREADS / STRIP_ROWS;
-const PITCH = BLOCK_COLUMNS + 4u;
-const_assert BLOCK_COLUMNS == 8u * FRAGMENT && (OWN_ROWS == 2u || OWN_ROWS == 4u);
+const STRIP_QUADS = STRIP_COLUMNS / 4u / THREADS_ACROSS;
+const_assert OWN_ROWS <= 4u && (OWN_COLUMNS == 2u || OWN_COLUMNS == 4u) && STRIP_QUADS > 0u;
 
-// Elements of a fragment can be read only from memory. Metal needs a scalar array.
-var<workgroup> strip: array<f32, STRIP_ROWS * PITCH>;
+// Metal needs a scalar array.
+var<workgroup> strip: array<f32, STRIP_ROWS * STRIP_PITCH>;
 
-// Of an f16 operand, `low` repeats `high` and is never used.
-struct PartsA { high: FragmentA, low: FragmentA }
-struct PartsB { high: FragmentB, low: FragmentB }
-struct FourB { first: PartsB, second: PartsB, third: PartsB, fourth: PartsB }
-struct FourSums { first: Sum, second: Sum, third: Sum, fourth: Sum }
+// One fragment's depth of a block.
+struct Step {
+    corner: vec2u,
+    index: u32,
+}
 
 fn own_row(thread: u32, row: u32) -> u32 {
     return row * STRIP_ROWS + thread / THREADS_ACROSS;
 }
 
-fn load_a(fragment: u32) -> PartsA {
-    let high = fragment * A_PARTS * AREA;
-    let low = high + (A_PARTS - 1u) * AREA;
-    return PartsA(coopLoadT<FragmentA>(&a_values[high], FRAGMENT), coopLoadT<FragmentA>(&a_values[low], FRAGMENT));
+// The number of a fragment in an operand, given its place in the block that starts at `line`.
+fn packed_at(line: u32, fragment: u32, step: Step) -> u32 {
+    let steps = (job.depth + FRAGMENT - 1u) / FRAGMENT;
+    return (line / FRAGMENT + fragment) * steps + step.index;
 }
 
-fn load_b(fragment: u32) -> PartsB {
-    let high = fragment * B_PARTS * AREA;
-    let low = high + (B_PARTS - 1u) * AREA;
-    return PartsB(coopLoad<FragmentB>(&b_values[high], FRAGMENT), coopLoad<FragmentB>(&b_values[low], FRAGMENT));
+// The length of a line of B, which pack.wgsl puts after the scales. The padding has length 0.
+fn b_length(line: u32) -> f32 {
+    const SIDE = max(BLOCK_ROWS, BLOCK_COLUMNS);
+    let at = (job.b_lines + SIDE - 1u) / SIDE * SIDE + line;
+    return b_scales[at / 4u][at % 4u];
 }
 
-// Small terms first. The product of two low parts is below f32's precision.
-fn add_parts(start: Sum, a: PartsA, b: PartsB) -> Sum {
+// Small terms first. The product of two low parts is below f32's precision. Of an operand with
+// one part, the low one repeats the high one and is never used.
+fn add_parts(start: Sum, a: FragmentA, a_low: FragmentA, b: FragmentB, b_low: FragmentB) -> Sum {
     var sum = start;
     if A_PARTS == 2u {
-        sum = coopMultiplyAdd(a.low, b.high, sum);
+        sum = coopMultiplyAdd(a_low, b, sum);
     }
     if B_PARTS == 2u {
-        sum = coopMultiplyAdd(a.high, b.low, sum);
+        sum = coopMultiplyAdd(a, b_low, sum);
     }
-    return coopMultiplyAdd(a.high, b.high, sum);
+    return coopMultiplyAdd(a, b, sum);
 }
 
-fn add_row(row: FourSums, a: PartsA, b: FourB) -> FourSums {
-    return FourSums(
-        add_step(row.first, a, b.first),
-        add_step(row.second, a, b.second),
-        add_step(row.third, a, b.third),
-        add_step(row.fourth, a, b.fourth),
-    );
+fn add_row(
+    step: Step, fragment: u32,
+    s0: ptr<function, Sum>, s1: ptr<function, Sum>, s2: ptr<function, Sum>, s3: ptr<function, Sum>,
+    b0: FragmentB, b1: FragmentB, b2: FragmentB, b3: FragmentB,
+    low0: FragmentB, low1: FragmentB, low2: FragmentB, low3: FragmentB,
+) {
+    let a = load_a(step, fragment, 0u);
+    let a_low = load_a(step, fragment, A_PARTS - 1u);
+    *s0 = add_step(*s0, a, a_low, b0, low0);
+    *s1 = add_step(*s1, a, a_low, b1, low1);
+    if OWN_COLUMNS == 4u {
+        *s2 = add_step(*s2, a, a_low, b2, low2);
+        *s3 = add_step(*s3, a, a_low, b3, low3);
+    }
 }
 
 // Hands a strip of sums out to the threads, and undoes the scaling.
-fn keep(four: FourSums, row: u32, corner: vec2u, place: vec2u, thread: u32) {
-    let first = place.y * FRAGMENT * PITCH + place.x * 4u * FRAGMENT;
-    coopStoreT(four.first, &strip[first], PITCH);
-    coopStoreT(four.second, &strip[first + FRAGMENT], PITCH);
-    coopStoreT(four.third, &strip[first + 2u * FRAGMENT], PITCH);
-    coopStoreT(four.fourth, &strip[first + 3u * FRAGMENT], PITCH);
+fn keep_strip(left: Sum, right: Sum, row: u32, first_quad: u32, corner: vec2u, place: vec2u, thread: u32) {
+    let first = (place.y * STRIP_PITCH + place.x) * FRAGMENT;
+    coopStoreT(left, &strip[first], STRIP_PITCH);
+    coopStoreT(right, &strip[first + 2u * FRAGMENT], STRIP_PITCH);
     workgroupBarrier();
     let row_scale = a_scales[corner.y + own_row(thread, row)];
-    for (var quad = 0u; quad < OWN_QUADS; quad++) {
-        let at = thread / THREADS_ACROSS * PITCH + own_column(thread, quad);
-        let column = corner.x + own_column(thread, quad);
-        let scales = vec4(b_scales[column], b_scales[column + 1u], b_scales[column + 2u], b_scales[column + 3u]);
-        sums[row][quad] = vec4(strip[at], strip[at + 1u], strip[at + 2u], strip[at + 3u]) * row_scale * scales;
+    for (var quad = 0u; quad < STRIP_QUADS; quad++) {
+        let at = thread / THREADS_ACROSS * STRIP_PITCH + own_column(thread, quad);
+        let scaled = vec4(strip[at], strip[at + 1u], strip[at + 2u], strip[at + 3u]);
+        let column = corner.x + own_column(thread, first_quad + quad);
+        sums[row][first_quad + quad] = scaled * row_scale * b_scales[column / 4u];
     }
     workgroupBarrier();
 }
 
-fn sum_block(corner: vec2u, thread: Thread) {
-    // If the driver picks narrower subgroups, there are more than four, and the rest repeat them.
-    let place = vec2(thread.subgroup % 2u, thread.subgroup / 2u % 2u);
-    let steps = (job.depth + FRAGMENT - 1u) / FRAGMENT;
-    let a_first = (corner.y / FRAGMENT + place.y) * steps;
-    let b_first = (corner.x / FRAGMENT + place.x * 4u) * steps;
-
-    // Named sums stay in registers whether or not the compiler unrolls a loop.
-    let zeros = FourSums(Sum(), Sum(), Sum(), Sum());
-    var first = zeros;
-    var second = zeros;
-    var third = zeros;
-    var fourth = zeros;
-    for (var done = 0u; done < steps; done++) {
-        let a = a_first + done;
-        let at = b_first + done;
-        let b = FourB(load_b(at), load_b(at + steps), load_b(at + 2u * steps), load_b(at + 3u * steps));
-        first = add_row(first, load_a(a), b);
-        second = add_row(second, load_a(a + 2u * steps), b);
-        if OWN_ROWS == 4u {
-            third = add_row(third, load_a(a + 4u * steps), b);
-            fourth = add_row(fourth, load_a(a + 6u * steps), b);
-        }
+fn keep(s0: Sum, s1: Sum, s2: Sum, s3: Sum, row: u32, corner: vec2u, place: vec2u, thread: u32) {
+    keep_strip(s0, s1, row, 0u, corner, place, thread);
+    if OWN_COLUMNS == 4u {
+        keep_strip(s2, s3, row, STRIP_QUADS, corner, place, thread);
     }
-    keep(first, 0u, corner, place, thread.index);
-    keep(second, 1u, corner, place, thread.index);
-    if OWN_ROWS == 4u {
-        keep(third, 2u, corner, place, thread.index);
-        keep(fourth, 3u, corner, place, thread.index);
+}
+
+fn sum_block(corner: vec2u, thread: Thread, first: u32, end: u32) {
+    let place = vec2(quarter_of(thread) % 2u, quarter_of(thread) / 2u);
+    // In a narrow block the last two repeat the first two, and the compiler drops their loads.
+    let across = place.x + 2u * (vec4(0u, 1u, 2u, 3u) % OWN_COLUMNS);
+
+    var s00 = Sum();
+    var s01 = Sum();
+    var s02 = Sum();
+    var s03 = Sum();
+    var s10 = Sum();
+    var s11 = Sum();
+    var s12 = Sum();
+    var s13 = Sum();
+    var s20 = Sum();
+    var s21 = Sum();
+    var s22 = Sum();
+    var s23 = Sum();
+    var s30 = Sum();
+    var s31 = Sum();
+    var s32 = Sum();
+    var s33 = Sum();
+    fetch_step(Step(corner, first / FRAGMENT), thread.index);
+    for (var index = first / FRAGMENT; index * FRAGMENT < end; index++) {
+        let step = Step(corner, index);
+        begin_step(step, thread.index);
+        let b0 = load_b(step, across[0], 0u);
+        let b1 = load_b(step, across[1], 0u);
+        let b2 = load_b(step, across[2], 0u);
+        let b3 = load_b(step, across[3], 0u);
+        let low0 = load_b(step, across[0], B_PARTS - 1u);
+        let low1 = load_b(step, across[1], B_PARTS - 1u);
+        let low2 = load_b(step, across[2], B_PARTS - 1u);
+        let low3 = load_b(step, across[3], B_PARTS - 1u);
+        add_row(step, place.y, &s00, &s01, &s02, &s03, b0, b1, b2, b3, low0, low1, low2, low3);
+        if OWN_ROWS > 1u {
+            add_row(step, place.y + 2u, &s10, &s11, &s12, &s13, b0, b1, b2, b3, low0, low1, low2, low3);
+        }
+        if OWN_ROWS > 2u {
+            add_row(step, place.y + 4u, &s20, &s21, &s22, &s23, b0, b1, b2, b3, low0, low1, low2, low3);
+            add_row(step, place.y + 6u, &s30, &s31, &s32, &s33, b0, b1, b2, b3, low0, low1, low2, low3);
+        }
+        end_step();
+    }
+    keep(s00, s01, s02, s03, 0u, corner, place, thread.index);
+    if OWN_ROWS > 1u {
+        keep(s10, s11, s12, s13, 1u, corner, place, thread.index);
+    }
+    if OWN_ROWS > 2u {
+        keep(s20, s21, s22, s23, 2u, corner, place, thread.index);
+        keep(s30, s31, s32, s33, 3u, corner, place, thread.index);
     }
 }

@@ -110,7 +110,7 @@ fn keep(sum: mat4x4f, row: u32, quad: u32) {
     }
 }
 
-fn sum_block(corner: vec2u, thread: Thread) {
+fn sum_block(corner: vec2u, thread: Thread, first: u32, end: u32) {
     let a = Operand(job.a_first, job.a_stride, job.a_lines, A_DOWN != 0u, A_HALF != 0u, A_QUADS, 0u);
     let b = Operand(job.b_first, job.b_stride, job.b_lines, B_DOWN != 0u, B_HALF != 0u, B_QUADS, A_QUADS * STEP);
     let a_square = square(a, thread.index);
@@ -125,8 +125,8 @@ fn sum_block(corner: vec2u, thread: Thread) {
     var top_right = mat4x4f();
     var bottom_left = mat4x4f();
     var bottom_right = mat4x4f();
-    var loaded = load(words(a, a_from), words(b, b_from), thread.index);
-    for (var start = 0u; start < job.depth; start += STEP) {
+    var loaded = load(words(a, a_from + vec2(0u, first)), words(b, b_from + vec2(0u, first)), thread.index);
+    for (var start = first; start < end; start += STEP) {
         if thread.index < A_LOADERS {
             stage(a, loaded, a_square, start);
         } else if thread.index < A_LOADERS + B_LOADERS {

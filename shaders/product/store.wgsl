@@ -2,7 +2,7 @@
 
 @group(0) @binding(0) var<storage, read_write> product: array<vec4f>;
 
-fn store_block(corner: vec2u, thread: u32) {
+fn store_block(corner: vec2u, thread: u32, add: bool) {
     for (var own = 0u; own < OWN_ROWS; own++) {
         let row = corner.y + own_row(thread, own);
         for (var quad = 0u; quad < OWN_QUADS; quad++) {
@@ -11,7 +11,7 @@ fn store_block(corner: vec2u, thread: u32) {
             if row < job.a_lines && column < job.b_lines {
                 let at = (row * job.stride + column) / 4u;
                 var sum = sums[own][quad];
-                if job.add != 0u {
+                if add {
                     sum += product[at];
                 }
                 product[at] = sum;

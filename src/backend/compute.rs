@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::cpu::Cpu;
-use super::{Adapter, Backend};
+use super::{Adapter, Backend, Usage};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -71,6 +71,11 @@ impl<'a> Compute<'a> {
             after_failure: state.failure.clone(),
             ..state.backend.adapter()
         }
+    }
+
+    /// What the GPU has done, if it finished the last step.
+    pub fn usage(&self) -> Option<Usage> {
+        self.state().backend.usage()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -8,6 +8,9 @@ mod pairs;
 mod screen;
 mod task;
 mod tile;
+mod usage;
+
+use std::sync::Arc;
 
 use half::f16;
 use serde::Serialize;
@@ -16,7 +19,8 @@ pub use compute::Compute;
 pub use pairs::{Groups, Tally};
 pub use screen::{Refits, RowSums, Screen};
 pub use task::Task;
-pub use tile::{Columns, Shape, Tile, Values};
+pub use tile::{Columns, Resident, Shape, Tile, Values};
+pub use usage::Usage;
 
 use crate::Result;
 
@@ -90,9 +94,17 @@ pub trait Backend: Send + Sync {
     /// The most values that one tile may hold.
     fn tile_limit(&self) -> usize;
 
-    /// How many bytes of rows may stay on the device between passes.
+    /// How many bytes of rows may stay on the device between passes. It falls if the device fills.
     fn resident_limit(&self) -> usize {
         0
+    }
+
+    /// Leaves rows in `place` for later passes, if there is room. They may be evicted at any time.
+    fn keep(&self, _place: &Arc<Resident>, _rows: &Arc<Tile>) {}
+
+    /// What a GPU has done so far. It waits for work that is under way.
+    fn usage(&self) -> Option<Usage> {
+        None
     }
 
     /// Prepares a shortcut for scoring batches of these shapes, if this back end has one that pays.

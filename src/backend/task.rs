@@ -25,7 +25,7 @@ pub enum Task {
 }
 
 /// The size of a made-up batch.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Size {
     pub rows: usize,
     pub width: usize,
@@ -33,15 +33,18 @@ pub(super) struct Size {
     pub candidates: usize,
     /// Whether the rows are f16.
     pub half: bool,
+    /// Whether the candidates differ by less than f16 can tell.
+    pub close: bool,
 }
 
-/// An average batch of the paper's corpus.
+/// A full batch of the paper's corpus, at its average width.
 const TYPICAL: Size = Size {
-    rows: 2048,
+    rows: 3584,
     width: 2208,
     dimensions: 300,
     candidates: 2062,
     half: true,
+    close: false,
 };
 
 /// Crosses the edges of every variant's blocks, and is shallow enough for the spot check's bound to
@@ -52,6 +55,7 @@ pub(super) const AWKWARD: Size = Size {
     dimensions: 45,
     candidates: 263,
     half: true,
+    close: false,
 };
 
 /// A timing is repeated with more calls until it takes this long, or has this many. A longer round
@@ -87,8 +91,11 @@ impl Task {
         }
     }
 
-    /// The kernel's GFLOP/s on an average batch of the paper's corpus, with the inputs in place. Each
-    /// thread of the CPU gets a quarter batch, and a software adapter gets a small case.
+    /// The kernel's GFLOP/s on a batch of the paper's corpus, with the inputs in place. Each thread
+    /// of the CPU gets part of a batch, and a software adapter gets a small case.
+    ///
+    /// A GPU is timed by its own clock if it has one, as the host cannot launch small kernels as
+    /// fast as a large card runs them.
     pub fn gflops(self, backend: &dyn Backend) -> Result<f64> {
         let adapter = backend.adapter();
         let (size, threads) = match adapter.backend {
@@ -103,19 +110,25 @@ impl Task {
             _ => (TYPICAL, 1),
         };
         let workload = self.workload(backend, size)?;
-        let round = |calls: usize| {
+        let device_seconds = || backend.usage()?.device_seconds();
+        let round = |calls: usize| -> Result<f64> {
+            let before = device_seconds();
             let start = Instant::now();
             let run = |_| (0..calls).try_for_each(|call| (workload.call)(call).map(drop));
             (0..threads).into_par_iter().try_for_each(run)?;
-            backend.download(Vec::new()).map(|_| start.elapsed())
+            backend.download(Vec::new())?;
+            let on_host = start.elapsed().as_secs_f64();
+            let on_device = device_seconds().zip(before).map(|(now, then)| now - then);
+            // Some drivers offer timestamps and leave them zero.
+            Ok(on_device.filter(|&took| took > 0.0).unwrap_or(on_host))
         };
         let mut calls = 1;
         loop {
             // The best of three, as a round may compile, stall, or find the device's clock low.
             let elapsed = round(calls)?.min(round(calls)?).min(round(calls)?);
-            if elapsed >= LONG_ENOUGH || calls >= MOST_CALLS {
+            if elapsed >= LONG_ENOUGH.as_secs_f64() || calls >= MOST_CALLS {
                 let operations = workload.operations as f64 * (calls * threads) as f64;
-                return Ok(operations / elapsed.as_secs_f64() / 1e9);
+                return Ok(operations / elapsed / 1e9);
             }
             calls *= 3;
         }
@@ -130,6 +143,7 @@ impl Task {
             dimensions,
             candidates,
             half,
+            close,
         } = size;
         Ok(match self {
             Self::Gram => {
@@ -153,7 +167,13 @@ impl Task {
             }
             Self::Rank => {
                 let predicted = upload_noise(backend, rows, SPACES * dimensions, false)?;
-                let words = upload_panels(backend, &noise(candidates * dimensions), dimensions)?;
+                let mut words = noise(candidates * dimensions);
+                if close {
+                    let centre = noise(dimensions).into_iter().cycle();
+                    let pairs = words.iter_mut().zip(centre);
+                    pairs.for_each(|(value, centre)| *value = centre + *value / 2048.0);
+                }
+                let words = upload_panels(backend, &words, dimensions)?;
                 let target = |row| Target {
                     first: (row * 7 % candidates) as u32,
                     count: 1,
@@ -207,7 +227,12 @@ pub(super) fn noise(count: usize) -> Vec<f32> {
         .collect()
 }
 
-fn upload_noise(backend: &dyn Backend, rows: usize, columns: usize, half: bool) -> Result<Tile> {
+pub(super) fn upload_noise(
+    backend: &dyn Backend,
+    rows: usize,
+    columns: usize,
+    half: bool,
+) -> Result<Tile> {
     let (values, shape) = (noise(rows * columns), Shape { rows, columns });
     if !half {
         return backend.upload(Values::Single(&values), shape);

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use half::f16;
 
@@ -77,4 +78,23 @@ pub struct Columns<'a> {
     pub(super) tile: &'a Tile,
     pub(super) first: usize,
     pub(super) count: usize,
+}
+
+/// The place of a batch's rows between passes, which [`Backend::keep`](super::Backend::keep) fills
+/// and a full device empties.
+#[derive(Default)]
+pub struct Resident(Mutex<Option<Arc<Tile>>>);
+
+impl Resident {
+    /// The rows, if the device has them now.
+    pub fn get(&self) -> Option<Arc<Tile>> {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    pub(super) fn set(&self, rows: Option<Arc<Tile>>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = rows;
+    }
 }

@@ -1,10 +1,14 @@
 //! `sonolex devices`
 
+use std::path::PathBuf;
+
+use crate::Result;
 use crate::backend::cpu::Cpu;
-use crate::backend::gpu::check::{Outcome, Record, Trial, cache_folder, try_variant};
-use crate::backend::gpu::{self, Found};
+use crate::backend::gpu::check::{
+    Outcome, Record, Transfers, Trial, cache_folder, examine, try_options,
+};
+use crate::backend::gpu::{self, Found, Gpu, Options, Sources};
 use crate::backend::{Backend, Task};
-use crate::{Error, Result};
 use serde_json::json;
 
 use super::compute::self_check;
@@ -22,21 +26,56 @@ pub struct Args {
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
-    /// The self-check's child process: try one variant, and print the outcome
-    #[arg(long = "try", hide = true, conflicts_with_all = ["check", "json"])]
+    /// Check and time only this variant, in this process, and print JSON
+    #[arg(long = "try", value_name = "VARIANT", conflicts_with_all = ["check", "json"], help_heading = TUNING)]
     variant: Option<String>,
+    /// Run the longer kernel tests on it instead
+    #[arg(long, requires = "variant", help_heading = TUNING)]
+    test: bool,
+    /// Only have the driver compile its shaders
+    #[arg(long, requires = "variant", conflicts_with = "test", help_heading = TUNING)]
+    compile: bool,
+    /// Replace built-in shaders with the files of the same names in this folder
+    #[arg(long, requires = "variant", value_name = "DIR", help_heading = TUNING)]
+    shaders: Option<PathBuf>,
+    /// Time copies to the device and back, and print JSON
+    #[arg(long, conflicts_with_all = ["check", "json", "variant"], help_heading = TUNING)]
+    transfers: bool,
+}
+
+const TUNING: &str = "Testing and tuning a card";
+
+/// A kernel that fails is part of the printed outcome, and no failure of the command.
+fn try_one(args: &Args, name: &str, terminal: &Terminal) -> Result<()> {
+    let found = gpu::find(args.device.as_deref())?;
+    let mut options = Options::with_variant(found.variant(name)?);
+    if let Some(folder) = &args.shaders {
+        options.sources = Sources::read(folder)?;
+    }
+    if args.compile {
+        return Gpu::open(&found, options)?
+            .compile_all(|name| terminal.print(format!("Compiling {name}")));
+    }
+    terminal.print(if args.test {
+        json!(examine(&found, &options))
+    } else {
+        json!(try_options(&found, &options))
+    });
+    Ok(())
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let wish = args.device.as_deref();
-    if let Some(name) = args.variant {
-        let found = gpu::find(wish)?;
-        let variant = found
-            .variants()
-            .into_iter()
-            .find(|one| one.to_string() == name);
-        let variant = variant.ok_or(Error::Usage(format!("the device has no variant {name}")))?;
-        terminal.print(json!(try_variant(&found, variant)));
+    if let Some(name) = &args.variant {
+        return try_one(&args, name, terminal);
+    }
+    if args.transfers {
+        let options = Options {
+            spot_check_every: 0,
+            ..Options::default()
+        };
+        let gpu = Gpu::open(&gpu::find(wish)?, options)?;
+        terminal.print(json!(Transfers::measure(&gpu)?));
         return Ok(());
     }
     let adapters = match wish {

@@ -54,6 +54,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         .out
         .claim(args.stores.iter().chain(args.sample.files()))?;
     let compute = args.compute.open(terminal)?;
+    let opened = start.elapsed();
     let store = Store::open(&args.stores)?;
     let (encoding, seed) = (args.encoding.get(), args.seed.get());
     let memory = args.validation.learning.memory.get();
@@ -64,6 +65,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut report = Report::new("Recognising words from their form");
     report::sample::add(&mut report, &sample);
     let mut results = args.sample.describe(&sample, options.min_tokens);
+    results::merge(&mut results, results::started(start, opened));
     let extras = Extras {
         save_predicted: args.validation.save_predicted,
         new_speakers: false,
@@ -98,16 +100,22 @@ pub fn evaluate(
     report: &mut Report,
     terminal: &Terminal,
 ) -> Result<Value> {
+    let began = Instant::now();
     sample.write(output)?;
+    let mut writing = began.elapsed();
     let saved = extras.save_predicted.then_some(output);
     let (evaluation, effort) = compute
         .run(|backend| recognition::cross_validate(sample, options, saved, backend, terminal))?;
     let words = &sample.meanings.words;
+    let began = Instant::now();
     let (written, analysis) = rayon::join(
         || recognition::write_predictions(sample, &evaluation, output),
         || Analysis::new(&sample.meanings, &sample.tokens, &evaluation, options.seed),
     );
     written?;
+    writing += began.elapsed();
+    let mut timings = json!(effort.seconds);
+    timings["write"] = json!(writing.as_secs_f64());
     let by_speaker =
         || compute.run(|backend| NewSpeakers::score(sample, options, backend, terminal));
     let new_speakers = extras.new_speakers.then(by_speaker).transpose()?.flatten();
@@ -144,8 +152,9 @@ pub fn evaluate(
         },
         "folds": folds(&evaluation),
         "adapter": compute.adapter(),
+        "gpu": compute.usage(),
         "solver": { "columns": effort.columns, "precision": effort.precision, "rounding_error": effort.rounding_error },
-        "timings": effort.seconds,
+        "timings": timings,
         "spaces": spaces,
         "new_speakers": new_speakers,
         "analysis": analysis,

@@ -76,6 +76,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         .out
         .claim(args.stores.iter().chain(args.sample.files()))?;
     let compute = args.compute.open(terminal)?;
+    let opened = start.elapsed();
     let store = Store::open(&args.stores)?;
     let idle =
         args.sample.as_published && args.sample.lexicon.is_none() && !store.forms().is_cfbsf();
@@ -92,6 +93,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut report = Report::new("Do words that sound alike mean alike?");
     report::sample::add(&mut report, &sample);
     let mut results = args.sample.describe(&sample, MIN_TOKENS);
+    results::merge(&mut results, results::started(start, opened));
     results::merge(
         &mut results,
         isomorphy(&sample, &options, &compute, &mut report, terminal)?,
@@ -119,6 +121,7 @@ pub fn isomorphy(
         "settings": options,
         "verdicts": { "isomorphy": found.verdicts },
         "adapter": compute.adapter(),
+        "gpu": compute.usage(),
         "timings": {
             "isomorphy": start.elapsed().as_secs_f64(),
             "isomorphy_trials": effort.trials,

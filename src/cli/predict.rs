@@ -109,6 +109,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         "counts": { "tokens": tokens, "known": known, "left_out": predictions.left_out.len() },
         "spaces": tops.iter().map(|(name, top)| (name, json!({ "top": top }))).collect::<IndexMap<_, _>>(),
         "adapter": compute.adapter(),
+        "gpu": compute.usage(),
         "versions": { "sonolex": env!("CARGO_PKG_VERSION") },
         "timings": { "prepare": ready, "score": score, "total": start.elapsed().as_secs_f64() },
     });

@@ -1,6 +1,6 @@
 //! How every analysis ends: `results.json`, the report, and a line that says where they are.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::Result;
 use crate::output::Output;
@@ -20,6 +20,13 @@ pub fn merge(results: &mut Value, part: Value) {
     }
 }
 
+/// The time up to the first analysis, and the part of it until the device was open.
+pub fn started(start: Instant, device: Duration) -> Value {
+    let seconds = start.elapsed().as_secs_f64();
+    json!({ "timings": { "start": seconds, "start_device": device.as_secs_f64() } })
+}
+
+/// Adds the time of the report to any `timings.write` that the results have.
 pub fn finish(
     output: Output,
     mut results: Value,
@@ -27,12 +34,18 @@ pub fn finish(
     start: Instant,
     terminal: &Terminal,
 ) -> Result<()> {
+    let writing = Instant::now();
     name_inputs(&mut report, &results["settings"]);
     report.write(&output)?;
+    let files = results["timings"]["write"].as_f64().unwrap_or_default();
+    let timings = json!({
+        "write": files + writing.elapsed().as_secs_f64(),
+        "total": start.elapsed().as_secs_f64(),
+    });
     let versions = json!({ "sonolex": env!("CARGO_PKG_VERSION") });
     merge(
         &mut results,
-        json!({ "versions": versions, "timings": { "total": start.elapsed().as_secs_f64() } }),
+        json!({ "versions": versions, "timings": timings }),
     );
     output.json("results.json", &results)?;
     let page = output.folder().join("report.html");

@@ -135,6 +135,7 @@ pub fn shifts(
     let mut part = json!({
         "settings": { "seed": seed },
         "adapter": compute.adapter(),
+        "gpu": compute.usage(),
         "timings": { "shifts": start.elapsed().as_secs_f64() },
     });
     results::merge(&mut part, json!(found));

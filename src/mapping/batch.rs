@@ -1,10 +1,10 @@
 //! The unit of work: tokens of one fold whose rows have one width.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use crate::Result;
-use crate::backend::{Shape, Tile};
+use crate::backend::{Resident, Shape};
 
 /// Tokens that one fold holds out, whose rows have one width.
 pub struct Batch {
@@ -19,7 +19,7 @@ pub struct Batch {
     /// Whether their own fold's mapping gives them exactly zero.
     pub(super) isolated: bool,
     /// Their rows, if the device keeps them between passes.
-    pub(super) resident: OnceLock<Arc<Tile>>,
+    pub(super) resident: Arc<Resident>,
 }
 
 impl Batch {

@@ -31,7 +31,7 @@ impl Rows<'_> {
     pub fn left<'b>(&self, batch: &'b Batch) -> Result<Left<'b>> {
         let tile = match batch.resident.get() {
             _ if self.is_sparse() => None,
-            Some(tile) => Some(tile.clone()),
+            Some(tile) => Some(tile),
             None => Some(self.upload(batch, &self.read(batch)?)?),
         };
         Ok(Left { batch, tile })

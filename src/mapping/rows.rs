@@ -1,8 +1,7 @@
 //! The form matrix C, streamed from a store in batches of one fold and one width.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -60,8 +59,6 @@ pub struct Rows<'a> {
     /// Where CᵀC is not zero, if the rows are sparse and will be fitted to.
     pub(super) pattern: Option<Pattern>,
     batches: Vec<Batch>,
-    /// The bytes of rows that the device may still keep.
-    room: AtomicUsize,
 }
 
 impl<'a> Rows<'a> {
@@ -119,7 +116,6 @@ impl<'a> Rows<'a> {
             tail,
             pattern: None,
             batches: Vec::new(),
-            room: AtomicUsize::new(backend.resident_limit()),
         }
     }
 
@@ -157,7 +153,7 @@ impl<'a> Rows<'a> {
                     width,
                     rotated,
                     isolated,
-                    resident: OnceLock::new(),
+                    resident: Arc::default(),
                 });
             }
         }
@@ -310,13 +306,10 @@ impl<'a> Rows<'a> {
     /// Uploads a batch's rows, and leaves them on the device if there is room.
     pub(super) fn upload(&self, batch: &Batch, rows: &Dense) -> Result<Arc<Tile>> {
         if let Some(tile) = batch.resident.get() {
-            return Ok(tile.clone());
+            return Ok(tile);
         }
         let tile = Arc::new(self.backend.upload(rows.values(), batch.shape())?);
-        let take = |room: usize| room.checked_sub(self.resident_bytes(batch));
-        if self.room.fetch_update(Relaxed, Relaxed, take).is_ok() {
-            let _ = batch.resident.set(tile.clone());
-        }
+        self.backend.keep(&batch.resident, &tile);
         Ok(tile)
     }
 

@@ -37,6 +37,29 @@ fn only_backend_gpu_takes_a_software_adapter() {
     assert!(fails(folder.path(), &line, 2).contains("no effect"));
 }
 
+#[test]
+fn results_record_the_gpu_s_work_and_the_time_of_starting_and_writing() {
+    let folder = small_job();
+    let results = |line: &str| {
+        run(folder.path(), line);
+        json(folder.path().join("out/results.json"))
+    };
+    assert!(results(&format!("{EVALUATE} --backend cpu"))["gpu"].is_null());
+    let found = results(&format!("{EVALUATE} --backend gpu"));
+    let number = |path: &str| found.pointer(path).and_then(|it| it.as_f64()).expect(path);
+    let usual = gpu::find(None).unwrap().variants();
+    let used = &found["gpu"]["variants"]["rank"];
+    assert!(usual.iter().any(|variant| *used == variant.to_string()));
+    let rows = folder.path().join("job/store/rows.f16").metadata().unwrap();
+    assert!(number("/gpu/bytes_up") > rows.len() as f64);
+    assert!(number("/gpu/bytes_back") > 0.0);
+    assert!(number("/gpu/dispatches") > number("/gpu/submissions"));
+    assert!(number("/gpu/kernel_seconds/multiply") > 0.0);
+    let [device, start, write, total] = ["start_device", "start", "write", "total"]
+        .map(|stage| number(&format!("/timings/{stage}")));
+    assert!(0.0 < device && device < start && 0.0 < write && start + write < total);
+}
+
 /// Elsewhere the system's own graphics API cannot be hidden.
 #[test]
 #[cfg(target_os = "linux")]

@@ -1,9 +1,14 @@
 //! Failing devices, the self-check, and the `devices` command.
 
+#[cfg(target_os = "linux")]
+mod hazard;
+mod measuring;
+
+use std::collections::HashSet;
 use std::time::Duration;
 
 use sonolex::internals::backend::gpu::check::{Outcome, Record, Trial, try_in_child};
-use sonolex::internals::backend::gpu::{self, Fault, Gpu, Limits, Options, Variant};
+use sonolex::internals::backend::gpu::{self, Fault, Gpu, Limits, Options, Platform, Variant};
 use sonolex::internals::backend::{Backend, Target, Task};
 use sonolex::internals::progress::Silent;
 use sonolex::internals::random::stream;
@@ -99,6 +104,17 @@ fn a_trial_that_crashes_fails_its_variant() {
         trials
             .iter()
             .all(|trial| matches!(&trial.outcome, Outcome::Failed(why) if why.contains("crashed") && why.contains("SIGABRT")))
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn the_last_words_of_a_crashing_driver_are_kept() {
+    let mut program = std::process::Command::new("sh");
+    program.args(["-c", "echo chatter >&2; echo assertion failed >&2; exit 9"]);
+    let trials = try_in_child(&mut program, Variant::PORTABLE[1], Duration::MAX).unwrap();
+    assert!(
+        matches!(&trials[0].outcome, Outcome::Failed(why) if why.ends_with("assertion failed"))
     );
 }
 
@@ -239,22 +255,35 @@ fn devices_are_listed_and_picked_by_number_or_name() {
     }
 }
 
-/// No adapter at hand has 16×16 fragments or wide subgroups, so this is all that they get.
+/// Every variant that a name gives, on any width of subgroup.
+fn nameable_variants() -> Vec<Variant> {
+    let mut names = Vec::from(Variant::COOPERATIVE.map(String::from));
+    for block in ["64x64", "64x128", "128x64", "128x128"] {
+        names.extend(["", "-step8", "-step32"].map(|step| format!("portable-{block}{step}")));
+    }
+    for block in ["8-16x32", "16-32x64", "16-128x64", "16-128x128"] {
+        let endings = ["-staged-split", "-f32"];
+        names.extend(endings.map(|ending| format!("cooperative{block}{ending}")));
+    }
+    let platforms = [(8, false), (32, false), (32, true), (64, false)];
+    let named = |(lanes, metal)| {
+        let on = move |name: &String| Variant::named(name, Platform { lanes, metal });
+        names.iter().filter_map(on)
+    };
+    let distinct: HashSet<_> = platforms.into_iter().flat_map(named).collect();
+    distinct.into_iter().collect()
+}
+
 #[test]
 fn shaders_are_valid_for_every_shape_of_fragment_and_subgroup() {
-    let shapes = [
-        (8, 8, false),
-        (8, 32, true),
-        (8, 64, false),
-        (16, 16, false),
-        (16, 32, false),
-        (16, 64, false),
-    ];
-    let cooperative = shapes
-        .into_iter()
-        .flat_map(|(side, lanes, metal)| Variant::cooperative(side, lanes, metal));
-    for variant in cooperative.chain(Variant::PORTABLE) {
+    let variants = nameable_variants();
+    assert!(variants.len() > 60, "{}", variants.len());
+    let mut seen = HashSet::new();
+    for variant in variants {
         for (name, source) in gpu::shaders(variant) {
+            if !seen.insert(source.clone()) {
+                continue;
+            }
             let module = naga::front::wgsl::parse_str(&source);
             let module = module.unwrap_or_else(|error| {
                 panic!("{variant} {name}: {}", error.emit_to_string(&source))
@@ -265,6 +294,22 @@ fn shaders_are_valid_for_every_shape_of_fragment_and_subgroup() {
             info.unwrap_or_else(|error| {
                 panic!("{variant} {name}: {}", error.emit_to_string(&source))
             });
+            let is_matrix = |member: &naga::StructMember| {
+                matches!(
+                    module.types[member.ty].inner,
+                    naga::TypeInner::CooperativeMatrix { .. }
+                )
+            };
+            for (_, one) in module.types.iter() {
+                if let naga::TypeInner::Struct { members, .. } = &one.inner {
+                    assert!(!members.iter().any(is_matrix), "{variant} {name}: {one:?}");
+                }
+            }
+            let indexed = variant.to_string().contains("indexed");
+            assert!(
+                !indexed || !source.contains("@builtin(subgroup"),
+                "{variant} {name}"
+            );
             let shared = module
                 .global_variables
                 .iter()

@@ -1,12 +1,12 @@
-//! A GPU that fails in the middle of a run.
+//! A GPU that fails or fills up in the middle of a run.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use sonolex::internals::backend::cpu::Cpu;
-use sonolex::internals::backend::gpu::{Fault, Gpu, Limits, Variant};
-use sonolex::internals::backend::{Backend, Compute};
+use sonolex::internals::backend::gpu::{self, Fault, Gpu, Limits, Options, Variant};
+use sonolex::internals::backend::{Backend, Compute, Resident, Shape, Values};
 use sonolex::internals::output::Output;
 use sonolex::internals::progress::{Progress, Silent};
 use sonolex::internals::sample::Sample;
@@ -133,4 +133,77 @@ fn a_fault_in_the_input_is_not_blamed_on_the_gpu() {
     let outcome = compute.run(|_| Err::<(), _>(Error::Unusable("damaged".into())));
     assert!(matches!(outcome, Err(Error::Unusable(_))));
     assert_eq!(compute.adapter().backend, "gpu");
+}
+
+/// A device that would keep all rows, and has only this many bytes.
+fn card_of(bytes: u64) -> Gpu {
+    let options = Options {
+        limits: Limits {
+            bytes,
+            ..Limits::default()
+        },
+        resident_bytes: Some(usize::MAX),
+        ..Options::default()
+    };
+    Gpu::open(&gpu::find(None).unwrap(), options).unwrap()
+}
+
+#[test]
+fn a_full_card_evicts_its_newest_rows_until_the_work_fits() {
+    const MIB: usize = 1 << 20;
+    let gpu = card_of(8 * MIB as u64);
+    let upload = |mebibytes: usize, value: f32| {
+        let shape = Shape {
+            rows: mebibytes * 1024,
+            columns: 256,
+        };
+        gpu.upload(Values::Single(&vec![value; mebibytes * MIB / 4]), shape)
+    };
+    let places: [Arc<Resident>; 8] = Default::default();
+    for (value, place) in (0u8..).zip(&places) {
+        gpu.keep(place, &Arc::new(upload(1, value.into()).unwrap()));
+    }
+    let kept = || places.iter().take_while(|it| it.get().is_some()).count();
+    assert_eq!(kept(), 8);
+
+    let work = upload(3, 9.0).unwrap();
+    assert_eq!((kept(), gpu.resident_limit()), (4, 4 * MIB));
+    assert_eq!(gpu.usage().unwrap().bytes_evicted, 4 * MIB as u64);
+    assert!(
+        gpu.download(vec![work]).unwrap()[0]
+            .iter()
+            .all(|&v| v == 9.0)
+    );
+    let last = places[3].get().unwrap();
+    let gram = gpu.download(vec![gpu.gram(last.columns(0..1)).unwrap()]);
+    assert_eq!(gram.unwrap(), [[1024.0 * 9.0]]);
+    drop(last);
+
+    // Evicted rows stream from now on, or they would fill the card again.
+    gpu.keep(&places[4], &Arc::new(upload(1, 4.0).unwrap()));
+    assert_eq!(kept(), 4);
+    let refusal = upload(9, 0.0).err().unwrap().to_string();
+    assert!(
+        refusal.contains("out of memory") && kept() == 0,
+        "{refusal}"
+    );
+}
+
+#[test]
+fn a_run_on_a_full_card_stays_there_and_gives_the_same_answers() {
+    let (_dir, sample) = sample();
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    let one_thread = one_thread.unwrap();
+    let run = |bytes| {
+        let compute = Compute::preferring(Arc::new(card_of(bytes)), &Silent);
+        let evaluate = || compute.run(|backend| EVALUATE(&sample, backend, &Silent));
+        (one_thread.install(evaluate).unwrap(), compute.usage())
+    };
+    let (expected, roomy) = run(u64::MAX);
+    let roomy = roomy.unwrap();
+    assert_eq!(roomy.bytes_evicted, 0);
+    let (found, full) = run(200 << 10);
+    let full = full.expect("the GPU finished the run");
+    assert!(full.bytes_evicted > 0 && full.bytes_up > roomy.bytes_up);
+    assert_eq!(found, expected);
 }

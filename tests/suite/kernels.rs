@@ -9,11 +9,11 @@ use half::f16;
 use rand::RngExt;
 use rayon::prelude::*;
 use sonolex::internals::backend::cpu::Cpu;
-use sonolex::internals::backend::gpu::{self, Gpu, Limits, Options, Variant};
+use sonolex::internals::backend::gpu::{self, Gpu, Limits, Options, Platform, Variant};
 use sonolex::internals::backend::{Backend, Shape, Standing, Target, Tile, Values};
 use sonolex::internals::random::{Generator, stream};
 
-use rank::{assert_standing, rank, rank_among_many};
+use rank::{assert_standing, rank, rank_among_many, rank_near_ties};
 
 /// The error allowed in a dot product, as a share of the sum of its terms' sizes. f16 arithmetic
 /// would be a hundred times as far off.
@@ -23,6 +23,8 @@ const TINY: Limits = Limits {
     tile: 90_000,
     groups: 2,
     depth: 50,
+    bytes: u64::MAX,
+    coarse_clock: false,
 };
 
 /// Sizes on and beside the edges of vectors, steps, fragments and blocks.
@@ -300,6 +302,7 @@ fn conforms(backend: &dyn Backend) {
         crate::distances::distances,
         crate::distances::near_points,
         crate::distances::tallies,
+        rank_near_ties,
     ];
     for (index, check) in (0u8..).zip(checks) {
         check(backend, &mut stream(1, "kernels", [index]));
@@ -329,12 +332,28 @@ fn the_integer_kernels_conform() {
     conforms(&Cpu::with_tile_limit(TINY.tile).with_integers());
 }
 
-#[test]
-fn every_portable_variant_conforms() {
-    for variant in Variant::PORTABLE {
+fn all_conform(variants: impl IntoIterator<Item = Variant>) {
+    for variant in variants {
         println!("{variant}");
         conforms(&open(variant, TINY));
     }
+}
+
+/// Variants of the first adapter, which it must be able to run.
+fn named(names: &[&str]) -> Vec<Variant> {
+    let found = gpu::find(None).unwrap();
+    let variant = |name: &&str| found.variant(name).unwrap();
+    names.iter().map(variant).collect()
+}
+
+#[test]
+fn every_portable_variant_conforms() {
+    all_conform(Variant::PORTABLE);
+}
+
+#[test]
+fn portable_shapes_for_sweeps_conform() {
+    all_conform(named(&["portable-64x64-step32", "portable-64x128-step8"]));
 }
 
 #[test]
@@ -346,14 +365,35 @@ fn every_cooperative_variant_conforms() {
         !variants.is_empty(),
         "the adapter has no cooperative matrices"
     );
-    if variants[0] == Variant::cooperative(8, 8, false)[0] {
-        // lavapipe can also run Apple's shader, and with it the layout for wide subgroups.
-        variants.push(Variant::cooperative(8, 32, true)[1]);
-    }
-    for variant in variants {
-        println!("{variant}");
-        conforms(&open(variant, TINY));
-    }
+    all_conform(variants);
+}
+
+/// The variants of NVIDIA's, AMD's and Apple's cards, which lavapipe runs although it does not
+/// list them. Those for wide subgroups have the threads that they have on a card.
+fn variants_of_cards() -> Vec<Variant> {
+    let on = |name: &str, lanes, metal| Variant::named(name, Platform { lanes, metal }).unwrap();
+    let large = Variant::COOPERATIVE.into_iter();
+    let large = large.filter(|name| name.starts_with("cooperative16"));
+    let mut variants: Vec<_> = large.map(|name| on(name, 32, false)).collect();
+    variants.extend([
+        on("cooperative16-128x128-staged", 64, false),
+        on("cooperative16-32x64-staged-split", 32, false),
+        on("cooperative8-64x64", 32, true),
+        on("cooperative8-64x64-f32", 32, true),
+    ]);
+    variants
+}
+
+#[test]
+#[ignore = "needs conda-forge's lavapipe"]
+fn the_cooperative_variants_of_cards_conform() {
+    all_conform(variants_of_cards());
+}
+
+#[test]
+#[ignore = "needs conda-forge's lavapipe"]
+fn the_cooperative_variants_of_cards_round_little() {
+    assert_long_gram_sums_round_little(variants_of_cards());
 }
 
 /// Sums of small whole numbers are exact, so a loop that ended early would show.
@@ -401,10 +441,14 @@ fn sums_longer_than_the_loop_cap_of_lavapipe_are_whole() {
     }
 }
 
-/// Features have one sign, so nothing cancels. One chain of f32 additions is off by about 10⁻⁶
-/// here, which would send a large corpus's Gram sums to the host.
 #[test]
 fn long_gram_sums_round_little() {
+    assert_long_gram_sums_round_little(gpu::find(None).unwrap().variants());
+}
+
+/// Features have one sign, so nothing cancels. One chain of f32 additions is off by about 10⁻⁶
+/// here, which would send a large corpus's Gram sums to the host.
+fn assert_long_gram_sums_round_little(variants: Vec<Variant>) {
     let generator = &mut stream(1, "kernels", "long sums");
     let rows = Dense::new(4096, 16, true, |_, _| generator.random_range(5.0..15.0));
     let rms_error = |backend: &dyn Backend| {
@@ -416,7 +460,7 @@ fn long_gram_sums_round_little() {
         let squares: Vec<f64> = lower.map(|entry| error(entry).powi(2)).collect();
         (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
     };
-    for variant in gpu::find(None).unwrap().variants() {
+    for variant in variants {
         let error = rms_error(&open(variant, Limits::default()));
         assert!(error < 1.5e-7, "{variant}: {error:e}");
     }

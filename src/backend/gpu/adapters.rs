@@ -1,5 +1,6 @@
 //! Finding adapters, and picking one by name or number.
 
+use super::variant::Platform;
 use super::{Variant, budget};
 use crate::backend::Adapter;
 use crate::{Error, Result};
@@ -117,30 +118,64 @@ impl Found {
         usize::try_from(free.saturating_sub(WORKING_BYTES) / 3 * 2).unwrap_or(usize::MAX)
     }
 
-    /// The variants that the adapter claims to support, portable ones first.
+    /// The variants that the self-check tries, portable ones first.
     pub fn variants(&self) -> Vec<Variant> {
-        let mut variants = Variant::PORTABLE.to_vec();
-        if self.adapter.features().contains(Variant::FEATURES) {
-            let metal = self.info.backend == wgpu::Backend::Metal;
-            // On Metal wgpu reports a range for all Macs. Those with matrix units have 32 lanes.
-            let lanes = if metal {
-                32
-            } else {
-                self.info.subgroup_max_size
-            };
-            let offered = self.adapter.cooperative_matrix_properties();
-            for side in [8, 16] {
-                let usable = |shape: &wgpu::CooperativeMatrixProperties| {
-                    [shape.m_size, shape.n_size, shape.k_size] == [side; 3]
-                        && shape.ab_type == wgpu::CooperativeScalarType::F16
-                        && shape.cr_type == wgpu::CooperativeScalarType::F32
-                        && !shape.saturating_accumulation
-                };
-                if offered.iter().any(usable) && (8..=64).contains(&lanes) {
-                    variants.extend(Variant::cooperative(side, lanes, metal));
-                }
-            }
-        }
-        variants
+        let names = Variant::COOPERATIVE.into_iter();
+        let cooperative = names.filter_map(|name| Variant::named(name, self.platform()));
+        let listed = cooperative.filter(|&variant| self.lists(variant));
+        Variant::PORTABLE.into_iter().chain(listed).collect()
+    }
+
+    /// Any variant that the adapter can run, by its name.
+    pub fn variant(&self, name: &str) -> Result<Variant> {
+        let named = Variant::named(name, self.platform());
+        named.filter(|&variant| self.runs(variant)).ok_or_else(|| {
+            let usual: Vec<_> = self.variants().iter().map(Variant::to_string).collect();
+            Error::Usage(format!(
+                "{} has no variant {name}; its usual ones are {}",
+                self.info.name,
+                usual.join(", ")
+            ))
+        })
+    }
+
+    /// Whether the adapter can run a variant. Spare subgroups only repeat work.
+    pub(super) fn runs(&self, variant: Variant) -> bool {
+        // lavapipe lists only 8×8 matrices, but its compiler takes any size.
+        let emulated = self.info.driver == "llvmpipe" && self.has_matrices();
+        let enough_threads = variant.threads >= 4 * self.platform().lanes;
+        !variant.is_cooperative() || enough_threads && (emulated || self.lists(variant))
+    }
+
+    fn platform(&self) -> Platform {
+        let metal = self.info.backend == wgpu::Backend::Metal;
+        // On Metal wgpu reports a range for all Macs. Those with matrix units have 32 lanes.
+        let lanes = if metal {
+            32
+        } else {
+            self.info.subgroup_max_size
+        };
+        Platform { lanes, metal }
+    }
+
+    fn has_matrices(&self) -> bool {
+        self.adapter.features().contains(Variant::FEATURES)
+            && (8..=64).contains(&self.platform().lanes)
+    }
+
+    /// Whether the adapter claims to have a variant's matrices.
+    fn lists(&self, variant: Variant) -> bool {
+        use wgpu::CooperativeScalarType::{F16, F32};
+        let Some(fragments) = variant.fragments else {
+            return true;
+        };
+        let usable = |shape: &wgpu::CooperativeMatrixProperties| {
+            [shape.m_size, shape.n_size, shape.k_size] == [fragments.side; 3]
+                && shape.ab_type == if fragments.single { F32 } else { F16 }
+                && shape.cr_type == F32
+                && !shape.saturating_accumulation
+        };
+        let shapes = self.adapter.cooperative_matrix_properties();
+        self.has_matrices() && shapes.iter().any(usable)
     }
 }

@@ -10,9 +10,10 @@ use crate::backend::Columns;
 
 pub(super) const CROSS: Kernel = Kernel {
     name: "cross",
-    files: &[wgsl!("product/store"), wgsl!("cross")],
-    constants: &[],
-    numbers: &["stride", "add", "lower"],
+    files: &["product/store", "cross"],
+    numbers: &[&["stride", "add", "lower"]],
+    constants: &[("CHAIN", CHAIN)],
+    ..Kernel::PLAIN
 };
 
 /// The most rows in one chain of f32 additions. Rounding grows with a chain's length and the solve
@@ -21,7 +22,7 @@ const CHAIN: usize = 256;
 
 pub(super) fn cross(gpu: &Gpu, a: Columns<'_>, b: Columns<'_>, lower: bool) -> Result<Matrix> {
     let [a, b] = [a, b].map(Operand::columns);
-    let out = product(gpu, Task::Gram, [a, b], lower)?;
+    let out = product(gpu, (&CROSS, Task::Gram), [a, b], lower)?;
     if gpu.spot_check_is_due(Task::Gram) {
         gpu.spot_check_product(Task::Gram, a, &[b], &out, lower)?;
     }
@@ -31,22 +32,17 @@ pub(super) fn cross(gpu: &Gpu, a: Columns<'_>, b: Columns<'_>, lower: bool) -> R
 /// The dot products of A's lines with B's. With `lower`, blocks wholly above the diagonal are skipped.
 pub(super) fn product(
     gpu: &Gpu,
-    task: Task,
+    (kernel, task): (&Kernel, Task),
     [a, b]: [Operand<'_>; 2],
     lower: bool,
 ) -> Result<Matrix> {
     let out = gpu.matrix(a.window.lines, b.window.lines)?;
     assert_eq!(a.window.depth, b.window.depth, "A and B have one depth");
-    let chain = if task == Task::Gram {
-        CHAIN
-    } else {
-        usize::MAX
-    };
-    for depths in pieces(a.window.depth, gpu.limits.depth.min(chain)) {
-        let numbers = [out.stride(), (depths.start > 0).into(), lower.into()];
+    for depths in pieces(a.window.depth, gpu.limits.depth) {
+        let numbers = [out.stride, (depths.start > 0).into(), lower.into()];
         let operands = [a, b].map(|operand| operand.depths(depths.clone()));
         gpu.launch_product(
-            &CROSS,
+            kernel,
             gpu.variant(task),
             operands,
             &numbers,

@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use super::cross::product;
+use super::cross::{CROSS, product};
 use super::matrix::Matrix;
 use super::operand::Operand;
 use super::shader::Kernel;
@@ -17,18 +17,26 @@ const SIDE: usize = 16;
 /// A thread takes a round for each 8 values of a near pair, and older lavapipe allows 65,535.
 const WIDEST: usize = 500_000;
 
+/// No solve magnifies the rounding of these sums, so they need no chains.
+pub(super) const DOTS: Kernel = Kernel {
+    name: "distance_dots",
+    constants: &[("CHAIN", 0)],
+    ..CROSS
+};
+
 pub(super) const DISTANCE: Kernel = Kernel {
     name: "distance",
-    files: &[wgsl!("distance")],
+    files: &["distance"],
     constants: &[("SIDE", SIDE), ("NEAR", NEAR.to_bits() as usize)],
-    numbers: &[
+    numbers: &[&[
         "rows",
         "columns",
         "stride",
         "a_columns",
         "b_columns",
         "lower",
-    ],
+    ]],
+    ..Kernel::PLAIN
 };
 
 /// What a tile of points holds.
@@ -55,12 +63,12 @@ pub(super) fn distances(gpu: &Gpu, a: &Points, b: &Points) -> Result<Matrix> {
     let [left, right] = [a, b].map(|points| Operand::rows(points.rows.whole()));
     let widths = [left.window.depth, right.window.depth];
     let shared = [left, right].map(|operand| operand.depths(0..widths[0].min(widths[1])));
-    let out = product(gpu, Task::Distance, shared, lower)?;
+    let out = product(gpu, (&DOTS, Task::Distance), shared, lower)?;
     let Shape { rows, columns } = out.shape;
     let numbers = [
         rows,
         columns,
-        out.stride(),
+        out.stride,
         widths[0],
         widths[1],
         lower.into(),
@@ -75,7 +83,7 @@ pub(super) fn distances(gpu: &Gpu, a: &Points, b: &Points) -> Result<Matrix> {
     gpu.launch(
         &DISTANCE,
         &numbers,
-        &buffers,
+        &[&buffers],
         [columns, rows].map(|count| count.div_ceil(SIDE)),
     )?;
     if gpu.spot_check_is_due(Task::Distance) {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::operand::Operand;
+use super::operand::{Operand, Prepared};
 use super::queue::{Command, Dispatch, WORK_AT_ONCE, bind};
 use super::shader::{Form, Kernel};
 use super::{Gpu, Variant};
-use crate::{Error, Result};
+use crate::Result;
 
 /// The longest dot product in one launch. Older lavapipe silently ends a thread's loops after
 /// 65,535 rounds in all, and the kernels take fewer than two rounds a value.
@@ -22,17 +22,16 @@ pub(super) fn pieces(count: usize, size: usize) -> impl Iterator<Item = Range<us
 }
 
 impl Gpu {
-    /// Enqueues a grid of workgroups, across and down.
+    /// Enqueues a grid of workgroups, across and down, with the buffers of each group of bindings.
     pub(super) fn launch(
         &self,
         kernel: &Kernel,
         numbers: &[usize],
-        buffers: &[&wgpu::Buffer],
+        buffers: &[&[&wgpu::Buffer]],
         groups: [usize; 2],
     ) -> Result<()> {
-        assert_eq!(numbers.len(), kernel.numbers.len());
-        let pipeline = self.pipelines.get(&self.queue.device, kernel, None)?;
-        self.dispatch(pipeline, numbers, &[buffers], groups, 0)
+        assert_eq!(numbers.len(), kernel.arity());
+        self.dispatch((kernel, None), numbers, buffers, groups, 0)
     }
 
     /// Enqueues a kernel built on `product/block.wgsl`, with a workgroup for each block of the
@@ -45,64 +44,63 @@ impl Gpu {
         numbers: &[usize],
         buffers: &[&wgpu::Buffer],
     ) -> Result<()> {
-        assert_eq!(numbers.len(), kernel.numbers.len());
-        let depth = a.window.depth;
-        assert_eq!(depth, b.window.depth, "the lines have one depth");
-        if depth > DEEPEST {
-            return Err(Error::Device(format!(
-                "the GPU's {} kernel takes vectors of at most {DEEPEST} values, and these have \
-                 {depth}",
-                kernel.name
-            )));
-        }
+        let a = self.prepare(a, variant, kernel.rough)?;
+        let b = self.prepare(b, variant, kernel.rough)?;
+        self.launch_prepared(kernel, variant, [&a, &b], numbers, buffers)
+    }
+
+    /// The same for operands that are ready.
+    pub(super) fn launch_prepared(
+        &self,
+        kernel: &Kernel,
+        variant: Variant,
+        operands: [&Prepared<'_>; 2],
+        numbers: &[usize],
+        buffers: &[&wgpu::Buffer],
+    ) -> Result<()> {
+        let [a, b] = operands.map(Prepared::window);
+        assert_eq!(numbers.len(), kernel.arity());
+        assert!(a.depth == b.depth && a.depth <= DEEPEST);
         let groups = [
-            b.window.lines.div_ceil(variant.block_columns as usize),
-            a.window.lines.div_ceil(variant.block_rows as usize),
+            b.lines.div_ceil(variant.block_columns as usize),
+            a.lines.div_ceil(variant.block_rows as usize),
         ];
-        let work = (a.window.lines as u64 * b.window.lines as u64) * depth as u64;
-        let run = |a: Operand<'_>, b: Operand<'_>, operands: &[&wgpu::Buffer]| {
-            let form = Form {
-                variant,
-                half: [a.matrix.half, b.matrix.half],
-                // Packing hides the direction, so one pipeline serves both.
-                down: [a, b].map(|one| one.window.down && !variant.is_cooperative()),
-            };
-            let pipeline = self.pipelines.get(&self.queue.device, kernel, Some(form))?;
-            let numbers = [numbers, &[depth], &a.numbers(), &b.numbers()].concat();
-            self.dispatch(pipeline, &numbers, &[buffers, operands], groups, work)
-        };
-        if let Some(fragments) = variant.fragments {
-            let pack = |operand| self.pack(operand, variant, fragments.side as usize);
-            let (left, right) = (pack(a)?, pack(b)?);
-            return run(
-                a,
-                b,
-                &[&left.values, &right.values, &left.scales, &right.scales],
-            );
-        }
-        let copies = (self.align(a)?, self.align(b)?);
-        let (a, b) = (a.or_in(&copies.0), b.or_in(&copies.1));
-        run(a, b, &[&a.matrix.buffer, &b.matrix.buffer])
+        let work = (a.lines as u64 * b.lines as u64) * a.depth as u64;
+        let form = Form::new(variant, operands.map(Prepared::is_half), [a.down, b.down]);
+        let [left, right] = operands.map(Prepared::numbers);
+        let numbers = [numbers, &[a.depth], &left, &right].concat();
+        let mut inputs = operands.map(Prepared::values).to_vec();
+        inputs.extend(operands.into_iter().filter_map(Prepared::scales));
+        self.dispatch(
+            (kernel, Some(form)),
+            &numbers,
+            &[buffers, &inputs],
+            groups,
+            work,
+        )
     }
 
     fn dispatch(
         &self,
-        pipeline: wgpu::ComputePipeline,
+        (kernel, form): (&Kernel, Option<Form>),
         numbers: &[usize],
         buffers: &[&[&wgpu::Buffer]],
         [across, down]: [usize; 2],
         work: u64,
     ) -> Result<()> {
+        let pipeline = self.pipelines.get(&self.queue.device, kernel, form)?;
         let bound = |(group, buffers): (u32, &&[&wgpu::Buffer])| {
             bind(&self.queue.device, &pipeline, group, buffers)
         };
-        let bindings: Vec<_> = (0..).zip(buffers).map(bound).collect();
+        let used = buffers.iter().take_while(|group| !group.is_empty());
+        let bindings: Vec<_> = (0..).zip(used).map(bound).collect();
         let slices = work.div_ceil(4 * WORK_AT_ONCE).max(1) as usize;
         let narrow = |&number: &usize| u32::try_from(number).expect("tiles are under 4 GiB");
         for rows in pieces(down, down.div_ceil(slices).min(self.limits.groups)) {
             for columns in pieces(across, self.limits.groups) {
                 let first = [columns.start, rows.start];
                 let dispatch = Dispatch {
+                    shader: kernel.name,
                     pipeline: pipeline.clone(),
                     bindings: bindings.clone(),
                     numbers: first.iter().chain(numbers).map(narrow).collect(),

@@ -7,7 +7,7 @@ use half::slice::HalfFloatSliceExt;
 
 use super::Gpu;
 use super::memory::Lease;
-use super::operand::Packed;
+use super::operand::LaidOut;
 use super::queue::Command;
 use crate::Result;
 use crate::backend::{Shape, Tile, Values};
@@ -23,8 +23,10 @@ pub(super) struct Matrix {
     pub buffer: Lease,
     pub shape: Shape,
     pub half: bool,
+    /// The values from one row to the next.
+    pub stride: usize,
     /// The part last laid out for tensor cores. F and a batch of rows are each used many times.
-    pub packed: Mutex<Option<Arc<Packed>>>,
+    pub packed: Mutex<Option<Arc<LaidOut>>>,
 }
 
 const fn value_bytes(half: bool) -> usize {
@@ -35,7 +37,7 @@ const fn value_bytes(half: bool) -> usize {
     }
 }
 
-/// The values from one row to the next.
+/// The stride of a matrix that kernels may load as whole vectors.
 pub(super) const fn stride(columns: usize, half: bool) -> usize {
     columns.next_multiple_of(WORD / value_bytes(half))
 }
@@ -49,22 +51,18 @@ impl Matrix {
         Tile::new(self.shape, self)
     }
 
-    pub fn stride(&self) -> usize {
-        stride(self.shape.columns, self.half)
-    }
-
     pub fn value_bytes(&self) -> usize {
         value_bytes(self.half)
     }
 
-    fn bytes(&self) -> usize {
-        self.shape.rows * self.stride() * self.value_bytes()
+    pub fn bytes(&self) -> usize {
+        self.shape.rows * self.stride * self.value_bytes()
     }
 
     fn unpad(&self, bytes: &[u8]) -> Vec<f32> {
         let Shape { rows, columns } = self.shape;
         let mut values = Vec::with_capacity(rows * columns);
-        for row in bytes.chunks(self.stride() * self.value_bytes()).take(rows) {
+        for row in bytes.chunks(self.stride * self.value_bytes()).take(rows) {
             let row = &row[..columns * self.value_bytes()];
             match self.half {
                 true => values.extend(bytemuck::cast_slice::<u8, f16>(row).to_f32_vec()),
@@ -78,18 +76,24 @@ impl Matrix {
 impl Gpu {
     /// An f32 tile for a kernel to fill.
     pub(super) fn matrix(&self, rows: usize, columns: usize) -> Result<Matrix> {
-        self.matrix_of(Shape { rows, columns }, false)
+        self.matrix_of(Shape { rows, columns }, false, stride(columns, false))
     }
 
-    fn matrix_of(&self, shape: Shape, half: bool) -> Result<Matrix> {
+    /// The same without padding, for a narrow result that only goes back to the host.
+    pub(super) fn unpadded(&self, rows: usize, columns: usize) -> Result<Matrix> {
+        self.matrix_of(Shape { rows, columns }, false, columns)
+    }
+
+    fn matrix_of(&self, shape: Shape, half: bool, stride: usize) -> Result<Matrix> {
         assert!(
             (1..=self.limits.tile).contains(&(shape.rows * shape.columns)),
             "callers keep to the tile limit"
         );
         Ok(Matrix {
-            buffer: self.storage(shape.rows * stride(shape.columns, half) * value_bytes(half))?,
+            buffer: self.storage(shape.rows * stride * value_bytes(half))?,
             shape,
             half,
+            stride,
             packed: Mutex::default(),
         })
     }
@@ -99,7 +103,7 @@ impl Gpu {
             Values::Half(values) => (bytemuck::cast_slice(values), true),
             Values::Single(values) => (bytemuck::cast_slice(values), false),
         };
-        let matrix = self.matrix_of(shape, half)?;
+        let matrix = self.matrix_of(shape, half, stride(shape.columns, half))?;
         let length = shape.columns * matrix.value_bytes();
         assert_eq!(
             bytes.len(),
@@ -108,14 +112,16 @@ impl Gpu {
         );
         let (staging, recycle) = self.staging(matrix.bytes())?;
         self.write(&staging, |view| {
-            let starts = (0..).step_by(matrix.stride() * matrix.value_bytes());
+            let starts = (0..).step_by(matrix.stride * matrix.value_bytes());
             for (row, start) in bytes.chunks(length).zip(starts) {
                 view.slice(start..start + length).copy_from_slice(row);
             }
         })?;
         let copy = copy(&staging, &matrix.buffer, &matrix);
-        let work = matrix.bytes() as u64 * WORK_A_BYTE;
-        self.queue.push([copy, Command::Then(recycle)], work)?;
+        let bytes = matrix.bytes() as u64;
+        self.queue.count(|counts| counts.bytes_up += bytes);
+        self.queue
+            .push([copy, Command::Then(recycle)], bytes * WORK_A_BYTE)?;
         Ok(matrix)
     }
 
@@ -127,6 +133,8 @@ impl Gpu {
         let pairs = || matrices.iter().zip(&readbacks);
         let copies = pairs().map(|(matrix, readback)| copy(&matrix.buffer, readback, matrix));
         self.queue.push(copies, 0)?;
+        let bytes: usize = matrices.iter().map(|matrix| matrix.bytes()).sum();
+        self.queue.count(|counts| counts.bytes_back += bytes as u64);
         let buffers: Vec<&wgpu::Buffer> = readbacks.iter().map(|lease| &**lease).collect();
         self.queue.finish(&mark, &buffers)?;
         let read = |(matrix, readback): (&&Matrix, &Lease)| {

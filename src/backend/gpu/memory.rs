@@ -17,16 +17,25 @@ const IDLE_BYTES: u64 = 256 << 20;
 /// The bytes of uploads that may wait for the device before the host waits too.
 const BYTES_IN_FLIGHT: u64 = 256 << 20;
 
+/// The tries at an allocation once no rows are left to evict. Other threads may take what was
+/// freed, or still be using evicted rows.
+const LAST_ATTEMPTS: usize = 4;
+
 /// Idle buffers of one usage, oldest first.
 pub(super) struct Pool {
     usage: BufferUsages,
     idle: Mutex<VecDeque<wgpu::Buffer>>,
+    /// The bytes of its buffers, idle or not.
+    bytes: AtomicU64,
 }
 
 impl Pool {
     fn new(usage: BufferUsages) -> Arc<Self> {
-        let idle = Mutex::default();
-        Arc::new(Self { usage, idle })
+        Arc::new(Self {
+            usage,
+            idle: Mutex::default(),
+            bytes: AtomicU64::new(0),
+        })
     }
 
     /// The newest is the likeliest to be in the device's cache.
@@ -36,12 +45,18 @@ impl Pool {
         idle.remove(newest)
     }
 
-    pub fn put(&self, buffer: wgpu::Buffer) {
+    fn put(&self, buffer: wgpu::Buffer) {
+        lock(&self.idle).push_back(buffer);
+        self.shrink(IDLE_BYTES);
+    }
+
+    /// Frees the oldest idle buffers, down to `most` bytes.
+    fn shrink(&self, most: u64) {
         let mut idle = lock(&self.idle);
-        idle.push_back(buffer);
         let mut bytes: u64 = idle.iter().map(wgpu::Buffer::size).sum();
-        while bytes > IDLE_BYTES {
-            bytes -= idle.pop_front().map_or(bytes, |oldest| oldest.size());
+        while let Some(oldest) = idle.pop_front_if(|_| bytes > most) {
+            bytes -= oldest.size();
+            self.bytes.fetch_sub(oldest.size(), Ordering::Relaxed);
         }
     }
 }
@@ -124,7 +139,9 @@ impl Gpu {
     /// A few values for one launch. They travel ahead of the queue, and so do not interrupt a pass.
     pub(super) fn small_input<T: bytemuck::Pod>(&self, values: &[T]) -> Result<wgpu::Buffer> {
         let bytes = bytemuck::cast_slice(values);
-        let buffer = self.create(BufferUsages::STORAGE, bytes.len() as u64, true)?;
+        let size = bytes.len() as u64;
+        let buffer = self.with_room(|| self.create(BufferUsages::STORAGE, size, true))?;
+        self.queue.count(|counts| counts.bytes_up += size);
         self.write(&buffer, |view| view.copy_from_slice(bytes))?;
         Ok(buffer)
     }
@@ -158,36 +175,56 @@ impl Gpu {
         // Four sizes an octave, so that similar batches share buffers.
         let step = (bytes.next_power_of_two() / 8).max(256);
         let size = bytes.next_multiple_of(step).min(largest);
-        let mapped = pool.usage.contains(BufferUsages::MAP_WRITE);
-        (pool.take(size)).map_or_else(|| self.create(pool.usage, size, mapped), Ok)
+        self.with_room(|| pool.take(size).or_else(|| self.grow(pool, size)))
     }
 
-    fn create(&self, usage: BufferUsages, size: u64, mapped: bool) -> Result<wgpu::Buffer> {
+    /// A new buffer for a pool, unless the device is full.
+    fn grow(&self, pool: &Pool, size: u64) -> Option<wgpu::Buffer> {
+        let bytes = pool.bytes.fetch_add(size, Ordering::Relaxed) + size;
+        let allowed = bytes <= self.limits.bytes || !pool.usage.contains(BufferUsages::STORAGE);
+        let mapped = pool.usage.contains(BufferUsages::MAP_WRITE);
+        let buffer = allowed.then(|| self.create(pool.usage, size, mapped));
+        buffer.flatten().or_else(|| {
+            pool.bytes.fetch_sub(size, Ordering::Relaxed);
+            None
+        })
+    }
+
+    fn create(&self, usage: BufferUsages, size: u64, mapped: bool) -> Option<wgpu::Buffer> {
         let device = &self.queue.device;
-        for _ in 0..2 {
-            let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-            let buffer = device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: mapped,
-            });
-            if pollster::block_on(scope.pop()).is_none() {
+        let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: mapped,
+        });
+        pollster::block_on(scope.pop()).is_none().then_some(buffer)
+    }
+
+    /// Repeats an allocation while a full device gives up its idle buffers and then its rows.
+    fn with_room(&self, attempt: impl Fn() -> Option<wgpu::Buffer>) -> Result<wgpu::Buffer> {
+        let memory = &self.memory;
+        let mut failures = 0;
+        loop {
+            if let Some(buffer) = attempt() {
                 return self.queue.healthy().map(|()| buffer);
             }
+            failures += 1;
+            if failures > 1 && self.residents.evict() {
+                failures = 1;
+            } else if failures > LAST_ATTEMPTS {
+                return Err(Error::Device(
+                    "the GPU is out of memory (other programs may be using it, and fewer --threads \
+                     put fewer batches on it at once)"
+                        .into(),
+                ));
+            }
+            // A buffer is freed only when the commands that use it have run.
             self.queue.drain()?;
-            for pool in [
-                &self.memory.storage,
-                &self.memory.readback,
-                &self.memory.staging,
-            ] {
-                lock(&pool.idle).clear();
+            for pool in [&memory.storage, &memory.readback, &memory.staging] {
+                pool.shrink(0);
             }
         }
-        Err(Error::Device(
-            "the GPU is out of memory (other programs may be using it, and fewer --threads put \
-             fewer batches on it at once)"
-                .into(),
-        ))
     }
 }

@@ -4,21 +4,11 @@
 //! [`Variant`] (`shaders/product/`), so a kernel's shader says only what becomes of the sums.
 //! [`check`] finds the fastest right variant of each kernel for a device.
 
-/// The text of a file in `shaders/`.
-macro_rules! wgsl {
-    ($name:literal) => {
-        include_str!(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/shaders/",
-            $name,
-            ".wgsl"
-        ))
-    };
-}
-
 mod adapters;
 mod budget;
+mod catalogue;
 pub mod check;
+mod clock;
 mod cross;
 mod distance;
 mod launch;
@@ -28,38 +18,32 @@ mod multiply;
 mod operand;
 mod queue;
 mod rank;
+mod resident;
 mod shader;
+mod sources;
 mod spot;
 mod tally;
 mod variant;
 
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use half::f16;
 
 pub use adapters::{Found, adapters, find};
+pub use catalogue::shaders;
 #[cfg(feature = "internals")]
 pub use queue::Fault;
+pub use sources::Sources;
+#[cfg(feature = "internals")]
+pub use variant::Platform;
 pub use variant::Variant;
 
-use super::{Adapter, Backend, Columns, Groups, Shape, Target, Task, Tile, Values};
+use super::{
+    Adapter, Backend, Columns, Groups, Resident, Shape, Target, Task, Tile, Usage, Values,
+};
 use crate::{Error, Result};
 use matrix::Matrix;
-use shader::{Form, Kernel};
-
-/// The kernels built on a product.
-const PRODUCTS: &[Kernel] = &[cross::CROSS, multiply::MULTIPLY, rank::RANK];
-
-/// The kernels that prepare for them or finish after them.
-const HELPERS: &[Kernel] = &[
-    operand::ALIGN,
-    operand::PACK,
-    rank::RANK_OWN,
-    rank::RANK_MERGE,
-    distance::DISTANCE,
-    tally::TALLY,
-];
 
 /// Limits to keep to where they are below the device's own. Tests set tiny ones, so that small
 /// inputs cross every edge.
@@ -71,6 +55,10 @@ pub struct Limits {
     pub groups: usize,
     /// The most terms that one launch adds to an entry of a stored product.
     pub depth: usize,
+    /// The most bytes of memory for kernels, beyond which the device counts as full.
+    pub bytes: u64,
+    /// Whether to time only whole passes, as Apple's GPUs must.
+    pub coarse_clock: bool,
 }
 
 impl Default for Limits {
@@ -79,12 +67,14 @@ impl Default for Limits {
             tile: usize::MAX,
             groups: usize::MAX,
             depth: usize::MAX,
+            bytes: u64::MAX,
+            coarse_clock: false,
         }
     }
 }
 
 /// How to use a device.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The variant for each of [`Task::ALL`].
     pub variants: [Variant; Task::ALL.len()],
@@ -94,6 +84,8 @@ pub struct Options {
     pub spot_check_every: usize,
     /// The bytes of rows that may stay on the device between passes, if not [`Found::room_for_rows`].
     pub resident_bytes: Option<usize>,
+    /// The shaders' text.
+    pub sources: Sources,
 }
 
 impl Options {
@@ -105,6 +97,7 @@ impl Options {
             // A prime, so that the checks do not fall into step with the folds or spaces.
             spot_check_every: 509,
             resident_bytes: None,
+            sources: Sources::default(),
         }
     }
 }
@@ -120,7 +113,7 @@ pub struct Gpu {
     adapter: Adapter,
     variants: [Variant; Task::ALL.len()],
     limits: Limits,
-    resident_bytes: usize,
+    residents: resident::Residents,
     spot_check_every: usize,
     calls: [AtomicUsize; Task::ALL.len()],
     pipelines: shader::Pipelines,
@@ -132,22 +125,25 @@ impl Gpu {
     /// Opens an adapter. [`check::Record::options`] gives the best options for it.
     pub fn open(found: &Found, options: Options) -> Result<Self> {
         let name = &found.info.name;
-        let offered = found.variants();
-        let runs = |wished: &&Variant| offered.iter().any(|&one| wished.runs_beside(one));
-        if let Some(absent) = options.variants.iter().find(|one| !runs(one)) {
+        if let Some(absent) = options.variants.iter().find(|&&one| !found.runs(one)) {
             return Err(Error::Device(format!("{name} cannot run {absent} kernels")));
         }
         let limits = found.adapter.limits();
+        let wished = options.limits;
+        let mut timing = found.adapter.features() & clock::Clock::FEATURES;
+        if wished.coarse_clock {
+            timing &= wgpu::Features::TIMESTAMP_QUERY;
+        }
         let mut descriptor = wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES,
+            required_features: wgpu::Features::IMMEDIATES | timing,
             required_limits: limits.clone(),
             ..Default::default()
         };
         let cooperative = options.variants.iter().any(|one| one.is_cooperative());
         if cooperative {
             descriptor.required_features |= Variant::FEATURES;
-            // SAFETY: wgpu does not check the shapes of cooperative matrices. Those of these
-            // variants are among the ones that the adapter lists, and operands are padded to them.
+            // SAFETY: wgpu does not check the shapes of cooperative matrices. `Found::runs` has
+            // done so for these variants, and operands are padded to them.
             descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         }
         let opened = pollster::block_on(found.adapter.request_device(&descriptor));
@@ -157,7 +153,7 @@ impl Gpu {
         // Shaders index with 32 bits.
         let bindable = limits.max_storage_buffer_binding_size.min(1 << 31);
         let largest = bindable.min(limits.max_buffer_size) as usize / matrix::WORD;
-        let wished = options.limits;
+        let footprints = options.variants.map(Variant::footprint);
         let room = options
             .resident_bytes
             .unwrap_or_else(|| found.room_for_rows());
@@ -169,14 +165,14 @@ impl Gpu {
                 tile: wished.tile.min(largest),
                 groups: (wished.groups).min(limits.max_compute_workgroups_per_dimension as usize),
                 depth: wished.depth.min(launch::DEEPEST),
+                ..wished
             },
-            // Tensor cores keep a packed copy beside each tile.
-            resident_bytes: room / if cooperative { 2 } else { 1 },
+            residents: resident::Residents::new(room / footprints.into_iter().fold(1, usize::max)),
             spot_check_every: options.spot_check_every,
             calls: Default::default(),
-            pipelines: Default::default(),
             memory: memory::Memory::new((largest * matrix::WORD) as u64),
-            queue: queue::Queue::new(device, queue)?,
+            queue: queue::Queue::new(device, queue, &options.sources)?,
+            pipelines: shader::Pipelines::new(options.sources),
         })
     }
 
@@ -201,7 +197,27 @@ impl Backend for Gpu {
     }
 
     fn resident_limit(&self) -> usize {
-        self.resident_bytes
+        self.residents.limit()
+    }
+
+    fn keep(&self, place: &Arc<Resident>, rows: &Arc<Tile>) {
+        self.residents.keep(place, rows);
+    }
+
+    fn usage(&self) -> Option<Usage> {
+        let kernel_seconds = self.queue.kernel_seconds();
+        let counts = self.queue.counts();
+        let variant = |task: Task| (task.name(), self.variant(task).to_string());
+        Some(Usage {
+            variants: Task::ALL.map(variant).into(),
+            kernel_seconds,
+            compiling_seconds: self.pipelines.compiling().as_secs_f64(),
+            bytes_up: counts.bytes_up,
+            bytes_back: counts.bytes_back,
+            bytes_evicted: self.residents.evicted_bytes(),
+            submissions: counts.submissions,
+            dispatches: counts.dispatches,
+        })
     }
 
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile> {
@@ -244,20 +260,6 @@ impl Backend for Gpu {
     fn tally(&self, distances: &Tile, groups: Groups<'_>) -> Result<Tile> {
         tally::tally(self, Matrix::of(distances), &groups).map(Matrix::into_tile)
     }
-}
-
-/// The name and WGSL of every kernel as a variant runs it on f16 rows and an f32 matrix. No device
-/// is needed, so shaders can be validated for hardware that is not at hand.
-pub fn shaders(variant: Variant) -> Vec<(&'static str, String)> {
-    let form = Form {
-        variant,
-        half: [true, false],
-        down: [false, true],
-    };
-    let products = PRODUCTS.iter().map(|kernel| (kernel, Some(form)));
-    let all = products.chain(HELPERS.iter().map(|kernel| (kernel, None)));
-    all.map(|(kernel, form)| (kernel.name, kernel.source(form)))
-        .collect()
 }
 
 /// No lock here guards anything that a panic could leave half changed.

@@ -10,9 +10,9 @@ use crate::backend::Tile;
 
 pub(super) const MULTIPLY: Kernel = Kernel {
     name: "multiply",
-    files: &[wgsl!("product/store"), wgsl!("multiply")],
-    constants: &[],
-    numbers: &["stride", "add"],
+    files: &["product/store", "multiply"],
+    numbers: &[&["stride", "add"]],
+    ..Kernel::PLAIN
 };
 
 pub(super) fn multiply(gpu: &Gpu, a: &Tile, b: &[Tile]) -> Result<Matrix> {
@@ -32,7 +32,7 @@ pub(super) fn multiply(gpu: &Gpu, a: &Tile, b: &[Tile]) -> Result<Matrix> {
             panel.window.depth.min(a.window.depth - done),
             gpu.limits.depth,
         ) {
-            let numbers = [out.stride(), (done > 0).into()];
+            let numbers = [out.stride, (done > 0).into()];
             let columns = done..done + rows.len();
             done = columns.end;
             let operands = [a.depths(columns), panel.depths(rows)];

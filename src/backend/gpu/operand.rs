@@ -3,43 +3,46 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::matrix::{Matrix, WORD};
+use half::f16;
+
+use super::matrix::{Matrix, WORD, stride};
 use super::memory::Lease;
 use super::shader::Kernel;
 use super::{Gpu, Variant, lock};
 use crate::Result;
 use crate::backend::Columns;
 
-const ALIGN_SIDE: usize = 16;
-const PACK_LINES: usize = 8;
+/// The lines or rows that one workgroup lays out, and the threads for each.
+pub(super) const LINES: (&str, usize) = ("LINES", 8);
+pub(super) const LANES: (&str, usize) = ("LANES", 32);
+
+/// The numbers of every kernel that lays an operand out.
+pub(super) const LAYOUT_NUMBERS: &[&str] = &[
+    "source_first",
+    "source_stride",
+    "source_half",
+    "lines",
+    "depth",
+    "down",
+    "stride",
+    "fragment",
+    "padded",
+    "parts",
+    "single",
+];
 
 pub(super) const ALIGN: Kernel = Kernel {
     name: "align",
-    files: &[wgsl!("product/source"), wgsl!("product/align")],
-    constants: &[("SIDE", ALIGN_SIDE)],
-    numbers: &[
-        "source_first",
-        "source_stride",
-        "source_half",
-        "rows",
-        "columns",
-        "stride",
-    ],
+    files: &["product/source", "product/align", "product/lay_out"],
+    constants: &[LINES, LANES],
+    numbers: &[LAYOUT_NUMBERS],
+    ..Kernel::PLAIN
 };
 
 pub(super) const PACK: Kernel = Kernel {
     name: "pack",
-    files: &[wgsl!("product/source"), wgsl!("product/pack")],
-    constants: &[("LINES", PACK_LINES)],
-    numbers: &[
-        "source_first",
-        "source_stride",
-        "source_half",
-        "lines",
-        "depth",
-        "down",
-        "fragment",
-    ],
+    files: &["product/source", "product/pack", "product/lay_out"],
+    ..ALIGN
 };
 
 /// Part of a matrix, seen as lines of equal depth: the vectors whose dot products are taken.
@@ -59,17 +62,35 @@ pub(super) struct Window {
     pub down: bool,
 }
 
-/// An operand as `pack.wgsl` lays it out.
-pub(super) struct Packed {
-    made_for: (Window, Variant),
-    pub values: Lease,
-    pub scales: Lease,
+/// How `pack.wgsl` lays an operand out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Packing {
+    side: usize,
+    /// The lines, up to whole blocks.
+    padded: usize,
+    parts: usize,
+    single: bool,
+}
+
+/// A copy of an operand, as `pack.wgsl` or, without a packing, `align.wgsl` lays it out.
+pub(super) struct LaidOut {
+    window: Window,
+    packing: Option<Packing>,
+    values: Lease,
+    scales: Option<Lease>,
+}
+
+/// An operand as a variant reads it: in its own tile, or in a copy.
+pub(super) struct Prepared<'a> {
+    operand: Operand<'a>,
+    copy: Option<Arc<LaidOut>>,
 }
 
 impl<'a> Operand<'a> {
     /// Each row is a line.
     pub fn rows(part: Columns<'a>) -> Self {
         let matrix = Matrix::of(part.tile);
+        assert_eq!(matrix.stride, stride(matrix.shape.columns, matrix.half));
         let window = Window {
             first: part.first,
             lines: matrix.shape.rows,
@@ -98,7 +119,7 @@ impl<'a> Operand<'a> {
             * if self.window.down {
                 1
             } else {
-                self.matrix.stride()
+                self.matrix.stride
             };
         self.window.lines = range.len();
         self
@@ -109,85 +130,134 @@ impl<'a> Operand<'a> {
         self.transposed().lines(range).transposed()
     }
 
+    fn packing(&self, variant: Variant, rough: bool) -> Option<Packing> {
+        let block = variant.block_rows.max(variant.block_columns) as usize;
+        variant.fragments.map(|fragments| Packing {
+            side: fragments.side as usize,
+            padded: self.window.lines.next_multiple_of(block),
+            parts: variant.parts(self.matrix.half, rough),
+            single: fragments.single,
+        })
+    }
+}
+
+impl Window {
+    /// The rows and the stride of an aligned copy.
+    fn aligned(self) -> [usize; 2] {
+        if self.down {
+            [self.depth, stride(self.lines, false)]
+        } else {
+            [self.lines, stride(self.depth, false)]
+        }
+    }
+}
+
+impl Prepared<'_> {
+    pub fn window(&self) -> Window {
+        self.operand.window
+    }
+
+    /// Whether the product is compiled for an f16 operand. An aligned copy is f32.
+    pub fn is_half(&self) -> bool {
+        let aligned = self.copy.as_ref().is_some_and(|it| it.packing.is_none());
+        self.operand.matrix.half && !aligned
+    }
+
+    pub fn values(&self) -> &wgpu::Buffer {
+        let own = &self.operand.matrix.buffer;
+        self.copy.as_ref().map_or(own, |copy| &copy.values)
+    }
+
+    pub fn scales(&self) -> Option<&wgpu::Buffer> {
+        self.copy.as_ref()?.scales.as_deref()
+    }
+
     /// The lines, the first word and the words a row, as `portable.wgsl` takes them.
     pub fn numbers(&self) -> [usize; 3] {
-        let words = |values: usize| values * self.matrix.value_bytes() / WORD;
-        [
-            self.window.lines,
-            words(self.window.first),
-            words(self.matrix.stride()),
-        ]
-    }
-
-    fn source(&self) -> [usize; 3] {
-        [
-            self.window.first,
-            self.matrix.stride(),
-            self.matrix.half.into(),
-        ]
-    }
-
-    /// The same values in `copy`, if [`Gpu::align`] had to make one.
-    pub fn or_in(self, copy: &'a Option<Matrix>) -> Self {
-        let window = Window {
-            first: 0,
-            ..self.window
-        };
-        copy.as_ref().map_or(self, |matrix| Self { matrix, window })
+        let Operand { matrix, window } = self.operand;
+        if self.copy.is_some() {
+            let [_, stride] = window.aligned();
+            return [window.lines, 0, stride * size_of::<f32>() / WORD];
+        }
+        let words = |values: usize| values * matrix.value_bytes() / WORD;
+        [window.lines, words(window.first), words(matrix.stride)]
     }
 }
 
 impl Gpu {
-    /// A copy of an operand that does not start on a word, which is rare.
-    pub(super) fn align(&self, operand: Operand<'_>) -> Result<Option<Matrix>> {
-        let Window {
-            first,
-            lines,
-            depth,
-            down,
-        } = operand.window;
-        if (first * operand.matrix.value_bytes()).is_multiple_of(WORD) {
-            return Ok(None);
+    /// An operand for a variant's product, which may be `rough`.
+    pub(super) fn prepare<'a>(
+        &self,
+        operand: Operand<'a>,
+        variant: Variant,
+        rough: bool,
+    ) -> Result<Prepared<'a>> {
+        let packing = operand.packing(variant, rough);
+        let laid_out = |kernel| {
+            let prepared = self.room_for(operand, variant, rough)?;
+            self.lay_out(kernel, &prepared, &[], &[]).map(|()| prepared)
+        };
+        if packing.is_none() {
+            let start = operand.window.first * operand.matrix.value_bytes();
+            if !start.is_multiple_of(WORD) {
+                return laid_out(&ALIGN);
+            }
+            let copy = None;
+            return Ok(Prepared { operand, copy });
         }
-        let (rows, columns) = if down { (depth, lines) } else { (lines, depth) };
-        let copy = self.matrix(rows, columns)?;
-        let numbers = [operand.source(), [rows, columns, copy.stride()]].concat();
-        let groups = [columns, rows].map(|count| count.div_ceil(ALIGN_SIDE));
-        self.launch(
-            &ALIGN,
-            &numbers,
-            &[&operand.matrix.buffer, &copy.buffer],
-            groups,
-        )?;
-        Ok(Some(copy))
+        let mut last = lock(&operand.matrix.packed);
+        last.take_if(|copy| copy.window != operand.window || copy.packing != packing);
+        if last.is_none() {
+            *last = laid_out(&PACK)?.copy;
+        }
+        let copy = last.clone();
+        Ok(Prepared { operand, copy })
     }
 
-    /// The operand in fragments of `side` × `side`, padded to whole blocks of the variant.
-    pub(super) fn pack(
+    /// A copy of an operand, which [`Gpu::lay_out`] has yet to fill.
+    pub(super) fn room_for<'a>(
         &self,
-        operand: Operand<'_>,
+        operand: Operand<'a>,
         variant: Variant,
-        side: usize,
-    ) -> Result<Arc<Packed>> {
-        let made_for = (operand.window, variant);
-        let mut last = lock(&operand.matrix.packed);
-        if let Some(packed) = last.take().filter(|packed| packed.made_for == made_for) {
-            return Ok(last.insert(packed).clone());
-        }
-        let Window {
-            lines, depth, down, ..
-        } = operand.window;
-        let padded = lines.next_multiple_of(variant.block_rows.max(variant.block_columns) as usize);
-        // Two f16 parts take the room of one f32.
-        let bytes = padded * depth.next_multiple_of(side) * operand.matrix.value_bytes();
-        let packed = Packed {
-            made_for,
+        rough: bool,
+    ) -> Result<Prepared<'a>> {
+        let window = operand.window;
+        let packing = operand.packing(variant, rough);
+        let [rows, stride] = window.aligned();
+        let bytes = packing.map_or(rows * stride * size_of::<f32>(), |it| {
+            let value = size_of::<f16>() * if it.single { 2 } else { it.parts };
+            it.padded * window.depth.next_multiple_of(it.side) * value
+        });
+        // Each line has a scale and a length.
+        let scales = packing.map(|it| self.storage(2 * it.padded * size_of::<f32>()));
+        let copy = Some(Arc::new(LaidOut {
+            window,
+            packing,
             values: self.storage(bytes)?,
-            scales: self.storage(padded * size_of::<f32>())?,
-        };
-        let numbers = [&operand.source()[..], &[lines, depth, down.into(), side]].concat();
-        let buffers = [&*operand.matrix.buffer, &packed.values, &packed.scales];
-        self.launch(&PACK, &numbers, &buffers, [padded / PACK_LINES, 1])?;
-        Ok(last.insert(Arc::new(packed)).clone())
+            scales: scales.transpose()?,
+        }));
+        Ok(Prepared { operand, copy })
+    }
+
+    /// Fills a copy. The kernel may do more, with further numbers and a second group of buffers.
+    pub(super) fn lay_out(
+        &self,
+        kernel: &Kernel,
+        prepared: &Prepared<'_>,
+        more_numbers: &[usize],
+        more_buffers: &[&wgpu::Buffer],
+    ) -> Result<()> {
+        let Operand { matrix, window } = prepared.operand;
+        let packing = prepared.copy.as_ref().expect("room was made").packing;
+        let [rows, stride] = window.aligned();
+        let source = [window.first, matrix.stride, matrix.half.into()];
+        let shape = [window.lines, window.depth, window.down.into(), stride];
+        let fragments = packing.map(|it| [it.side, it.padded, it.parts, it.single.into()]);
+        let fragments = fragments.unwrap_or_default();
+        let numbers = [&source[..], &shape, &fragments, more_numbers].concat();
+        let mut buffers = vec![&*matrix.buffer, prepared.values()];
+        buffers.extend(prepared.scales());
+        let groups = packing.map_or(rows, |it| it.padded).div_ceil(LINES.1);
+        self.launch(kernel, &numbers, &[&buffers, more_buffers], [groups, 1])
     }
 }

@@ -3,10 +3,12 @@
 //! The device runs commands in the order in which they were pushed. So a buffer may be reused as
 //! soon as its last command is in the list, and a tile made on one thread may be read on another.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Duration;
 
-use super::{lock, shader};
+use super::clock::Clock;
+use super::{Sources, lock, shader};
 use crate::{Error, Result};
 
 /// The multiply-adds in one submission or launch: a millisecond of a large card, and far below the
@@ -14,6 +16,7 @@ use crate::{Error, Result};
 pub(super) const WORK_AT_ONCE: u64 = 1 << 34;
 
 pub(super) struct Dispatch {
+    pub shader: &'static str,
     pub pipeline: wgpu::ComputePipeline,
     pub bindings: Vec<wgpu::BindGroup>,
     pub numbers: Vec<u32>,
@@ -43,8 +46,19 @@ pub enum Fault {
     Wrong,
 }
 
+/// What has gone to the device and come back.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub bytes_up: u64,
+    pub bytes_back: u64,
+    pub submissions: u64,
+    pub dispatches: u64,
+}
+
 #[derive(Default)]
 struct Pending {
+    counts: Counts,
+    clock: Option<Clock>,
     commands: Vec<Command>,
     work: u64,
     /// The passes submitted so far, which the device counts too.
@@ -63,7 +77,7 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, sources: &Sources) -> Result<Self> {
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
@@ -78,17 +92,22 @@ impl Queue {
             usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
             mapped_at_creation: false,
         });
-        let pipeline = shader::compile(&device, "mark", wgsl!("mark"))?;
+        let pipeline = shader::compile(&device, "mark", sources.text("mark"))?;
         let mark = Dispatch {
+            shader: "mark",
             bindings: vec![bind(&device, &pipeline, 0, &[&passes])],
             pipeline,
             numbers: Vec::new(),
             groups: [1, 1],
         };
+        let pending = Pending {
+            clock: Clock::new(&device, &queue),
+            ..Pending::default()
+        };
         Ok(Self {
             device,
             queue,
-            pending: Mutex::default(),
+            pending: Mutex::new(pending),
             failure,
             fault: OnceLock::new(),
             passes,
@@ -114,6 +133,29 @@ impl Queue {
         self.failure
             .get()
             .map_or(Ok(()), |what| Err(self.fail(what)))
+    }
+
+    pub fn counts(&self) -> Counts {
+        lock(&self.pending).counts
+    }
+
+    pub fn count(&self, add: impl FnOnce(&mut Counts)) {
+        add(&mut lock(&self.pending).counts);
+    }
+
+    /// Waits for all commands pushed so far, and returns the device's time for each shader.
+    pub fn kernel_seconds(&self) -> Option<BTreeMap<&'static str, f64>> {
+        self.drain().ok()?;
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut pending = lock(&self.pending);
+        pending
+            .clock
+            .as_mut()?
+            .read_back(&self.device, &mut encoder);
+        self.queue.submit([encoder.finish()]);
+        drop(pending);
+        self.poll(wgpu::PollType::wait_indefinitely()).ok()?;
+        lock(&self.pending).clock.as_ref().map(Clock::seconds)
     }
 
     /// Adds commands that cost about `work` multiply-adds.
@@ -178,12 +220,12 @@ impl Queue {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let mut afterwards = Vec::new();
         let mut run = Vec::new();
-        for command in pending.commands.drain(..) {
+        for command in std::mem::take(&mut pending.commands) {
             match command {
                 Command::Dispatch(dispatch) => run.push(dispatch),
                 Command::Copy { from, to, bytes } => {
                     if !run.is_empty() {
-                        self.encode_pass(&mut encoder, &mut run, &mut pending.passes);
+                        self.encode_pass(&mut encoder, &mut run, pending);
                     }
                     encoder.copy_buffer_to_buffer(&from, 0, &to, 0, bytes);
                 }
@@ -191,11 +233,12 @@ impl Queue {
             }
         }
         // Even an empty pass, so that an old count in `mark` cannot pass for the new one.
-        self.encode_pass(&mut encoder, &mut run, &mut pending.passes);
+        self.encode_pass(&mut encoder, &mut run, pending);
         if let Some(mark) = mark {
             encoder.copy_buffer_to_buffer(&self.passes, 0, mark, 0, self.passes.size());
         }
         pending.work = 0;
+        pending.counts.submissions += 1;
         if self.queue.submit([encoder.finish()]).is_none() {
             self.fail("was lost, or refused its work");
         }
@@ -207,17 +250,22 @@ impl Queue {
         &self,
         encoder: &mut wgpu::CommandEncoder,
         run: &mut Vec<Dispatch>,
-        passes: &mut u32,
+        pending: &mut Pending,
     ) {
-        *passes = passes.wrapping_add(1);
+        pending.passes = pending.passes.wrapping_add(1);
         let mut run = std::mem::take(run);
         match self.fault.get() {
             Some(Fault::Killed) => return,
             Some(Fault::Wrong) => run.clear(),
             _ => {}
         }
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for dispatch in run.iter().chain([&self.mark]) {
+        pending.counts.dispatches += run.len() as u64 + 1;
+        let mut clock = pending.clock.as_mut().filter(|_| !run.is_empty());
+        let mut pass = match &mut clock {
+            Some(clock) => clock.begin_pass(&self.device, encoder, run.len()),
+            None => encoder.begin_compute_pass(&Default::default()),
+        };
+        for (index, dispatch) in run.iter().chain([&self.mark]).enumerate() {
             pass.set_pipeline(&dispatch.pipeline);
             for (group, bindings) in (0..).zip(&dispatch.bindings) {
                 pass.set_bind_group(group, bindings, &[]);
@@ -226,6 +274,9 @@ impl Queue {
                 pass.set_immediates(0, bytemuck::cast_slice(&dispatch.numbers));
             }
             pass.dispatch_workgroups(dispatch.groups[0], dispatch.groups[1], 1);
+            if let Some(clock) = clock.as_mut().filter(|_| index < run.len()) {
+                clock.stamp(&mut pass, dispatch.shader);
+            }
         }
     }
 }

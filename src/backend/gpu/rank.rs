@@ -1,30 +1,35 @@
 //! The correlation search. Scores are reduced in the workgroup that makes them.
+//!
+//! A call is three dispatches: the targets' scores, the product, and a last step. That step merges
+//! the blocks' results or, after a rough product on f16 tensor cores, rescores the close rivals.
 
 use std::mem::offset_of;
 
-use super::launch::pieces;
-use super::matrix::{Matrix, stride};
-use super::operand::Operand;
+use super::launch::{DEEPEST, pieces};
+use super::matrix::Matrix;
+use super::operand::{LANES, LAYOUT_NUMBERS, LINES, Operand, Prepared};
 use super::shader::Kernel;
 use super::spot::{Dot, sample};
 use super::{Gpu, Task};
-use crate::Result;
 use crate::backend::{Columns, Standing, Target, Tile};
+use crate::{Error, Result};
 
-const OWN_ROWS: usize = 8;
 const MERGE_ROWS: usize = 64;
 
 /// The most blocks of candidates between two merges, which bounds the partial results.
 const BLOCKS_AT_ONCE: usize = 128;
 
-/// The values in one partial result.
+/// The values in a partial result of `rank.wgsl`, and in one of `shortlist.wgsl`.
 const PARTIAL: usize = 4;
+const SHORTLIST: usize = 11;
 
-const fn constants(rows: usize) -> [(&'static str, usize); 8] {
+const CONSTANTS: &[(&str, usize)] = {
     const VALUE: usize = size_of::<f32>();
-    [
-        ("ROWS", rows),
-        ("STANDING", stride(Standing::WIDTH, false)),
+    &[
+        LINES,
+        LANES,
+        ("ROWS", MERGE_ROWS),
+        ("STANDING", Standing::WIDTH),
         ("LENGTH", offset_of!(Standing, length) / VALUE),
         ("OWN", offset_of!(Standing, own) / VALUE),
         ("RIVAL_SCORE", offset_of!(Standing, rival_score) / VALUE),
@@ -32,36 +37,121 @@ const fn constants(rows: usize) -> [(&'static str, usize); 8] {
         ("AHEAD", offset_of!(Standing, ahead) / VALUE),
         ("NO_SCORE", f32::MIN.to_bits() as usize),
     ]
-}
+};
 
-pub(super) const RANK_OWN: Kernel = Kernel {
-    name: "rank_own",
-    files: &[wgsl!("rank_own")],
-    constants: &constants(OWN_ROWS),
+pub(super) const RANK_ALIGN: Kernel = Kernel {
+    name: "rank_align",
+    files: &["product/source", "product/align", "rank_own"],
     numbers: &[
-        "rows",
-        "depth",
-        "first",
-        "stride",
-        "first_candidate",
-        "candidates",
-        "panel_stride",
+        LAYOUT_NUMBERS,
+        &["first_candidate", "candidates", "panel_stride"],
     ],
+    ..RANK
+};
+
+pub(super) const RANK_PACK: Kernel = Kernel {
+    name: "rank_pack",
+    files: &["product/source", "product/pack", "rank_own"],
+    ..RANK_ALIGN
 };
 
 pub(super) const RANK: Kernel = Kernel {
     name: "rank",
-    files: &[wgsl!("rank")],
-    constants: &constants(0),
-    numbers: &["first_candidate"],
+    files: &["keys", "rank"],
+    constants: CONSTANTS,
+    numbers: &[&["first_candidate"]],
+    rough: false,
 };
 
 pub(super) const RANK_MERGE: Kernel = Kernel {
     name: "rank_merge",
-    files: &[wgsl!("rank_merge")],
-    constants: &constants(MERGE_ROWS),
-    numbers: &["rows", "blocks"],
+    files: &["rank_merge"],
+    numbers: &[&["rows", "blocks"]],
+    ..RANK
 };
+
+pub(super) const RANK_ROUGH: Kernel = Kernel {
+    name: "rank_rough",
+    files: &["keys", "shortlist", "rank_rough"],
+    rough: true,
+    ..RANK
+};
+
+pub(super) const RANK_RESCORE: Kernel = Kernel {
+    name: "rank_rescore",
+    files: &["keys", "shortlist", "rank_rescore"],
+    numbers: &[
+        &["first_candidate", "blocks", "block_columns", "depth"],
+        &["first", "stride", "panel_first", "panel_stride"],
+    ],
+    ..RANK
+};
+
+/// One call of the search.
+struct Search<'a> {
+    gpu: &'a Gpu,
+    predicted: Operand<'a>,
+    laid_out: Prepared<'a>,
+    targets: wgpu::Buffer,
+    standings: Matrix,
+}
+
+impl Search<'_> {
+    /// Lays the rows out, and scores the targets in a panel whose candidates start at `first`.
+    fn begin(&self, first: usize, panel: Operand<'_>) -> Result<()> {
+        let packs = self.gpu.variant(Task::Rank).is_cooperative();
+        let kernel = if packs { &RANK_PACK } else { &RANK_ALIGN };
+        let numbers = [first, panel.window.lines, panel.matrix.stride];
+        let buffers = [&panel.matrix.buffer, &self.targets, &self.standings.buffer];
+        self.gpu.lay_out(kernel, &self.laid_out, &numbers, &buffers)
+    }
+
+    /// Enters the rivals among some candidates, whose numbers start at `first`.
+    fn enter(&self, first: usize, run: Operand<'_>) -> Result<()> {
+        let gpu = self.gpu;
+        let variant = gpu.variant(Task::Rank);
+        let rough = variant.searches_roughly();
+        let (kernel, values) = if rough {
+            (&RANK_ROUGH, SHORTLIST)
+        } else {
+            (&RANK, PARTIAL)
+        };
+        let Operand { matrix, window } = self.predicted;
+        let rows = window.lines;
+        let block = variant.block_columns as usize;
+        let blocks = run.window.lines.div_ceil(block);
+        let partials = gpu.storage(blocks * rows * values * size_of::<f32>())?;
+        let standings = &*self.standings.buffer;
+        let operands = [&self.laid_out, &gpu.prepare(run, variant, rough)?];
+        let buffers = [&self.targets, standings, &partials];
+        gpu.launch_prepared(kernel, variant, operands, &[first], &buffers)?;
+        if !rough {
+            let groups = [rows.div_ceil(MERGE_ROWS), 1];
+            return gpu.launch(
+                &RANK_MERGE,
+                &[rows, blocks],
+                &[&[&partials, standings]],
+                groups,
+            );
+        }
+        let numbers = [
+            [first, blocks, block, window.depth],
+            [
+                window.first,
+                matrix.stride,
+                run.window.first,
+                run.matrix.stride,
+            ],
+        ];
+        let buffers = [&partials, &matrix.buffer, &run.matrix.buffer, standings];
+        gpu.launch(
+            &RANK_RESCORE,
+            numbers.as_flattened(),
+            &[&buffers],
+            [rows, 1],
+        )
+    }
+}
 
 pub(super) fn rank(
     gpu: &Gpu,
@@ -70,8 +160,10 @@ pub(super) fn rank(
     targets: &[Target],
 ) -> Result<Matrix> {
     let predicted = Operand::rows(predicted);
-    let (rows, depth) = (predicted.window.lines, predicted.window.depth);
-    let (mut panels, mut total) = (Vec::new(), 0);
+    let rows = predicted.window.lines;
+    let depth = predicted.window.depth;
+    let mut panels = Vec::new();
+    let mut total = 0;
     for panel in candidates {
         panels.push((total, Operand::rows(panel.whole())));
         total += panel.shape().rows;
@@ -85,53 +177,31 @@ pub(super) fn rank(
             .all(|(_, panel)| panel.window.depth == depth && !panel.matrix.half)
     );
 
-    let out = gpu.matrix(rows, Standing::WIDTH)?;
-    let own = gpu.small_input(targets)?;
-    for &(first, panel) in &panels {
-        let tokens = [
-            rows,
-            depth,
-            predicted.window.first,
-            predicted.matrix.stride(),
-        ];
-        let numbers = [
-            &tokens[..],
-            &[first, panel.window.lines, panel.matrix.stride()],
-        ]
-        .concat();
-        let buffers = [
-            &predicted.matrix.buffer,
-            &panel.matrix.buffer,
-            &own,
-            &out.buffer,
-        ];
-        gpu.launch(&RANK_OWN, &numbers, &buffers, [rows.div_ceil(OWN_ROWS), 1])?;
+    if depth > DEEPEST {
+        return Err(Error::Device(format!(
+            "the GPU's rank kernel takes vectors of at most {DEEPEST} values, and these have {depth}"
+        )));
     }
+
     let variant = gpu.variant(Task::Rank);
-    let block = variant.block_columns as usize;
-    let at_once = (gpu.limits.tile / (rows * PARTIAL)).min(BLOCKS_AT_ONCE);
+    let search = Search {
+        gpu,
+        predicted,
+        laid_out: gpu.room_for(predicted, variant, variant.searches_roughly())?,
+        targets: gpu.small_input(targets)?,
+        standings: gpu.unpadded(rows, Standing::WIDTH)?,
+    };
     for &(first, panel) in &panels {
-        for run in pieces(panel.window.lines, at_once * block) {
-            let blocks = run.len().div_ceil(block);
-            let partials = gpu.matrix(blocks * rows, PARTIAL)?;
-            let numbers = [first + run.start];
-            let buffers = [&own, &out.buffer, &partials.buffer];
-            gpu.launch_product(
-                &RANK,
-                variant,
-                [predicted, panel.lines(run)],
-                &numbers,
-                &buffers,
-            )?;
-            let groups = [rows.div_ceil(MERGE_ROWS), 1];
-            gpu.launch(
-                &RANK_MERGE,
-                &[rows, blocks],
-                &[&partials.buffer, &out.buffer],
-                groups,
-            )?;
+        search.begin(first, panel)?;
+    }
+    // A standing fits a tile, and a binding has four times a tile's bytes, so one block always fits.
+    let blocks = (gpu.limits.tile / (rows * SHORTLIST)).clamp(1, BLOCKS_AT_ONCE);
+    for &(first, panel) in &panels {
+        for run in pieces(panel.window.lines, blocks * variant.block_columns as usize) {
+            search.enter(first + run.start, panel.lines(run))?;
         }
     }
+    let out = search.standings;
     if gpu.spot_check_is_due(Task::Rank) {
         let panels: Vec<_> = panels.into_iter().map(|(_, panel)| panel).collect();
         spot_check(gpu, predicted, &panels, targets, &out)?;

@@ -6,18 +6,22 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use super::{Variant, lock};
+use super::{Sources, Variant, lock};
 use crate::{Error, Result};
 
 /// A compute shader whose entry point is `main`, with its buffers in group 0.
 pub(super) struct Kernel {
     pub name: &'static str,
+    /// Places in `shaders/`, without the extension.
     pub files: &'static [&'static str],
     /// Declared as `const NAME: u32`.
     pub constants: &'static [(&'static str, usize)],
     /// The fields of `job`, all `u32`, in the order in which a launch gives them.
-    pub numbers: &'static [&'static str],
+    pub numbers: &'static [&'static [&'static str]],
+    /// Whether its product takes only the high part of f32 operands.
+    pub rough: bool,
 }
 
 /// What the shader of a kernel built on a product is specialised for.
@@ -30,24 +34,51 @@ pub(super) struct Form {
     pub down: [bool; 2],
 }
 
+impl Form {
+    pub fn new(variant: Variant, half: [bool; 2], down: [bool; 2]) -> Self {
+        Self {
+            variant,
+            half,
+            // Packing hides the direction, so one pipeline serves both.
+            down: down.map(|down| down && !variant.is_cooperative()),
+        }
+    }
+}
+
 const GRID_NUMBERS: [&str; 2] = ["first_group_x", "first_group_y"];
-pub(super) const PRODUCT_NUMBERS: [&str; 7] = [
+const PRODUCT_NUMBERS: [&str; 7] = [
     "depth", "a_lines", "a_first", "a_stride", "b_lines", "b_first", "b_stride",
 ];
 
 impl Kernel {
+    /// What a kernel does not say otherwise.
+    pub const PLAIN: Self = Self {
+        name: "",
+        files: &[],
+        constants: &[],
+        numbers: &[],
+        rough: false,
+    };
+
+    /// How many numbers a launch gives.
+    pub fn arity(&self) -> usize {
+        self.numbers.iter().map(|names| names.len()).sum()
+    }
+
     /// The whole shader. A product's numbers follow the kernel's own.
-    pub fn source(&self, form: Option<Form>) -> String {
+    pub fn source(&self, form: Option<Form>, sources: &Sources) -> String {
         let mut text = String::new();
+        let mut files = Vec::new();
         let mut constants = self.constants.to_vec();
-        let mut numbers = [&GRID_NUMBERS, self.numbers].concat();
+        let mut numbers = [&GRID_NUMBERS[..], &self.numbers.concat()].concat();
         if let Some(Form {
             variant,
             half,
             down,
         }) = form
         {
-            text = variant.source() + wgsl!("product/block");
+            (text, files) = variant.source(self.rough);
+            files.push("product/block");
             numbers.extend(PRODUCT_NUMBERS);
             constants.extend([
                 ("BLOCK_ROWS", variant.block_rows as usize),
@@ -55,6 +86,8 @@ impl Kernel {
                 ("THREADS", variant.threads as usize),
                 ("A_HALF", half[0].into()),
                 ("B_HALF", half[1].into()),
+                ("A_PARTS", variant.parts(half[0], self.rough)),
+                ("B_PARTS", variant.parts(half[1], self.rough)),
                 ("A_DOWN", down[0].into()),
                 ("B_DOWN", down[1].into()),
             ]);
@@ -63,15 +96,37 @@ impl Kernel {
             let _ = writeln!(text, "const {name} = {value}u;");
         }
         let _ = writeln!(text, "struct Job {{ {}: u32 }}", numbers.join(": u32, "));
-        text + "var<immediate> job: Job;\n" + wgsl!("grid") + &self.files.concat()
+        text += "var<immediate> job: Job;\n";
+        let files = files.iter().chain(&["grid"]).chain(self.files);
+        text.extend(files.flat_map(|name| [sources.text(name), "\n"]));
+        text
     }
 }
 
-/// The pipelines compiled so far.
+pub(super) struct Pipelines {
+    sources: Sources,
+    compiled: Mutex<Compiled>,
+}
+
 #[derive(Default)]
-pub(super) struct Pipelines(Mutex<HashMap<(&'static str, Option<Form>), wgpu::ComputePipeline>>);
+struct Compiled {
+    known: HashMap<(&'static str, Option<Form>), wgpu::ComputePipeline>,
+    took: Duration,
+}
 
 impl Pipelines {
+    pub fn new(sources: Sources) -> Self {
+        Self {
+            sources,
+            compiled: Mutex::default(),
+        }
+    }
+
+    /// How long compiling has taken so far.
+    pub fn compiling(&self) -> Duration {
+        lock(&self.compiled).took
+    }
+
     /// Other threads wait during a compilation, as most of them need the same pipeline next.
     pub fn get(
         &self,
@@ -79,12 +134,14 @@ impl Pipelines {
         kernel: &Kernel,
         form: Option<Form>,
     ) -> Result<wgpu::ComputePipeline> {
-        let mut known = lock(&self.0);
-        if let Some(pipeline) = known.get(&(kernel.name, form)) {
+        let mut compiled = lock(&self.compiled);
+        if let Some(pipeline) = compiled.known.get(&(kernel.name, form)) {
             return Ok(pipeline.clone());
         }
-        let pipeline = compile(device, kernel.name, &kernel.source(form))?;
-        known.insert((kernel.name, form), pipeline.clone());
+        let start = Instant::now();
+        let pipeline = compile(device, kernel.name, &kernel.source(form, &self.sources))?;
+        compiled.known.insert((kernel.name, form), pipeline.clone());
+        compiled.took += start.elapsed();
         Ok(pipeline)
     }
 }
@@ -104,6 +161,7 @@ pub(super) fn compile(
     let checks = wgpu::ShaderRuntimeChecks::unchecked();
     // SAFETY: the shaders are this crate's own. Their loops count up to bounds that the host keeps
     // small, their divisors are not zero, and they guard or clamp every index by the tile's shape.
+    // Whoever replaces one for an experiment takes that duty over.
     let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some(name),

@@ -106,7 +106,7 @@ impl Gpu {
         let mut fetched = self.fetch(&matrices.chain([out]).collect::<Vec<_>>())?;
         let result = fetched.pop().unwrap_or_default();
         let lines = |(values, &Operand { matrix, mut window })| {
-            let (stride, columns) = (matrix.stride(), matrix.shape.columns);
+            let (stride, columns) = (matrix.stride, matrix.shape.columns);
             window.first = window.first / stride * columns + window.first % stride;
             Lines {
                 values,

@@ -16,7 +16,7 @@ const PAIRS_A_PART: usize = 32 * THREADS;
 
 pub(super) const TALLY: Kernel = Kernel {
     name: "tally",
-    files: &[wgsl!("tally")],
+    files: &["tally"],
     constants: &[
         ("THREADS", THREADS),
         ("BINS", Tally::BINS),
@@ -27,14 +27,15 @@ pub(super) const TALLY: Kernel = Kernel {
         ("SQUARES", offset_of!(Tally, squares) / size_of::<f32>()),
         ("COUNTS", offset_of!(Tally, counts) / size_of::<f32>()),
     ],
-    numbers: &[
+    numbers: &[&[
         "pairs",
         "columns",
         "stride",
         "first_label",
         "groups",
         "parts",
-    ],
+    ]],
+    ..Kernel::PLAIN
 };
 
 pub(super) fn tally(gpu: &Gpu, distances: &Matrix, groups: &Groups<'_>) -> Result<Matrix> {
@@ -49,7 +50,7 @@ pub(super) fn tally(gpu: &Gpu, distances: &Matrix, groups: &Groups<'_>) -> Resul
     let numbers = [
         pairs,
         distances.shape.columns,
-        distances.stride(),
+        distances.stride,
         groups.range.start.into(),
         count,
         parts,
@@ -57,7 +58,7 @@ pub(super) fn tally(gpu: &Gpu, distances: &Matrix, groups: &Groups<'_>) -> Resul
     gpu.launch(
         &TALLY,
         &numbers,
-        &[&distances.buffer, &labels, &out.buffer],
+        &[&[&distances.buffer, &labels, &out.buffer]],
         [count, parts],
     )?;
     if gpu.spot_check_is_due(Task::Distance) {

@@ -8,6 +8,8 @@ pub struct Variant {
     pub(super) block_rows: u32,
     pub(super) block_columns: u32,
     pub(super) threads: u32,
+    /// The values of each line that a portable workgroup stages at a time.
+    step: u32,
     pub(super) fragments: Option<Fragments>,
 }
 
@@ -16,10 +18,26 @@ pub struct Variant {
 pub(super) struct Fragments {
     pub side: u32,
     pub metal: bool,
+    /// Whether they hold f32 values, and not f16.
+    pub single: bool,
+    /// Whether they are loaded through workgroup memory.
+    staged: bool,
+    /// Whether a thread finds its subgroup from its index, without `subgroup_id`.
+    indexed: bool,
+    /// Whether the search takes three f16 products, and not one with rescoring.
+    split: bool,
 }
 
-/// The values of each line that a portable workgroup stages at a time.
-const STEP: u32 = 16;
+/// What a variant's name leaves to the device.
+#[derive(Clone, Copy, Debug)]
+pub struct Platform {
+    /// The most threads in a subgroup.
+    pub lanes: u32,
+    /// Whether shaders are translated for Metal.
+    pub metal: bool,
+}
+
+const USUAL_STEP: u32 = 16;
 
 impl Variant {
     /// The variants that need no optional feature, with 4×4, 8×4 and 8×8 sums a thread. Large
@@ -28,6 +46,21 @@ impl Variant {
         Self::portable(64, 64),
         Self::portable(128, 64),
         Self::portable(128, 128),
+    ];
+
+    /// The cooperative variants that the self-check tries on a device that can run them.
+    pub const COOPERATIVE: [&str; 11] = [
+        "cooperative8-32x64",
+        "cooperative8-64x64",
+        "cooperative8-32x64-f32",
+        "cooperative8-64x64-f32",
+        "cooperative8-64x64-staged-indexed",
+        "cooperative16-64x128",
+        "cooperative16-128x128",
+        "cooperative16-64x128-staged",
+        "cooperative16-128x128-staged",
+        "cooperative16-64x128-indexed",
+        "cooperative16-128x128-staged-indexed",
     ];
 
     /// What the cooperative variants need of a device.
@@ -40,19 +73,49 @@ impl Variant {
             block_rows,
             block_columns,
             threads: 256,
+            step: USUAL_STEP,
             fragments: None,
         }
     }
 
-    /// The variants for fragments of `side` × `side` and subgroups of at most `lanes` threads,
-    /// with 2×4 and 4×4 fragments a subgroup.
-    pub fn cooperative(side: u32, lanes: u32, metal: bool) -> [Self; 2] {
-        [4, 8].map(|down| Self {
-            block_rows: down * side,
-            block_columns: 8 * side,
-            threads: 4 * lanes,
-            fragments: Some(Fragments { side, metal }),
-        })
+    /// The variant that is displayed as `name`, if the shaders can be built in that shape.
+    pub fn named(name: &str, platform: Platform) -> Option<Self> {
+        let words: Vec<&str> = name.split('-').collect();
+        let (rows, columns) = words.get(1)?.split_once('x')?;
+        let mut variant = Self::portable(rows.parse().ok()?, columns.parse().ok()?);
+        if let Some(side) = words[0].strip_prefix("cooperative") {
+            variant.threads = 4 * platform.lanes;
+            variant.fragments = Some(Fragments {
+                side: side.parse().ok()?,
+                metal: platform.metal,
+                single: words.contains(&"f32"),
+                staged: words.contains(&"staged"),
+                indexed: words.contains(&"indexed"),
+                split: words.contains(&"split"),
+            });
+        } else if let Some(step) = words.get(2) {
+            variant.step = step.strip_prefix("step")?.parse().ok()?;
+        }
+        Some(variant).filter(|variant| variant.is_possible() && variant.to_string() == name)
+    }
+
+    fn is_possible(self) -> bool {
+        let rows = self.block_rows;
+        let columns = self.block_columns;
+        let Some(fragments) = self.fragments else {
+            // Each thread loads at most one square of 4 × 4 values.
+            return [rows, columns].iter().all(|side| [64, 128].contains(side))
+                && [8, 16, 32].contains(&self.step)
+                && (rows + columns) * self.step <= 16 * self.threads;
+        };
+        let side = fragments.side;
+        // Each thread takes at least four sums from a strip, which is 2 × 4 fragments.
+        [8, 16].contains(&side)
+            && [2 * side, 4 * side, 8 * side].contains(&rows)
+            && [4 * side, 8 * side].contains(&columns)
+            && (2 * side..=2 * side * side).contains(&self.threads)
+            && !(fragments.staged && (fragments.metal || fragments.single))
+            && !(fragments.split && fragments.single)
     }
 
     /// Whether the variant runs on tensor cores.
@@ -60,37 +123,69 @@ impl Variant {
         self.fragments.is_some()
     }
 
-    /// Whether a device that offers `other` can run this too. Spare subgroups only repeat work.
-    pub(super) fn runs_beside(self, other: Self) -> bool {
-        let side = |variant: Self| variant.fragments.map(|fragments| fragments.side);
-        side(self) == side(other) && self.threads >= other.threads
+    /// Whether the search takes one f16 product, and rescores what that leaves open.
+    pub(super) fn searches_roughly(self) -> bool {
+        self.fragments.is_some_and(|it| !it.single && !it.split)
     }
 
-    /// The WGSL that opens a shader of this variant, and defines `sum_block`.
-    pub(super) fn source(self) -> String {
-        let Some(Fragments { side, metal }) = self.fragments else {
-            return format!("const STEP = {STEP}u;\n{}", wgsl!("product/portable"));
+    /// The parts that an f16 or f32 operand is split into.
+    pub(super) fn parts(self, half: bool, rough: bool) -> usize {
+        let narrowed = !half && self.fragments.is_some_and(|it| !it.single);
+        1 + usize::from(narrowed && !rough)
+    }
+
+    /// The bytes that a kept f16 row takes for each of its own, with the copy for tensor cores.
+    pub(super) fn footprint(self) -> usize {
+        self.fragments.map_or(1, |it| 2 + usize::from(it.single))
+    }
+
+    /// The WGSL that opens a shader of this variant, and the files that then define `sum_block`.
+    pub(super) fn source(self, rough: bool) -> (String, Vec<&'static str>) {
+        let Some(fragments) = self.fragments else {
+            let opening = format!("const STEP = {}u;\n", self.step);
+            return (opening, vec!["product/portable"]);
         };
+        let side = fragments.side;
+        let value = if fragments.single { "f32" } else { "f16" };
         let matrix = format!("coop_mat{side}x{side}");
-        let add_step = match metal {
-            true => wgsl!("product/add_inside"),
-            false => wgsl!("product/add_outside"),
-        };
-        format!(
+        let opening = format!(
             "enable f16;\nenable wgpu_cooperative_matrix;\nconst FRAGMENT = {side}u;\n\
-             alias FragmentA = {matrix}<f16, A>;\nalias FragmentB = {matrix}<f16, B>;\n\
-             alias Sum = {matrix}<f32, C>;\n{}{add_step}",
-            wgsl!("product/cooperative")
-        )
+             alias Value = {value};\n\
+             alias FragmentA = {matrix}<{value}, A>;\nalias FragmentB = {matrix}<{value}, B>;\n\
+             alias Sum = {matrix}<f32, C>;\n"
+        );
+        let either = |first: bool, names: [&'static str; 2]| names[usize::from(!first)];
+        let inside = fragments.metal || rough;
+        let files = vec![
+            "product/cooperative",
+            either(fragments.staged, ["product/staged", "product/direct"]),
+            either(
+                fragments.indexed,
+                ["product/by_index", "product/by_subgroup"],
+            ),
+            either(inside, ["product/add_inside", "product/add_outside"]),
+        ];
+        (opening, files)
     }
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.fragments {
-            Some(Fragments { side, .. }) => write!(f, "cooperative{side}")?,
-            None => write!(f, "portable")?,
-        }
-        write!(f, "-{}x{}", self.block_rows, self.block_columns)
+        let block = format!("{}x{}", self.block_rows, self.block_columns);
+        let Some(fragments) = self.fragments else {
+            return match self.step {
+                USUAL_STEP => write!(f, "portable-{block}"),
+                step => write!(f, "portable-{block}-step{step}"),
+            };
+        };
+        write!(f, "cooperative{}-{block}", fragments.side)?;
+        let traits = [
+            (fragments.single, "-f32"),
+            (fragments.staged, "-staged"),
+            (fragments.indexed, "-indexed"),
+            (fragments.split, "-split"),
+        ];
+        let mut present = traits.iter().filter(|(has, _)| *has);
+        present.try_for_each(|(_, ending)| f.write_str(ending))
     }
 }

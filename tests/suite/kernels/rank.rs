@@ -138,3 +138,57 @@ pub fn rank_among_many(backend: &dyn Backend, generator: &mut Generator) {
         )
     });
 }
+
+/// Scores that f32 can order and f16 cannot.
+pub fn rank_near_ties(backend: &dyn Backend, generator: &mut Generator) {
+    let rows = 9;
+    for (depth, words) in [(2, 40), (16, 700), (45, 263), (300, 290)] {
+        let mut check = |predicted: &Dense, candidates: &Dense| {
+            let target = |_| Target {
+                first: generator.random_range(..words as u32),
+                count: 1,
+            };
+            let targets: Vec<Target> = (0..rows).map(target).collect();
+            let panels = candidates.panels(backend, 280);
+            let found = standings(backend, predicted, 0..depth, &panels, &targets);
+            for (row, standing) in found.into_iter().enumerate() {
+                assert_standing(
+                    standing,
+                    predicted.row(row),
+                    candidates,
+                    targets[row],
+                    false,
+                );
+            }
+        };
+        // All values of a vector round the same way, by almost half of f16's step at 1, so the
+        // errors of a score add up to the bound. Rows round up, down or not at all.
+        let step = 2f32.powi(-10);
+        let near_halfway = |index: usize| 1.0 + step * [0.49, 0.51, 0.0][index % 3];
+        let predicted = Dense::new(rows, depth, false, |row, _| near_halfway(row));
+        // The words' scores are a fiftieth of that step apart, in no order.
+        let rungs = Dense::new(words, depth, false, |word, _| {
+            1.0 + step * (word * 37 % words) as f32 / 50.0
+        });
+        check(&predicted, &rungs);
+
+        // A word that rounds down in every value truly beats those that round up in most.
+        let swapped = Dense::new(words, depth, false, |word, at| match word % 7 {
+            3 => 1.0 + step * (0.49 - word as f32 * 1e-4),
+            _ if at % 2 == 0 => 1.0 + step * 0.51,
+            _ => 1.0,
+        });
+        check(&predicted, &swapped);
+
+        // Terms cancel, and some values are too small for f16 beside the others.
+        let signs = Dense::new(rows, depth, false, |row, at| match at {
+            0 => near_halfway(row),
+            _ => (row + at) as f32 % 3.0 - 1.25,
+        });
+        let faint = Dense::new(words, depth, false, |word, at| {
+            let wobble = ((word * 31 + at * 17) % 101) as f32 / 101.0;
+            (1.0 + step * wobble) * 2f32.powi(-13 * (at as i32 % 4))
+        });
+        check(&signs, &faint);
+    }
+}

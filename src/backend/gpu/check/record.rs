@@ -110,9 +110,10 @@ impl Record {
     /// The file in `folder` for this device, its driver, and this version of the kernels.
     pub fn path(found: &Found, folder: &Path) -> PathBuf {
         let (info, variants) = (&found.info, found.variants());
-        let kernels: Vec<_> = variants.into_iter().map(shaders).collect();
+        let kernels = variants.into_iter().flat_map(shaders);
+        let kernels: String = kernels.map(|(_, source)| source).collect();
         let device = (found.describe(), info.vendor, info.device);
-        let key = format!("{} {device:?} {kernels:?}", env!("CARGO_PKG_VERSION"));
+        let key = format!("{} {device:?} {kernels}", env!("CARGO_PKG_VERSION"));
         folder.join(format!(
             "gpu-{:016x}.json",
             xxhash_rust::xxh3::xxh3_64(key.as_bytes())

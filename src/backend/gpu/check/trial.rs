@@ -1,5 +1,6 @@
 //! Trying one variant on a device.
 
+use std::fs::File;
 use std::io::{Read, Seek};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -59,7 +60,12 @@ impl Trial {
 
 /// Tries every kernel of a variant in this process, which a faulty driver can bring down.
 pub fn try_variant(found: &Found, variant: Variant) -> Vec<Trial> {
-    let open = || Gpu::open(found, Options::with_variant(variant));
+    try_options(found, &Options::with_variant(variant))
+}
+
+/// The same, with other shaders or limits.
+pub fn try_options(found: &Found, options: &Options) -> Vec<Trial> {
+    let open = || Gpu::open(found, options.clone());
     let mut gpu = open();
     let trial = |task| {
         // A failure spoils the open device, and would be blamed on the next kernel too.
@@ -68,7 +74,11 @@ pub fn try_variant(found: &Found, variant: Variant) -> Vec<Trial> {
         }
         match &mut gpu {
             Ok(gpu) => Trial::run(gpu, task),
-            Err(error) => Trial::new(task, variant, Err(error.to_string())),
+            Err(error) => Trial::new(
+                task,
+                options.variants[task as usize],
+                Err(error.to_string()),
+            ),
         }
     };
     Task::ALL.map(trial).into()
@@ -97,7 +107,8 @@ fn run_child(
 ) -> std::io::Result<Result<Vec<Trial>, String>> {
     // A file, unlike a pipe, cannot fill up with a driver's chatter while this thread waits.
     let mut output = tempfile::tempfile()?;
-    let program = program.stdin(Stdio::null()).stderr(Stdio::null());
+    let mut errors = tempfile::tempfile()?;
+    let program = program.stdin(Stdio::null()).stderr(errors.try_clone()?);
     let mut child = program.stdout(output.try_clone()?).spawn()?;
     let start = Instant::now();
     let status = loop {
@@ -111,17 +122,23 @@ fn run_child(
         }
         std::thread::sleep(Duration::from_millis(5));
     };
-    let mut bytes = Vec::new();
-    output.rewind()?;
-    output.read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let trials = text
+    let trials = text_of(&mut output)?
         .lines()
         .rev()
         .find_map(|line| serde_json::from_str(line).ok());
+    let errors = text_of(&mut errors)?;
+    let last_words = errors.trim().lines().last();
+    let last_words = last_words.map_or(String::new(), |line| format!(": {line}"));
     Ok(trials
         .filter(|_| status.success())
-        .ok_or(format!("the driver crashed ({status})")))
+        .ok_or(format!("the driver crashed ({status}){last_words}")))
+}
+
+fn text_of(file: &mut File) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 /// Spot checks read their inputs back from the device, so the way there and back is checked first.
@@ -135,7 +152,15 @@ fn check(gpu: &Gpu, task: Task) -> Result<()> {
         return Err(gpu.queue.fail("changed values that it only had to copy"));
     }
     for half in [true, false] {
-        let workload = task.workload(gpu, Size { half, ..AWKWARD })?;
+        let close = !half;
+        let workload = task.workload(
+            gpu,
+            Size {
+                half,
+                close,
+                ..AWKWARD
+            },
+        )?;
         (workload.call)(0)?;
         (workload.call)(1)?;
     }
