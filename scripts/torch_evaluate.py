@@ -1,18 +1,20 @@
 """Cross-validated recognition in PyTorch: the GPU peers of `sonolex evaluate`.
 
-    python scripts/torch_evaluate.py EXPORT RESULTS [MODE ...] [--device cuda] [--seconds 60]
+    python scripts/torch_evaluate.py EXPORT RESULTS [MODE ...] [--device cuda] [--tf32] [--out FILE]
 
 EXPORT is a folder that `sonolex export` wrote and RESULTS one that `sonolex evaluate` wrote, so
 both sides use the same rows, folds, spaces and ridge. Each mode prints a line of JSON.
 
-matmul  The library's float32 rate (cuBLAS on an NVIDIA card) with TF32 off, on the product that
+matmul  The library's float32 rate (cuBLAS on an NVIDIA card), on the product that
         `sonolex devices --check` times and on a large square.
 tuned   What an expert gets: ragged float32 rows, one pass for all folds' Gram matrices, and C'S
         from sums by word. It needs a ridge of 24 or more.
 recipe  The published equations as a researcher types them: zero-padded float64 rows, refitted for
         each fold. It starts no fold after --seconds, and scales its time up to all folds.
 
-Times leave out loading, and the rows are on the device before the clock starts.
+--tf32 lets float32 products round their inputs to 11 bits, except in the Gram sums, whose rounding
+the solve would magnify. `computing_seconds` start with the rows on the device, and count the
+`skipped_seconds` of folds that were not run. `checking_seconds` go into comparing with sonolex.
 """
 
 import argparse
@@ -28,8 +30,8 @@ import torch
 from torch import Tensor
 
 BATCH = 8192
-# Rows, depth and columns of an average batch of the paper's corpus times F.
-TYPICAL_PRODUCT = (2048, 2208, 900)
+# Rows, depth and columns of a full batch of the paper's corpus times F.
+TYPICAL_PRODUCT = (3584, 2208, 900)
 
 Batches = Iterable[tuple[Tensor, Tensor]]
 # A fold, and by space and token its best word and the target's rank.
@@ -49,7 +51,7 @@ def columns(path: Path, *names: str) -> list[list[str]]:
 
 
 class Job:
-    """The tokens that sonolex evaluated, on the device, with sonolex's held-out predictions."""
+    """The tokens that sonolex evaluated, on the device."""
 
     def __init__(self, export: Path, results: Path, device: torch.device) -> None:
         summary = json.loads((results / "results.json").read_text(encoding="utf-8"))
@@ -60,6 +62,8 @@ class Job:
         row_of = {word: row for row, word in enumerate(words)}
         tokens, counts = columns(export / "tokens.csv", "token", "chunks")
         place_of = {token: place for place, token in enumerate(tokens)}
+        # A program of its own would take the words from tokens.csv, and deal the folds itself.
+        began = time.perf_counter()
         token, space, fold, word, predicted = columns(
             results / "predictions.csv", "token", "space", "fold", "word", "predicted"
         )
@@ -68,6 +72,8 @@ class Job:
         )
         said = np.zeros((len(self.names), len(used)), np.int64)
         said[[self.names.index(one) for one in space], index] = [row_of[one] for one in predicted]
+        del token, space, predicted
+        self.checking_seconds = time.perf_counter() - began
         chunks = np.array(counts, np.int64)
         self.said = self.tensor(said)
         self.first = self.tensor((np.cumsum(chunks) - chunks)[used])
@@ -141,6 +147,8 @@ def recipe(job: Job) -> Iterator[Scored]:
 
 def tuned(job: Job) -> Iterator[Scored]:
     parts = {}
+    wished = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("highest")
     for fold in job.folds:
         gram, sums = job.zeros(job.width, job.width), job.zeros(len(job.targets), job.width)
         for tokens, rows in job.ragged(job.fold == fold):
@@ -149,6 +157,7 @@ def tuned(job: Job) -> Iterator[Scored]:
             by_word = job.zeros(len(sums), width, dtype=rows.dtype)
             sums[:, :width] += by_word.index_add_(0, job.word[tokens], rows)
         parts[fold] = gram, sums.T @ job.targets
+    torch.set_float32_matmul_precision(wished)
     all_gram, all_right = (sum(part) for part in zip(*parts.values()))
     mappings = {}
     for fold in job.folds:
@@ -164,23 +173,32 @@ def clock(device: torch.device) -> float:
     return time.perf_counter()
 
 
-def evaluate(job: Job, mode: str, allowed: float) -> dict[str, Any]:
+def evaluate(job: Job, mode: str, allowed: float, out: Path | None) -> dict[str, Any]:
     # Libraries load their kernels on first use.
     job.solve(job.zeros(64, 64), job.zeros(64, 64)).float().matrix_power(2)
-    start, same, right = clock(job.device), [], []
+    start = clock(job.device)
+    answers = job.zeros(2, *job.said.shape, dtype=torch.int64)
+    folds_run = 0
     for fold, best, rank in {"recipe": recipe, "tuned": tuned}[mode](job):
-        held = job.fold == fold
-        same.append((best == job.said)[:, held].cpu())
-        right.append((rank == 1)[:, held].cpu())
+        answers = torch.where(job.fold == fold, torch.stack([best, rank]), answers)
+        folds_run += 1
         if mode == "recipe" and clock(job.device) - start > allowed:
             break
+    best, rank = answers.cpu()
     seconds = clock(job.device) - start
+    if out:
+        np.savez(out, predicted=best.numpy(), rank=rank.numpy())
+    began = time.perf_counter()
+    run = torch.isin(job.fold, job.tensor(job.folds[:folds_run])).cpu()
+    skipped = seconds * (len(job.folds) / folds_run - 1)
     return {
-        "seconds": seconds * len(job.folds) / len(same),
-        "folds_run": len(same),
+        "computing_seconds": seconds + skipped,
+        "skipped_seconds": skipped,
+        "folds_run": folds_run,
         "folds": len(job.folds),
-        "same_prediction": torch.hstack(same).double().mean().item(),
-        "test_top1": dict(zip(job.names, torch.hstack(right).double().mean(1).tolist())),
+        "same_prediction": (best == job.said.cpu())[:, run].double().mean().item(),
+        "test_top1": dict(zip(job.names, (rank == 1)[:, run].double().mean(1).tolist())),
+        "checking_seconds": job.checking_seconds + time.perf_counter() - began,
     }
 
 
@@ -216,9 +234,12 @@ def main() -> None:
     parser.add_argument("modes", nargs="+", choices=["matmul", "tuned", "recipe"])
     parser.add_argument("--device", default="cuda", help="PyTorch's name for it")
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--tf32", action="store_true")
+    parser.add_argument("--out", type=Path, help="an .npz file for the held-out answers")
     args = parser.parse_args()
-    device, job = torch.device(args.device), None
-    torch.set_float32_matmul_precision("highest")
+    device = torch.device(args.device)
+    job = None
+    torch.set_float32_matmul_precision("high" if args.tf32 else "highest")
     for mode in args.modes:
         try:
             if mode == "matmul":
@@ -227,7 +248,7 @@ def main() -> None:
                 job = job or Job(args.export, args.results, device)
                 if mode == "tuned" and job.ridge < 24:
                     parser.error("tuned sums in float32, which needs a ridge of 24 or more")
-                outcome = evaluate(job, mode, args.seconds)
+                outcome = evaluate(job, mode, args.seconds, args.out)
         except torch.cuda.OutOfMemoryError:
             outcome = {"error": "the device ran out of memory"}
         print(json.dumps({mode: outcome}), flush=True)

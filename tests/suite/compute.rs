@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde_json::Value;
 use sonolex::internals::backend::gpu;
 
 use crate::exchange::{by_hand, load};
@@ -122,39 +123,88 @@ fn shorten_tokens(folder: &Path) {
     run(folder, "import x --out job/store --force");
 }
 
-#[test]
-#[ignore = "needs PyTorch"]
-fn the_workstation_script_gets_the_same_answers_from_pytorch() {
-    let python = std::env::var_os("SONOLEX_PYTHON").unwrap_or("python3".into());
-    let (folder, mut command) = (
-        tempfile::tempdir().unwrap(),
-        assert_cmd::Command::new(python),
-    );
-    shorten_tokens(folder.path());
-    command.arg(concat!(
+/// Runs the workstation script, which must exit with `status`, and returns its file.
+fn workstation(mut python: assert_cmd::Command, folder: &Path, flags: &str, status: i32) -> Value {
+    python.current_dir(folder);
+    python.arg(concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/scripts/gpu_workstation.py"
     ));
-    command
-        .arg(env!("CARGO_BIN_EXE_sonolex"))
-        .current_dir(&folder);
-    command
-        .args(["--job", "job", "--torch-device", "cpu", "--minutes", "60"])
-        .assert()
-        .success();
-    let results = json(folder.path().join("gpu-results.json"));
-    for step in ["evaluate_cpu", "torch_tuned", "torch_recipe"] {
-        assert!(
-            results[step]["same_prediction"].as_f64().unwrap() >= 0.995,
-            "{results:#}"
-        );
+    python.arg(env!("CARGO_BIN_EXE_sonolex"));
+    python.args(flags.split(' ')).assert().code(status);
+    json(folder.join("gpu-results.json"))
+}
+
+fn python() -> assert_cmd::Command {
+    assert_cmd::Command::new(std::env::var_os("SONOLEX_PYTHON").unwrap_or("python3".into()))
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn the_workstation_script_gets_the_same_answers_from_pytorch() {
+    let folder = small_job();
+    shorten_tokens(folder.path());
+    let flags = "--job job --torch-device cpu --minutes 60 --steps self_check evaluate_gpu \
+                 evaluate_cpu torch_matmul torch_tuned torch_recipe";
+    let results = workstation(python(), folder.path(), flags, 0);
+    let number = |path: &str| results.pointer(path).and_then(Value::as_f64).expect(path);
+    assert!(number("/evaluate_cpu/same_prediction") >= 0.995);
+    for peer in ["torch_tuned/f32", "torch_tuned/tf32", "torch_recipe/f64"] {
+        let number = |key: &str| number(&format!("/{peer}/{key}"));
+        assert!(number("same_prediction") >= 0.995, "{results:#}");
+        assert!(number("computing_seconds") < number("process_seconds"));
     }
-    let top1 = |step: &str| results[step]["test_top1"]["gold"].as_f64().unwrap();
-    assert!(
-        (top1("torch_tuned") - top1("evaluate_gpu")).abs() < 0.005,
-        "{results:#}"
-    );
+    let top1 = |step: &str| number(&format!("/{step}/test_top1/gold"));
+    assert!((top1("torch_tuned/f32") - top1("evaluate_gpu/runs/2")).abs() < 0.005);
     // An emulator's speed is compared with nothing.
     let software = results["self_check"]["adapter"]["software"] == true;
     assert_eq!(results["comparisons"].get("none").is_some(), software);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_workstation_script_keeps_errors_and_goes_on() {
+    let folder = small_job();
+    let folder = folder.path();
+    shorten_tokens(folder);
+    for (name, text) in [
+        ("a/variants.txt", "portable-64x64\r\nportable-3x3\r\n"),
+        ("a/multiply.wgsl", "nonsense"),
+        ("b/variants.txt", "portable-64x128"),
+    ] {
+        let path = folder.join("sweep").join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let flags = "--job job --sweep sweep --trials 2 --torch-device absent --minutes 60 --steps \
+                 sweep isomorphy_gpu torch_matmul evaluate_cpu";
+    let results = workstation(python(), folder, flags, 1);
+    let trials = &results["sweep"]["trials"];
+    let broken = trials["a/portable-64x64"]["outcomes"][1]["failed"].to_string();
+    assert!(broken.contains("nonsense"), "{results:#}");
+    assert!(
+        trials["a/portable-3x3"]["error"]
+            .to_string()
+            .contains("no variant")
+    );
+    assert!(trials["b/portable-64x128"]["outcomes"][1]["gflops"].is_f64());
+    assert!(results["isomorphy_gpu"]["runs"][2]["gpu"]["dispatches"].is_u64());
+    assert!(results["torch_matmul"]["tf32"]["error"].is_string());
+    let on_cpu = results["evaluate_cpu"]["by_threads"].as_object().unwrap();
+    assert!(on_cpu.values().next().unwrap()["process_seconds"].is_f64());
+}
+
+/// The script keeps 15 s for cleaning up, which here leaves the steps under a second.
+#[test]
+#[ignore = "needs Python"]
+fn the_workstation_script_keeps_to_its_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let results = workstation(python(), folder.path(), "--minutes 0.26", 1);
+    for step in ["self_check", "job"] {
+        assert!(
+            results[step]["error"].to_string().contains("time"),
+            "{results:#}"
+        );
+    }
+    assert!(results["torch_recipe"]["f64"]["error"].is_string());
 }
