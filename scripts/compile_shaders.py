@@ -14,6 +14,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,18 +73,19 @@ def devices(args: argparse.Namespace, card: Card, *words: object) -> str:
         "MESA_SHADER_CACHE_DISABLE": "true",
         "NODEVICE_SELECT": "1",
     }
-    done = subprocess.run(
-        [str(part) for part in [*command, "--device", "0", *words]],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        env=os.environ | settings | card.settings,
-        check=False,
-    )
-    if done.returncode != 0:
-        raise harness.Failed(f"status {done.returncode}: {done.stdout[-2000:].strip()}")
-    return done.stdout
+    # NVIDIA's compiler prints tens of megabytes in tiny pieces, which a pipe would slow.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
+        status = subprocess.call(
+            [str(part) for part in [*command, "--device", "0", *words]],
+            stdout=output,
+            stderr=output,
+            env=os.environ | settings | card.settings,
+        )
+        output.seek(0)
+        printed = output.read()
+    if status != 0:
+        raise harness.Failed(f"status {status}: {printed[-2000:].strip()}")
+    return printed
 
 
 def variants(args: argparse.Namespace, card: Card) -> list[str]:

@@ -332,11 +332,16 @@ fn the_integer_kernels_conform() {
     conforms(&Cpu::with_tile_limit(TINY.tile).with_integers());
 }
 
+/// Each variant has a thread of its own, whose name a failure shows. lavapipe takes a minute or
+/// more to compile a large one.
 fn all_conform(variants: impl IntoIterator<Item = Variant>) {
-    for variant in variants {
-        println!("{variant}");
-        conforms(&open(variant, TINY));
-    }
+    std::thread::scope(|scope| {
+        for variant in variants {
+            let thread = std::thread::Builder::new().name(variant.to_string());
+            let check = move || conforms(&open(variant, TINY));
+            thread.spawn_scoped(scope, check).unwrap();
+        }
+    });
 }
 
 /// Variants of the first adapter, which it must be able to run.
@@ -388,11 +393,6 @@ fn variants_of_cards() -> Vec<Variant> {
 #[ignore = "needs conda-forge's lavapipe"]
 fn the_cooperative_variants_of_cards_conform() {
     all_conform(variants_of_cards());
-}
-
-#[test]
-#[ignore = "needs conda-forge's lavapipe"]
-fn the_cooperative_variants_of_cards_round_little() {
     assert_long_gram_sums_round_little(variants_of_cards());
 }
 
