@@ -373,27 +373,35 @@ fn every_cooperative_variant_conforms() {
     all_conform(variants);
 }
 
-/// The variants of NVIDIA's, AMD's and Apple's cards, which lavapipe runs although it does not
-/// list them. Those for wide subgroups have the threads that they have on a card.
-fn variants_of_cards() -> Vec<Variant> {
+/// Checks the variants of NVIDIA's, AMD's and Apple's cards that have staged loads, or the others.
+/// lavapipe runs them although it does not list them. They have the threads that they have on a card.
+fn variants_of_cards_conform(staged: bool) {
     let on = |name: &str, lanes, metal| Variant::named(name, Platform { lanes, metal }).unwrap();
     let large = Variant::COOPERATIVE.into_iter();
     let large = large.filter(|name| name.starts_with("cooperative16"));
     let mut variants: Vec<_> = large.map(|name| on(name, 32, false)).collect();
     variants.extend([
-        on("cooperative16-128x128-staged", 64, false),
+        on("cooperative16-64x128-staged", 64, false),
         on("cooperative16-32x64-staged-split", 32, false),
         on("cooperative8-64x64", 32, true),
+        on("cooperative8-32x64-f32", 32, true),
         on("cooperative8-64x64-f32", 32, true),
     ]);
-    variants
+    variants.retain(|variant| variant.to_string().contains("staged") == staged);
+    all_conform(variants.clone());
+    assert_long_gram_sums_round_little(variants);
 }
 
 #[test]
 #[ignore = "needs conda-forge's lavapipe"]
-fn the_cooperative_variants_of_cards_conform() {
-    all_conform(variants_of_cards());
-    assert_long_gram_sums_round_little(variants_of_cards());
+fn the_staged_cooperative_variants_of_cards_conform() {
+    variants_of_cards_conform(true);
+}
+
+#[test]
+#[ignore = "needs conda-forge's lavapipe"]
+fn the_direct_cooperative_variants_of_cards_conform() {
+    variants_of_cards_conform(false);
 }
 
 /// Sums of small whole numbers are exact, so a loop that ended early would show.
