@@ -48,6 +48,12 @@ impl Budget {
             .map_or(Self::Given(bytes), Self::Machine)
     }
 
+    /// What a job may take to save time, unless the user has set a limit: half of what the machine allows.
+    pub fn usual(self) -> usize {
+        let (Self::Given(limit) | Self::Machine(limit)) = self;
+        usize::try_from(limit / 2).unwrap_or(usize::MAX)
+    }
+
     /// The bytes to plan with, for a job that `needs` so many and `wants` so many if the user has
     /// set no limit. They are at least `needs`.
     ///

@@ -9,7 +9,7 @@ fn store_block(corner: vec2u, thread: u32, add: bool) {
             let column = corner.x + own_column(thread, quad);
             // Rows are padded to whole vectors.
             if row < job.a_lines && column < job.b_lines {
-                let at = (row * job.stride + column) / 4u;
+                let at = ((job.first_row + row) * job.stride + column) / 4u;
                 var sum = sums[own][quad];
                 if add {
                     sum += product[at];

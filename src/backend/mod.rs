@@ -3,6 +3,7 @@
 
 mod compute;
 pub mod cpu;
+mod doubles;
 pub mod gpu;
 mod pairs;
 mod screen;
@@ -16,6 +17,7 @@ use half::f16;
 use serde::Serialize;
 
 pub use compute::Compute;
+pub use doubles::{Doubles, Mode, Solved, View};
 pub use pairs::{Groups, Tally};
 pub use screen::{Refits, RowSums, Screen};
 pub use task::Task;
@@ -102,6 +104,22 @@ pub trait Backend: Send + Sync {
     /// Leaves rows in `place` for later passes, if there is room. They may be evicted at any time.
     fn keep(&self, _place: &Arc<Resident>, _rows: &Arc<Tile>) {}
 
+    /// The f64 kernels, if sums and solves are quicker on the device than on the host.
+    fn doubles(&self) -> Option<&dyn Doubles> {
+        None
+    }
+
+    /// Whether the kernels do no arithmetic, so that the host can be timed alone. Their numbers
+    /// then pass every check.
+    fn is_null(&self) -> bool {
+        false
+    }
+
+    /// How many values of products are best made and searched at once, to save launches.
+    fn stack_limit(&self) -> usize {
+        0
+    }
+
     /// What a GPU has done so far. It waits for work that is under way.
     fn usage(&self) -> Option<Usage> {
         None
@@ -143,10 +161,16 @@ pub trait Backend: Send + Sync {
 
     /// AB, for Ŝ = CF. B is given as f32 panels, one below the other. It may have more rows than A
     /// has columns, and those are ignored, as if A were padded with zeros.
-    fn multiply(&self, a: &Tile, b: &[Tile]) -> Result<Tile>;
+    fn multiply(&self, a: &Tile, b: &[Tile]) -> Result<Tile> {
+        self.multiply_each(a, &[b])
+    }
 
-    /// Scores each row of the f32 `predicted` against every candidate, and keeps only its
-    /// [`Standing`]. The candidates are the rows of f32 panels, numbered through from 0.
+    /// The same for several B of one width, with each product below the last.
+    fn multiply_each(&self, a: &Tile, each: &[&[Tile]]) -> Result<Tile>;
+
+    /// Scores the first rows of the f32 `predicted`, one for each target, against every candidate,
+    /// and keeps only their [`Standing`]s. The candidates are the rows of f32 panels, numbered
+    /// through from 0.
     fn rank(&self, predicted: Columns<'_>, candidates: &[Tile], targets: &[Target])
     -> Result<Tile>;
 

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Backend, Groups, Shape, Target, Tile, Values, upload_panels};
+use super::{Backend, Groups, Mode, Shape, Target, Tile, Values, upload_panels};
 use crate::{Result, random};
 
 /// A kernel that is timed, and on a GPU given its variant, separately.
@@ -22,6 +22,8 @@ pub enum Task {
     Rank,
     /// [`Backend::distances`] and [`Backend::tally`].
     Distance,
+    /// [`Doubles::solve`](super::Doubles::solve), which not every back end has.
+    Solve,
 }
 
 /// The size of a made-up batch.
@@ -78,7 +80,7 @@ pub(super) struct Workload<'a> {
 }
 
 impl Task {
-    /// Every task, in the order of declaration.
+    /// The tasks of every back end, in the order of declaration.
     pub const ALL: [Self; 4] = [Self::Gram, Self::Multiply, Self::Rank, Self::Distance];
 
     /// The name that users see.
@@ -88,6 +90,7 @@ impl Task {
             Self::Multiply => "multiply",
             Self::Rank => "rank",
             Self::Distance => "distance",
+            Self::Solve => "solve",
         }
     }
 
@@ -188,6 +191,25 @@ impl Task {
                             &words,
                             &targets,
                         )
+                    }),
+                }
+            }
+            Self::Solve => {
+                let doubles = backend
+                    .doubles()
+                    .expect("only f64 kernels are given this task");
+                let upload = |rows: usize| {
+                    let values = noise(rows * width).into_iter().map(f64::from);
+                    doubles.upload(&values.collect::<Vec<_>>(), width)
+                };
+                let system = upload(width)?;
+                let ridge = doubles.upload(&vec![width as f64; width], width)?;
+                doubles.enter(system.view().diagonal(), Mode::Add, ridge.view())?;
+                let sides = upload(SPACES * dimensions)?;
+                Workload {
+                    operations: width * width * (width / 3 + 2 * SPACES * dimensions),
+                    call: Box::new(move |_| {
+                        Ok(doubles.solve(system.view(), sides.view())?.solution)
                     }),
                 }
             }

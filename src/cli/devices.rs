@@ -167,7 +167,11 @@ fn show(found: &Found, record: Option<&Record>, terminal: &Terminal) {
         ]
         .concat()
     };
-    let mut rows: Vec<_> = record.trials.chunks(Task::ALL.len()).map(row).collect();
+    let variants = record.trials.chunk_by(|a, b| a.variant == b.variant);
+    let mut rows: Vec<_> = variants
+        .filter(|trials| trials[0].task != Task::Solve)
+        .map(row)
+        .collect();
     let cpu =
         (record.cpu_gflops_a_thread.iter()).map(|rate| format!("{:.1}  ", rate * threads as f64));
     rows.push(std::iter::once("CPU back end".into()).chain(cpu).collect());
@@ -178,6 +182,13 @@ fn show(found: &Found, record: Option<&Record>, terminal: &Terminal) {
     terminal.print("");
     terminal.table(&header, &rows);
     terminal.print("\nEvery variant with a speed gave the CPU's numbers. * marks those chosen.");
+    terminal.print(match record.best(Task::Solve) {
+        Some((_, rate)) if record.solves_faster(threads) => {
+            format!("It solves in f64 at {rate:.1} GFLOP/s, so it keeps the folds' sums and solves them.")
+        }
+        Some((_, rate)) => format!("It solves in f64 at only {rate:.1} GFLOP/s, so the CPU solves."),
+        None => "It has no f64 to use, so the CPU solves.".into(),
+    });
     for Trial {
         task,
         variant,

@@ -47,13 +47,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    run_on(args, |choice| choice.open(terminal), terminal)
+}
+
+/// The same, on the back end that `open` makes of the user's choice.
+pub fn run_on<'a>(
+    args: Args,
+    open: impl FnOnce(&ComputeArgs) -> Result<Compute<'a>>,
+    terminal: &Terminal,
+) -> Result<()> {
     let start = Instant::now();
     args.sample.refuse_unused(&args.encoding)?;
     args.validation.split()?;
     let output = args
         .out
         .claim(args.stores.iter().chain(args.sample.files()))?;
-    let compute = args.compute.open(terminal)?;
+    let compute = open(&args.compute)?;
     let opened = start.elapsed();
     let store = Store::open(&args.stores)?;
     let (encoding, seed) = (args.encoding.get(), args.seed.get());
@@ -154,7 +163,7 @@ pub fn evaluate(
         "folds": folds(&evaluation),
         "adapter": compute.adapter(),
         "gpu": compute.usage(),
-        "solver": { "columns": effort.columns, "method": effort.method, "precision": effort.precision, "rounding_error": effort.rounding_error },
+        "solver": { "columns": effort.columns, "method": effort.method, "solved_on_gpu": effort.solved_on_gpu, "precision": effort.precision, "rounding_error": effort.rounding_error },
         "timings": timings,
         "spaces": spaces,
         "new_speakers": new_speakers,

@@ -110,6 +110,19 @@ fn run(cli: Cli) -> Result<()> {
     }
 }
 
+/// Runs `sonolex evaluate` with these words after it, on a back end that the flags cannot choose.
+#[cfg(feature = "internals")]
+pub fn evaluate_on(
+    words: &[&str],
+    open: impl FnOnce() -> Result<crate::backend::Compute<'static>>,
+) -> Result<()> {
+    let line = ["sonolex", "evaluate"].iter().chain(words);
+    let Command::Evaluate(args) = Cli::parse_from(line).command else {
+        unreachable!("the command is named above");
+    };
+    evaluate::run_on(args, |_| open(), &Terminal::new(true))
+}
+
 /// The commands and their flags.
 pub fn command() -> clap::Command {
     with_whole_examples(Cli::command())

@@ -3,12 +3,12 @@
 use std::ops::{AddAssign, Mul, Range};
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, ColRef, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
 
 use super::basis::ALIGN;
 use super::batch::Batch;
 use super::pattern::Pattern;
-use super::rows::{Dense, Rows};
+use super::reading::Reader;
 use super::statistics::{Statistics, Sums};
 use crate::Result;
 use crate::backend::{Backend, Shape, Tile, Values};
@@ -36,6 +36,11 @@ impl<'a> Labels<'a> {
         self.vectors.len() / self.outputs
     }
 
+    /// The columns that words are recognised by.
+    pub(super) fn scored(&self) -> impl Iterator<Item = usize> {
+        self.spaces.iter().cloned().flatten()
+    }
+
     pub(super) fn vector(&self, word: u32) -> &'a [f32] {
         &self.vectors[word as usize * self.outputs..][..self.outputs]
     }
@@ -45,20 +50,6 @@ impl<'a> Labels<'a> {
 pub struct Sink<'a> {
     pub statistics: &'a Statistics,
     pub rights: Vec<(Labels<'a>, &'a Sums)>,
-    pub probe: &'a [f64],
-    /// Each token's weight, unless all are 1. Its rows of C and S are scaled by the root.
-    pub weights: Option<&'a [f64]>,
-}
-
-impl Sink<'_> {
-    fn weight(&self, token: u32) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[token as usize])
-    }
-
-    fn roots(&self, batch: &Batch) -> Vec<f64> {
-        let root = |&token: &u32| self.weight(token).sqrt();
-        batch.tokens.iter().map(root).collect()
-    }
 }
 
 /// A batch's rows summed by word. CᵀS is these sums, transposed, times the words' vectors.
@@ -122,41 +113,25 @@ fn blocks(length: usize, side: usize) -> impl Iterator<Item = Range<usize>> {
         .map(move |start| start..length.min(start + step))
 }
 
-pub fn on_device(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
-    let backend = rows.backend;
-    let (mut head, roots) = (rows.read(batch)?, sink.roots(batch));
-    let tile = if sink.weights.is_some() {
-        let mut scaled = vec![0.0; roots.len() * batch.width];
-        for (index, row) in scaled.chunks_exact_mut(batch.width).enumerate() {
-            head.copy_row(index, row);
-            row.iter_mut().for_each(|v| *v *= roots[index] as f32);
-        }
-        head = Dense::Single(scaled);
-        backend.upload(head.values(), batch.shape())?.into()
-    } else {
-        rows.upload(batch, &head)?
-    };
+pub fn on_device(reader: Reader<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
+    let backend = reader.rows.backend;
     let mut by_word: Vec<ByWord<f32>> = sink
         .rights
         .iter()
         .map(|(labels, _)| ByWord::new(batch, labels))
         .collect();
-    let mut probed = vec![0.0; batch.width];
-    let mut row = vec![0.0; batch.width];
-    crate::simd::vectorised(
+    let (tile, probed) = reader.upload(
+        batch,
         #[inline(always)]
-        || {
-            for (index, &root) in roots.iter().enumerate() {
-                head.copy_row(index, &mut row);
-                for sums in &mut by_word {
-                    sums.add(index, &row, root as f32);
-                }
-                probe_row(&row, sink.probe, &mut probed);
+        |index, row, root| {
+            for sums in &mut by_word {
+                sums.add(index, row, root);
             }
         },
-    );
-    drop(head);
-    sink.statistics.probed.add_block(0, 0, &probed, batch.width);
+    )?;
+    sink.statistics
+        .probed
+        .add_block(0, 0, &probed.sum, batch.width);
     for (by_word, (labels, right)) in by_word.into_iter().zip(&sink.rights) {
         if labels.by_word {
             by_word.add_to(right);
@@ -177,27 +152,6 @@ pub fn on_device(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> 
         add_device_product(backend, &sums, Some(&vectors), right)?;
     }
     add_device_product(backend, &tile, None, &sink.statistics.gram)
-}
-
-/// Adds (row · probe) row.
-#[inline(always)]
-fn probe_row(row: &[f32], probe: &[f64], probed: &mut [f64]) {
-    let mut lanes = [0.0; ALIGN];
-    for (row, probe) in row
-        .as_chunks::<ALIGN>()
-        .0
-        .iter()
-        .zip(probe.as_chunks::<ALIGN>().0)
-    {
-        for lane in 0..ALIGN {
-            lanes[lane] += f64::from(row[lane]) * probe[lane];
-        }
-    }
-    let dot: f64 = lanes.iter().sum();
-    probed
-        .iter_mut()
-        .zip(row)
-        .for_each(|(sum, &value)| *sum += dot * f64::from(value));
 }
 
 /// Adds AᵀB, or without B the lower triangle of AᵀA.
@@ -224,27 +178,18 @@ fn add_device_product(
     Ok(())
 }
 
-pub fn on_host(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
-    let (mut values, roots) = (rows.read_exact(batch)?, sink.roots(batch));
-    for (row, root) in values.chunks_exact_mut(batch.width).zip(&roots) {
-        row.iter_mut().for_each(|value| *value *= root);
-    }
+pub fn on_host(reader: Reader<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
+    let (values, probed) = reader.exact(batch)?;
     let c = MatRef::from_row_major_slice(&values, batch.tokens.len(), batch.width);
-    let (mut along, mut probed) = (vec![0.0; c.nrows()], vec![0.0; batch.width]);
-    host_product(
-        &mut along,
-        c.transpose(),
-        ColRef::from_slice(&sink.probe[..batch.width]).as_mat(),
-        false,
-    );
-    host_product(&mut probed, c, ColRef::from_slice(&along).as_mat(), false);
-    sink.statistics.probed.add_block(0, 0, &probed, batch.width);
+    sink.statistics
+        .probed
+        .add_block(0, 0, &probed.sum, batch.width);
     for (labels, right) in &sink.rights {
         let mut by_word = ByWord::<f64>::new(batch, labels);
         values
             .chunks_exact(batch.width)
             .enumerate()
-            .for_each(|(index, row)| by_word.add(index, row, roots[index]));
+            .for_each(|(index, row)| by_word.add(index, row, probed.roots[index]));
         if labels.by_word {
             by_word.add_to(right);
             continue;
@@ -260,7 +205,8 @@ pub fn on_host(rows: &Rows<'_>, batch: &Batch, sink: &Sink<'_>) -> Result<()> {
 }
 
 /// N-grams: a token adds its weight to each pair of its columns, and its vector to each of them.
-pub fn sparsely(rows: &Rows<'_>, pattern: &Pattern, batch: &Batch, sink: &Sink<'_>) {
+pub fn sparsely(reader: Reader<'_>, pattern: &Pattern, batch: &Batch, sink: &Sink<'_>) {
+    let rows = reader.rows;
     let mut ones = Vec::new();
     for &token in &batch.tokens {
         ones.extend(rows.ones(token).iter().map(|&column| (column, token)));
@@ -277,14 +223,14 @@ pub fn sparsely(rows: &Rows<'_>, pattern: &Pattern, batch: &Batch, sink: &Sink<'
                 for &(_, token) in ones {
                     for &column in rows.ones(token).iter().take_while(|&&c| c <= row) {
                         gram[places.partition_point(|&c| c < column as usize)] +=
-                            sink.weight(token);
+                            reader.weight(token);
                     }
                 }
                 drop(gram);
                 for (labels, right) in &sink.rights {
                     let mut sums = right.row(row as usize);
                     for &(_, token) in ones {
-                        let (word, weight) = (labels.word_of[token as usize], sink.weight(token));
+                        let (word, weight) = (labels.word_of[token as usize], reader.weight(token));
                         for (sum, &value) in sums.iter_mut().zip(labels.vector(word)) {
                             *sum += weight * f64::from(value);
                         }

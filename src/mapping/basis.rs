@@ -133,6 +133,17 @@ impl Basis {
         self.intercept.then_some(self.slots * self.varying)
     }
 
+    /// What the square of each entry in a column of F counts towards the mean square of those in the
+    /// head. A constant column stands for several.
+    pub fn entry_shares(&self, width: usize) -> Vec<f64> {
+        let share = |column| match column {
+            _ if column >= self.head() => 0.0,
+            _ if self.is_constant(column) => self.ridge_share(column) / self.head() as f64,
+            _ => 1.0 / self.head() as f64,
+        };
+        (0..width).map(share).collect()
+    }
+
     /// What the ridge is multiplied by in one column of the head.
     pub fn ridge_share(&self, column: usize) -> f64 {
         if self.intercept_column() == Some(column) {

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use super::factor::Factor;
@@ -59,21 +59,32 @@ impl<'a> Influence<'a> {
         of_fold(self.problem.queries, fold)
     }
 
+    /// A fold's queries, each as its place and its row c.
+    pub(super) fn asked(&self, fold: usize) -> Result<Vec<(usize, Vec<f64>)>> {
+        let sum = |place: usize| {
+            let mut sum = vec![0.0; self.rows.width()];
+            let tokens = self.problem.queries[place].tokens.iter();
+            self.rows
+                .add_up(tokens.map(|&token| (token, 1.0)), &mut sum)?;
+            Ok((place, sum))
+        };
+        self.of(fold).into_par_iter().map(sum).collect()
+    }
+
+    /// Takes a row of the words' weights for each of a fold's queries.
+    pub(super) fn enter(&mut self, fold: usize, weights: MatRef<'_, f64>) {
+        let own = self.of(fold);
+        add_narrowed(self.weights.get_mut(own, ..), weights);
+    }
+
     /// Works on a fold's queries, while the solver holds that fold's fit.
     pub(super) fn answer_fold(&mut self, fold: usize, solver: &Solver<'_>) -> Result<()> {
-        let own = self.of(fold);
-        if own.is_empty() {
+        let asked = self.asked(fold)?;
+        if asked.is_empty() {
             return Ok(());
         }
-        let sum = |query: &Query| {
-            let mut sum = vec![0.0; self.rows.width()];
-            let tokens = query.tokens.iter().map(|&token| (token, 1.0));
-            self.rows.add_up(tokens, &mut sum).map(|()| sum)
-        };
-        let sums = self.problem.queries[own.clone()].par_iter().map(sum);
-        let asked: Vec<_> = own.clone().zip(sums.collect::<Result<Vec<_>>>()?).collect();
         match solver.word_weights(&mut self.columns(&asked)) {
-            Some(weights) => narrow(self.weights.get_mut(own, ..), &weights),
+            Some(weights) => self.enter(fold, weights.as_ref()),
             None => self.solve(asked, &solver.factor),
         }
         Ok(())
@@ -126,7 +137,7 @@ impl<'a> Influence<'a> {
             } else {
                 self.weigh_dense(&members, &mut exact)?;
             }
-            narrow(out, &exact);
+            add_narrowed(out, exact.as_ref());
             progress.advance(members.len() as u64);
             Ok(())
         })?;
@@ -178,8 +189,8 @@ impl<'a> Influence<'a> {
     }
 }
 
-fn narrow(out: MatMut<'_, f32>, exact: &Mat<f64>) {
-    faer::zip!(out, exact).for_each(|faer::unzip!(out, exact)| *out = *exact as f32);
+fn add_narrowed(out: MatMut<'_, f32>, exact: MatRef<'_, f64>) {
+    faer::zip!(out, exact).for_each(|faer::unzip!(out, exact)| *out += *exact as f32);
 }
 
 /// A token of a block of words.

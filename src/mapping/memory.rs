@@ -14,8 +14,7 @@ use crate::memory::{Budget, OVERHEAD};
 use crate::store::Store;
 
 const MIB: usize = 1 << 20;
-/// The aim unless the user gives a budget.
-const DEFAULT: u64 = 5_500_000_000;
+
 /// A job that needs more than the default still gets this many workers.
 const DEFAULT_WORKERS: usize = 8;
 
@@ -106,9 +105,7 @@ struct Spare {
 impl Spare {
     fn new(rows: &Rows<'_>, worker: usize, held: usize, budget: Budget) -> Result<Self> {
         let least = OVERHEAD + held + worker;
-        let wants = usize::try_from(DEFAULT)
-            .unwrap_or(usize::MAX)
-            .max(least + DEFAULT_WORKERS * worker * 4 / 3);
+        let wants = budget.usual().max(least + DEFAULT_WORKERS * worker * 4 / 3);
         let bytes = grant(rows.store, rows.width(), (least, wants), budget)? - least;
         Ok(Self { bytes, worker })
     }

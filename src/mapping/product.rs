@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::batch::Batch;
 use super::rows::Rows;
-use crate::backend::{Shape, Tile, Values, upload_panels};
+use crate::backend::{Backend, Shape, Standing, Tile, Values, upload_panels};
 use crate::error::Result;
 use crate::simd::vectorised;
 
@@ -13,6 +13,24 @@ pub struct Left<'a> {
     batch: &'a Batch,
     /// The rows on the device, unless they are n-grams.
     pub tile: Option<Arc<Tile>>,
+}
+
+/// F, row after row, where it was solved for.
+pub enum Weights {
+    /// In the host's memory.
+    Host(Vec<f32>),
+    /// In one tile.
+    Device(Tile),
+}
+
+impl Weights {
+    /// Waits for the values if they are on the device.
+    pub fn into_host(self, backend: &dyn Backend) -> Result<Vec<f32>> {
+        match self {
+            Self::Host(values) => Ok(values),
+            Self::Device(tile) => Ok(backend.download(vec![tile])?.remove(0)),
+        }
+    }
 }
 
 /// Some columns of F, ready to be multiplied.
@@ -37,12 +55,21 @@ impl Rows<'_> {
         Ok(Left { batch, tile })
     }
 
-    /// `values` has [`Rows::width`] rows.
-    pub fn right(&self, values: Vec<f32>, fold: Option<usize>) -> Result<Right> {
-        let columns = values.len() / self.width();
-        let (panels, values) = match self.is_sparse() {
-            true => (Vec::new(), values),
-            false => (upload_panels(self.backend, &values, columns)?, Vec::new()),
+    /// `weights` has [`Rows::width`] rows.
+    pub fn right(&self, weights: Weights, fold: Option<usize>) -> Result<Right> {
+        let (columns, panels, values) = match weights {
+            Weights::Device(tile) => (tile.shape().columns, vec![tile], Vec::new()),
+            Weights::Host(values) if self.is_sparse() => {
+                (values.len() / self.width(), Vec::new(), values)
+            }
+            Weights::Host(values) => {
+                let columns = values.len() / self.width();
+                (
+                    columns,
+                    upload_panels(self.backend, &values, columns)?,
+                    Vec::new(),
+                )
+            }
         };
         Ok(Right {
             panels,
@@ -50,6 +77,26 @@ impl Rows<'_> {
             columns,
             fold,
         })
+    }
+
+    /// How many products with so many columns [`Rows::multiply_each`] takes at once.
+    pub fn stack_size(&self, left: &Left<'_>, columns: usize) -> usize {
+        let fitting =
+            self.backend.stack_limit() / (left.batch.tokens.len() * columns.max(Standing::WIDTH));
+        if left.tile.is_none() || left.batch.isolated {
+            1
+        } else {
+            fitting.max(1)
+        }
+    }
+
+    /// The products, each below the last.
+    pub fn multiply_each(&self, left: &Left<'_>, rights: &[&Right]) -> Result<Tile> {
+        let Some(tile) = left.tile.as_ref().filter(|_| rights.len() > 1) else {
+            return self.multiply(left, rights[0]);
+        };
+        let panels: Vec<_> = rights.iter().map(|right| &right.panels[..]).collect();
+        self.backend.multiply_each(tile, &panels)
     }
 
     /// The product, on the device.

@@ -84,8 +84,7 @@ impl<'a> Solver<'a> {
 
     /// Whether every training row is zero, the intercept aside.
     pub fn is_blank(&self, training: Training<'_>) -> bool {
-        let mut columns = self.shares.iter().enumerate();
-        columns.all(|(column, &share)| share == 0.0 || training.gram().last(column) == 0.0)
+        is_blank(&self.shares, |column| training.gram().last(column))
     }
 
     /// Returns the error that rounding in CᵀC causes in the training predictions, over their size.
@@ -97,20 +96,15 @@ impl<'a> Solver<'a> {
 
         // An error E in G = CᵀC moves the predictions CF by CG⁻¹EF, whose length is |L⁻¹EF| for
         // G = LLᵀ. The probe's entries are ±1, so Ex, scaled to F's entries, stands in for EF.
-        let share = |row| {
-            if self.basis.is_constant(row) {
-                self.shares[row]
-            } else {
-                1.0
-            }
-        };
-        let shares: Vec<f64> = (0..self.basis.head()).map(share).collect();
-        let scored = self.labels.spaces.iter().cloned().flatten();
-        let square = scored.map(|column| self.weighted_square(column, &shares));
-        miss *= (square.sum::<f64>() / shares.len().max(1) as f64).sqrt();
+        let shares = self.basis.entry_shares(self.shares.len());
+        let square = self
+            .labels
+            .scored()
+            .map(|column| self.weighted_square(column, &shares));
+        miss *= square.sum::<f64>().sqrt();
         let error_square = self.factor.solve(miss.as_mut())[0];
         self.error_mapping = miss;
-        Some((error_square / predicted_square.max(f64::MIN_POSITIVE)).sqrt())
+        Some(relative(error_square, predicted_square))
     }
 
     /// F for another CᵀS on the tokens that were fitted last.
@@ -144,8 +138,7 @@ impl<'a> Solver<'a> {
             right.copy_to(self.solution.as_mut());
         }
         let squares = self.factor.solve(self.solution.as_mut());
-        let scored = self.labels.spaces.iter().cloned().flatten();
-        scored.map(|column| squares[column]).sum()
+        self.labels.scored().map(|column| squares[column]).sum()
     }
 
     /// For each column of `forms`, a row with each word's weight in its prediction by the last
@@ -191,4 +184,15 @@ impl<'a> Solver<'a> {
             });
         mapping
     }
+}
+
+/// Whether the diagonal of CᵀC is zero in every column that has a share of the ridge.
+pub(super) fn is_blank(shares: &[f64], diagonal: impl Fn(usize) -> f64) -> bool {
+    let mut columns = shares.iter().enumerate();
+    columns.all(|(column, &share)| share == 0.0 || diagonal(column) == 0.0)
+}
+
+/// An error's size over the predictions', from their squares.
+pub(super) fn relative(error_square: f64, predicted_square: f64) -> f64 {
+    (error_square / predicted_square.max(f64::MIN_POSITIVE)).sqrt()
 }

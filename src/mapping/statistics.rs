@@ -67,7 +67,7 @@ impl Sums {
         );
     }
 
-    fn add(&self, other: &Self) {
+    pub fn add(&self, other: &Self) {
         (0..self.0.len()).into_par_iter().for_each(|row| {
             self.row(row)
                 .iter_mut()

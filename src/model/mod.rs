@@ -94,7 +94,7 @@ impl Model {
         let mut fitter = job.fitter(job.plan(results)?, None, &[]);
         let mut fitted = Vec::new();
         fitter.refit(progress, |mapping| {
-            fitted = mapping.values;
+            fitted = mapping.values.into_host(backend)?;
             Ok(())
         })?;
         let stored: Stored = job.rows.to_stored_columns(&fitted)?;

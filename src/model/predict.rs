@@ -4,7 +4,7 @@ use super::Model;
 use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::forms::Forms;
-use crate::mapping::{Mapping, Plan, Rows, Source};
+use crate::mapping::{Mapping, Plan, Rows, Source, Weights};
 use crate::meanings::Grammar;
 use crate::memory::Budget;
 use crate::output::Output;
@@ -125,8 +125,9 @@ impl Model {
         let scorer = Scorer::new(backend, &rows, scoring)?;
         let mapping = Mapping {
             fold: Some(0),
-            values: rows
-                .in_own_columns(self.intercept(&layout), |c| self.weights(store, &layout, c))?,
+            values: Weights::Host(
+                rows.in_own_columns(self.intercept(&layout), |c| self.weights(store, &layout, c))?,
+            ),
             control: None,
         };
         scorer.score(&scorer.upload(mapping)?, workers, progress)?;

@@ -117,6 +117,8 @@ pub struct Effort {
     pub screened: usize,
     /// How the folds were solved.
     pub method: &'static str,
+    /// How many of them a GPU solved.
+    pub solved_on_gpu: usize,
     /// How the statistics were multiplied out.
     pub precision: Precision,
     /// An estimate of the relative error that rounding in CᵀC causes in Ŝ.
@@ -252,7 +254,7 @@ fn attempt(
         let take = |held_out| scorer.score_held_out(&held_out, &dealt.of);
         let whole = fitter.downdate(&controlled, progress, take)?;
         timed(|| scorer.score(&scorer.upload(whole)?, plan.workers, progress))?
-    } else if job.rows.all_resident() {
+    } else if job.rows.all_resident() && fitter.device().is_none() {
         score_while_fitting(&mut fitter, &scorer, plan, progress)?
     } else {
         score_in_groups(&mut fitter, &scorer, plan, folds, progress)?
@@ -274,6 +276,7 @@ fn attempt(
         columns: job.rows.width(),
         screened,
         method: job.method.name(),
+        solved_on_gpu: fitter.solved_on_device,
 
         precision: fitter.precision,
         rounding_error: fitter.rounding_error,

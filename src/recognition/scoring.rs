@@ -11,7 +11,7 @@ use super::semantics::Layout;
 use super::survey::{Findings, Survey, Wanted};
 use crate::Result;
 use crate::backend::{Backend, Refits, RowSums, Screen, Shape, Standing, Target, Tile, Values};
-use crate::mapping::{Batch, HeldOut, Mapping, Rows, for_each_batch};
+use crate::mapping::{Batch, HeldOut, Mapping, Rows, Weights, for_each_batch};
 use crate::meanings::{Grammar, Space};
 use crate::progress::Progress;
 
@@ -39,6 +39,13 @@ pub struct Scorer<'a> {
     survey: Option<Survey<'a>>,
     /// The tokens that have gone through a screen, once for each pass.
     pub screened: AtomicUsize,
+}
+
+/// A batch's standings in one search, under each of some models.
+struct Ranked<'a> {
+    models: Vec<&'a Model>,
+    search: &'a Search,
+    standings: Tile,
 }
 
 /// A screen, and the models that it serves.
@@ -98,7 +105,7 @@ impl<'a> Scorer<'a> {
 
     /// Uploads a fold's mapping, and the control's if it has one.
     pub fn upload(&self, mapping: Mapping) -> Result<Vec<Model>> {
-        let model = |(values, control): (Vec<f32>, bool)| {
+        let model = |(values, control): (Weights, bool)| {
             Ok(Model {
                 control,
                 mapping: self.rows.right(values, mapping.fold)?,
@@ -171,7 +178,7 @@ impl<'a> Scorer<'a> {
             let predicted = self
                 .rows
                 .multiply(&self.rows.left(batch)?, &model.mapping)?;
-            let rank = |search| Ok((model, search, self.rank(batch, model, search, &predicted)?));
+            let rank = |search| self.rank(batch, vec![model], search, &predicted);
             self.enter(
                 batch,
                 searches.into_iter().map(rank).collect::<Result<_>>()?,
@@ -256,22 +263,27 @@ impl<'a> Scorer<'a> {
     ) -> Result<()> {
         let left = self.rows.left(batch)?;
         let mut ranked = Vec::new();
-        for &model in models {
-            let screened = screened.filter(|_| !model.control);
-            let is_refit =
-                screened.is_some_and(|it| !std::ptr::eq(it.models[it.base(batch)], model));
-            if is_refit || !self.ledger.coverage.scores(model, batch) {
-                continue;
+        let mut models = models.to_vec();
+        models.retain(|model| self.ledger.coverage.scores(model, batch));
+        if let Some((screened, rows)) = screened.zip(left.tile.as_deref()) {
+            let base = screened.models[screened.base(batch)];
+            let predicted = self.rows.multiply(&left, &base.mapping)?;
+            self.enter_screened(batch, screened, rows, &predicted);
+            for search in self.centred.iter().filter(|_| base.holds_out(batch)) {
+                ranked.push(self.rank(batch, vec![base], search, &predicted)?);
             }
-            let predicted = self.rows.multiply(&left, &model.mapping)?;
-            let mut given = &self.given[..];
-            if let Some((screened, rows)) = screened.zip(left.tile.as_deref()) {
-                self.enter_screened(batch, screened, rows, &predicted);
-                given = &[];
-            }
-            for search in given.iter().chain(&self.centred) {
-                if self.searches(search, model, batch) {
-                    ranked.push((model, search, self.rank(batch, model, search, &predicted)?));
+            models.retain(|model| model.control);
+        }
+        // A search takes the first rows of a stack, and some take only held-out rows.
+        models.sort_by_key(|model| !model.holds_out(batch));
+        for stack in models.chunks(self.rows.stack_size(&left, self.layout.outputs())) {
+            let mappings: Vec<_> = stack.iter().map(|model| &model.mapping).collect();
+            let predicted = self.rows.multiply_each(&left, &mappings)?;
+            for search in self.given.iter().chain(&self.centred) {
+                let mut searched = stack.to_vec();
+                searched.retain(|model| self.searches(search, model, batch));
+                if !searched.is_empty() {
+                    ranked.push(self.rank(batch, searched, search, &predicted)?);
                 }
             }
         }
@@ -304,28 +316,41 @@ impl<'a> Scorer<'a> {
         words.map(|word| search.candidates.target(word)).collect()
     }
 
-    fn rank(
+    /// `predicted` starts with the batch's rows under each of the models.
+    fn rank<'m>(
         &self,
         batch: &Batch,
-        model: &Model,
-        search: &Search,
+        models: Vec<&'m Model>,
+        search: &'m Search,
         predicted: &Tile,
-    ) -> Result<Tile> {
+    ) -> Result<Ranked<'m>> {
         let columns = predicted.columns(search.columns.clone());
-        let targets = self.targets(batch, model, search);
-        self.backend
-            .rank(columns, &search.candidates.panels, &targets)
+        let targets = models
+            .iter()
+            .flat_map(|model| self.targets(batch, model, search));
+        let targets: Vec<Target> = targets.collect();
+        let standings = self
+            .backend
+            .rank(columns, &search.candidates.panels, &targets)?;
+        Ok(Ranked {
+            models,
+            search,
+            standings,
+        })
     }
 
     /// Waits for all of a batch's standings at once, and enters them.
-    fn enter(&self, batch: &Batch, ranked: Vec<(&Model, &Search, Tile)>) -> Result<()> {
+    fn enter(&self, batch: &Batch, ranked: Vec<Ranked<'_>>) -> Result<()> {
         let parts = ranked
             .into_iter()
-            .map(|(model, search, tile)| ((model, search), tile));
+            .map(|it| ((it.models, it.search), it.standings));
         let (owners, tiles): (Vec<_>, Vec<_>) = parts.unzip();
-        if !tiles.is_empty() {
-            for ((model, search), values) in owners.into_iter().zip(self.backend.download(tiles)?) {
-                let standings = bytemuck::cast_slice(&values);
+        if tiles.is_empty() {
+            return Ok(());
+        }
+        for ((models, search), values) in owners.into_iter().zip(self.backend.download(tiles)?) {
+            let standings = bytemuck::cast_slice(&values).chunks(batch.tokens.len());
+            for (model, standings) in models.into_iter().zip(standings) {
                 self.ledger
                     .enter(&batch.tokens, model.role(batch), search, standings);
             }

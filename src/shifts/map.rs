@@ -1,11 +1,11 @@
 //! The t-SNE map of shift vectors.
 
-use bhtsne::{Neighbor, tSNE};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par, Side};
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 
+use super::tsne::{self, Affinities, EPOCHS, Neighbour};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::random;
@@ -16,7 +16,6 @@ const MOST_POINTS: usize = 15_000;
 const PERPLEXITY: usize = 30;
 /// Fewer points than this have no neighbourhoods to keep.
 const FEWEST_POINTS: usize = 10;
-const EPOCHS: usize = 750;
 
 /// Shift vectors in two dimensions.
 #[derive(Clone, Debug)]
@@ -53,24 +52,9 @@ impl Map {
             .map(|(value, noise)| 1e-4 * (value + 0.01 * noise))
             .collect();
 
-        // bhtsne sums in an order that depends on its threads, and t-SNE magnifies any difference.
-        let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-        let alone = alone.map_err(|cause| {
-            Error::Unusable(format!("cannot start a thread: {cause}; lower --threads"))
-        })?;
-        let places = alone.install(|| {
-            tSNE::<f32, usize>::new(&chosen)
-                .perplexity(perplexity as f32)
-                .epochs(EPOCHS)
-                .initial_embedding(start)
-                .epoch_callback(|_, _| progress.advance(1))
-                .barnes_hut_with_neighbors(0.5, &neighbours)
-                .embedding()
-        });
-        let points = chosen
-            .into_iter()
-            .zip(places.as_chunks().0.iter().copied())
-            .collect();
+        let affinities = Affinities::new(&neighbours, perplexity as f64);
+        let places = tsne::descend(&affinities, start.as_chunks().0.to_vec(), progress);
+        let points = chosen.into_iter().zip(places).collect();
         Ok(Some(Self { points, perplexity }))
     }
 }
@@ -90,7 +74,7 @@ fn standardised(shifts: MatRef<'_, f64>, chosen: &[usize]) -> Mat<f32> {
 }
 
 /// Each point's `count` nearest others. In hundreds of dimensions no tree beats a matrix product.
-fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbor<f32>>> {
+fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbour>> {
     const BLOCK: usize = 256;
     let lengths: Vec<f32> = points
         .col_iter()
@@ -122,9 +106,9 @@ fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbor<f32>>> {
             others.swap_remove(point);
             others.select_nth_unstable(count - 1);
             others[..count].sort_unstable();
-            let neighbour = |&(bits, index): &(u32, u32)| Neighbor {
-                index: index as usize,
-                distance: f32::from_bits(bits).sqrt(),
+            let neighbour = |&(bits, index): &(u32, u32)| Neighbour {
+                index,
+                square: f32::from_bits(bits),
             };
             others[..count].iter().map(neighbour).collect()
         };

@@ -2,6 +2,7 @@
 
 mod files;
 mod map;
+pub mod tsne;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;

@@ -169,6 +169,35 @@ fn the_fastest_right_variant_is_chosen_if_it_beats_the_cpu() {
 }
 
 #[test]
+fn the_device_solves_only_if_its_f64_is_right_and_beats_the_cpu_s() {
+    let with = |outcome| {
+        let mut record = made_up_record();
+        record.trials.push(Trial {
+            task: Task::Solve,
+            variant: Variant::DOUBLE.to_string(),
+            outcome,
+        });
+        record
+    };
+    assert!(with(Outcome::Gflops(110.0)).solves_faster(4));
+    assert!(!with(Outcome::Gflops(110.0)).solves_faster(5));
+    assert!(!made_up_record().solves_faster(1));
+    let wrong = with(Outcome::Failed("wrong".into()));
+    assert!(!wrong.solves_faster(1) && wrong.objection(3).is_none());
+}
+
+#[test]
+fn f64_on_the_device_passes_the_kernel_tests() {
+    let found = gpu::find(None).unwrap();
+    let options = gpu::Options::with_variant(found.variant("f64").unwrap());
+    let verdicts = gpu::check::examine(&found, &options);
+    assert!(
+        verdicts.iter().all(|it| it.failed.is_none()),
+        "{verdicts:?}"
+    );
+}
+
+#[test]
 fn a_self_check_is_remembered_until_repeated_or_damaged() {
     let (found, folder) = (gpu::find(None).unwrap(), tempfile::tempdir().unwrap());
     let recall = |afresh, device: &str| {

@@ -210,17 +210,20 @@ impl Backend for Cpu {
         self.make_matrix(shape, |out| cross::cross(out, matrix(a), matrix(b)))
     }
 
-    fn multiply(&self, a: &Tile, b: &[Tile]) -> Result<Tile> {
+    fn multiply_each(&self, a: &Tile, each: &[&[Tile]]) -> Result<Tile> {
+        let rows = a.shape().rows;
         let shape = Shape {
-            rows: a.shape().rows,
-            columns: b[0].shape().columns,
+            rows: each.len() * rows,
+            columns: each[0][0].shape().columns,
         };
-        self.make_matrix(shape, |out| {
-            multiply::multiply(
-                out,
-                matrix(a.whole()),
-                b.iter().map(|panel| matrix(panel.whole())),
-            )
+        self.make_matrix(shape, |mut out| {
+            for (index, b) in each.iter().enumerate() {
+                multiply::multiply(
+                    out.as_mut().subrows_mut(index * rows, rows),
+                    matrix(a.whole()),
+                    b.iter().map(|panel| matrix(panel.whole())),
+                );
+            }
         })
     }
 

@@ -47,6 +47,33 @@ pub fn adapters() -> Vec<Found> {
     all.into_iter().enumerate().map(found).collect()
 }
 
+/// An adapter with the features of a large card that runs nothing, against which the host is timed.
+#[cfg(feature = "internals")]
+pub fn null() -> Found {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    descriptor.backends = wgpu::Backends::NOOP;
+    descriptor.backend_options.noop = wgpu::NoopBackendOptions {
+        subgroup_max_size: Some(32),
+        limits: Some(wgpu::Limits {
+            max_buffer_size: 1 << 32,
+            max_storage_buffer_binding_size: 1 << 31,
+            max_compute_workgroup_storage_size: 48 << 10,
+            max_immediate_size: 256,
+            max_storage_buffers_per_shader_stage: 16,
+            ..wgpu::Limits::default()
+        }),
+        ..wgpu::NoopBackendOptions::enabled()
+    };
+    let instance = wgpu::Instance::new(descriptor);
+    let adapter = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::NOOP)).remove(0);
+    Found {
+        info: adapter.get_info(),
+        adapter,
+        index: 0,
+    }
+}
+
 /// The adapter with this number, or the first with this text in its name, in any case. Without a
 /// wish, the first of all.
 pub fn find(wish: Option<&str>) -> Result<Found> {
@@ -123,7 +150,12 @@ impl Found {
         let names = Variant::COOPERATIVE.into_iter();
         let cooperative = names.filter_map(|name| Variant::named(name, self.platform()));
         let listed = cooperative.filter(|&variant| self.lists(variant));
-        Variant::PORTABLE.into_iter().chain(listed).collect()
+        let double = Some(Variant::DOUBLE).filter(|&variant| self.runs(variant));
+        Variant::PORTABLE
+            .into_iter()
+            .chain(double)
+            .chain(listed)
+            .collect()
     }
 
     /// Any variant that the adapter can run, by its name.
@@ -141,8 +173,12 @@ impl Found {
 
     /// Whether the adapter can run a variant. Spare subgroups only repeat work.
     pub(super) fn runs(&self, variant: Variant) -> bool {
+        if variant == Variant::DOUBLE {
+            return self.adapter.features().contains(wgpu::Features::SHADER_F64);
+        }
         // lavapipe lists only 8×8 matrices, but its compiler takes any size.
-        let emulated = self.info.driver == "llvmpipe" && self.has_matrices();
+        let any_size = self.info.driver == "llvmpipe" || self.info.backend == wgpu::Backend::Noop;
+        let emulated = any_size && self.has_matrices();
         let enough_threads = variant.threads >= 4 * self.platform().lanes;
         !variant.is_cooperative() || enough_threads && (emulated || self.lists(variant))
     }

@@ -1,11 +1,14 @@
 //! Every shader that a variant needs, for checks that run none of them.
 
 use super::shader::{Form, Kernel};
-use super::{Gpu, Sources, Variant, cross, distance, multiply, operand, rank, tally};
+use super::{Gpu, Sources, Variant, cross, distance, doubles, multiply, operand, rank, tally};
 use crate::Result;
 
 /// Each kernel, with each form in which an analysis launches it.
 fn kernels(variant: Variant) -> Vec<(Kernel, Option<Form>)> {
+    if variant == Variant::DOUBLE {
+        return doubles::KERNELS.map(|kernel| (kernel, None)).into();
+    }
     let form = |half, down| Some(Form::new(variant, half, down));
     let mut all = vec![
         (cross::CROSS, form([true, true], [true, true])),

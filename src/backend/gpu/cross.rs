@@ -11,7 +11,7 @@ use crate::backend::Columns;
 pub(super) const CROSS: Kernel = Kernel {
     name: "cross",
     files: &["product/store", "cross"],
-    numbers: &[&["stride", "add", "lower"]],
+    numbers: &[&["first_row", "stride", "add", "lower"]],
     constants: &[("CHAIN", CHAIN)],
     ..Kernel::PLAIN
 };
@@ -24,7 +24,7 @@ pub(super) fn cross(gpu: &Gpu, a: Columns<'_>, b: Columns<'_>, lower: bool) -> R
     let [a, b] = [a, b].map(Operand::columns);
     let out = product(gpu, (&CROSS, Task::Gram), [a, b], lower)?;
     if gpu.spot_check_is_due(Task::Gram) {
-        gpu.spot_check_product(Task::Gram, a, &[b], &out, lower)?;
+        gpu.spot_check_product(Task::Gram, (a, &[b]), Operand::whole(&out), lower)?;
     }
     Ok(out)
 }
@@ -39,7 +39,7 @@ pub(super) fn product(
     let out = gpu.matrix(a.window.lines, b.window.lines)?;
     assert_eq!(a.window.depth, b.window.depth, "A and B have one depth");
     for depths in pieces(a.window.depth, gpu.limits.depth) {
-        let numbers = [out.stride, (depths.start > 0).into(), lower.into()];
+        let numbers = [0, out.stride, (depths.start > 0).into(), lower.into()];
         let operands = [a, b].map(|operand| operand.depths(depths.clone()));
         gpu.launch_product(
             kernel,

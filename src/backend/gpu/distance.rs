@@ -6,7 +6,7 @@ use super::cross::{CROSS, product};
 use super::matrix::Matrix;
 use super::operand::Operand;
 use super::shader::Kernel;
-use super::spot::{Dot, sample};
+use super::spot::Dot;
 use super::{Gpu, Task};
 use crate::backend::pairs::{NEAR, squared_lengths};
 use crate::backend::{Shape, Tile, Values};
@@ -92,21 +92,17 @@ pub(super) fn distances(gpu: &Gpu, a: &Points, b: &Points) -> Result<Matrix> {
     Ok(out)
 }
 
-fn spot_check(gpu: &Gpu, points: [Operand<'_>; 2], out: &Matrix, lower: bool) -> Result<()> {
-    let (lines, distances) = gpu.fetch_lines(&points, out)?;
-    for index in sample(
-        distances.len(),
-        4 * points[0].window.depth.max(points[1].window.depth),
-    ) {
-        let (row, column) = (index / out.shape.columns, index % out.shape.columns);
-        let (a, b) = (|| lines[0].line(row), || lines[1].line(column));
-        let (aa, bb, ab) = (Dot::of(a(), a()), Dot::of(b(), b()), Dot::of(a(), b()));
-        let lowest = aa.lowest() + bb.lowest() - 2.0 * ab.highest();
-        let highest = aa.highest() + bb.highest() - 2.0 * ab.lowest();
-        let defined = !lower || column <= row;
-        if defined && !(lowest..=highest).contains(&f64::from(distances[index]).powi(2)) {
-            return Err(gpu.spot_check_failed(Task::Distance, row));
-        }
-    }
-    Ok(())
+fn spot_check(gpu: &Gpu, [a, b]: [Operand<'_>; 2], out: &Matrix, lower: bool) -> Result<()> {
+    gpu.spot_check_entries(
+        Task::Distance,
+        (a, &[b]),
+        Operand::whole(out),
+        lower,
+        |a, b, distance| {
+            let [aa, bb, ab] = [Dot::of(a, a), Dot::of(b, b), Dot::of(a, b)];
+            let lowest = aa.lowest() + bb.lowest() - 2.0 * ab.highest();
+            let highest = aa.highest() + bb.highest() - 2.0 * ab.lowest();
+            (lowest..=highest).contains(&distance.powi(2))
+        },
+    )
 }

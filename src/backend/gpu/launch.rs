@@ -80,7 +80,8 @@ impl Gpu {
         )
     }
 
-    fn dispatch(
+    /// Enqueues a grid that does `work` multiply-adds, in as many launches as the limits ask for.
+    pub(super) fn dispatch(
         &self,
         (kernel, form): (&Kernel, Option<Form>),
         numbers: &[usize],

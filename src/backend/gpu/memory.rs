@@ -13,6 +13,9 @@ use crate::{Error, Result};
 
 /// The idle bytes that a pool keeps.
 const IDLE_BYTES: u64 = 256 << 20;
+/// A card's own memory may idle up to this, or one part in so many of its room.
+const MOST_IDLE_BYTES: u64 = 4 << 30;
+const IDLE_PART: u64 = 8;
 
 /// The bytes of uploads that may wait for the device before the host waits too.
 const BYTES_IN_FLIGHT: u64 = 256 << 20;
@@ -27,14 +30,16 @@ pub(super) struct Pool {
     idle: Mutex<VecDeque<wgpu::Buffer>>,
     /// The bytes of its buffers, idle or not.
     bytes: AtomicU64,
+    most_idle: u64,
 }
 
 impl Pool {
-    fn new(usage: BufferUsages) -> Arc<Self> {
+    fn new(usage: BufferUsages, most_idle: u64) -> Arc<Self> {
         Arc::new(Self {
             usage,
             idle: Mutex::default(),
             bytes: AtomicU64::new(0),
+            most_idle,
         })
     }
 
@@ -47,7 +52,7 @@ impl Pool {
 
     fn put(&self, buffer: wgpu::Buffer) {
         lock(&self.idle).push_back(buffer);
-        self.shrink(IDLE_BYTES);
+        self.shrink(self.most_idle);
     }
 
     /// Frees the oldest idle buffers, down to `most` bytes.
@@ -92,21 +97,29 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn new(largest: u64) -> Self {
+    pub fn new(largest: u64, room: u64) -> Self {
+        let most_idle = (room / IDLE_PART).clamp(IDLE_BYTES, MOST_IDLE_BYTES);
         let copied = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         Self {
-            storage: Pool::new(BufferUsages::STORAGE | copied),
-            readback: Pool::new(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            staging: Pool::new(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC),
+            storage: Pool::new(BufferUsages::STORAGE | copied, most_idle),
+            readback: Pool::new(BufferUsages::MAP_READ | BufferUsages::COPY_DST, IDLE_BYTES),
+            staging: Pool::new(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC, IDLE_BYTES),
             in_flight: Arc::default(),
             largest,
         }
+    }
+
+    /// The bytes of memory for kernels that are kept for reuse.
+    pub fn most_idle(&self) -> u64 {
+        self.storage.most_idle
     }
 }
 
 impl Gpu {
     /// Device memory for kernels.
     pub(super) fn storage(&self, bytes: usize) -> Result<Lease> {
+        // wgpu would clear a null device's memory on the host.
+        let bytes = if self.queue.is_null { 1 } else { bytes };
         self.lease(&self.memory.storage, bytes)
     }
 
@@ -183,11 +196,24 @@ impl Gpu {
         let bytes = pool.bytes.fetch_add(size, Ordering::Relaxed) + size;
         let allowed = bytes <= self.limits.bytes || !pool.usage.contains(BufferUsages::STORAGE);
         let mapped = pool.usage.contains(BufferUsages::MAP_WRITE);
+        if self.queue.is_null && pool.usage.contains(BufferUsages::MAP_READ) {
+            return self.ones(pool.usage, size);
+        }
         let buffer = allowed.then(|| self.create(pool.usage, size, mapped));
         buffer.flatten().or_else(|| {
             pool.bytes.fetch_sub(size, Ordering::Relaxed);
             None
         })
+    }
+
+    /// What a null device hands back. Zeros would spare the host some of its work.
+    fn ones(&self, usage: BufferUsages, size: u64) -> Option<wgpu::Buffer> {
+        let buffer = self.create(usage, size, true)?;
+        let ones = vec![1.0_f32; size as usize / size_of::<f32>()];
+        let filled = self.write(&buffer, |view| {
+            view.copy_from_slice(bytemuck::cast_slice(&ones))
+        });
+        filled.ok().map(|()| buffer)
     }
 
     fn create(&self, usage: BufferUsages, size: u64, mapped: bool) -> Option<wgpu::Buffer> {

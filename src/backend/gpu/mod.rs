@@ -11,6 +11,7 @@ pub mod check;
 mod clock;
 mod cross;
 mod distance;
+mod doubles;
 mod launch;
 mod matrix;
 mod memory;
@@ -30,6 +31,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use half::f16;
 
+#[cfg(feature = "internals")]
+pub use adapters::null;
 pub use adapters::{Found, adapters, find};
 pub use catalogue::shaders;
 #[cfg(feature = "internals")]
@@ -40,7 +43,7 @@ pub use variant::Platform;
 pub use variant::Variant;
 
 use super::{
-    Adapter, Backend, Columns, Groups, Resident, Shape, Target, Task, Tile, Usage, Values,
+    Adapter, Backend, Columns, Doubles, Groups, Resident, Shape, Target, Task, Tile, Usage, Values,
 };
 use crate::{Error, Result};
 use matrix::Matrix;
@@ -78,6 +81,8 @@ impl Default for Limits {
 pub struct Options {
     /// The variant for each of [`Task::ALL`].
     pub variants: [Variant; Task::ALL.len()],
+    /// Whether sums and solves in f64 are done on the device.
+    pub doubles: bool,
     /// Limits below the device's own.
     pub limits: Limits,
     /// The CPU checks a few early calls of each kernel, and one in this many. With 0, only the first.
@@ -93,6 +98,7 @@ impl Options {
     pub fn with_variant(variant: Variant) -> Self {
         Self {
             variants: [variant; Task::ALL.len()],
+            doubles: variant == Variant::DOUBLE,
             limits: Limits::default(),
             // A prime, so that the checks do not fall into step with the folds or spaces.
             spot_check_every: 509,
@@ -112,7 +118,10 @@ impl Default for Options {
 pub struct Gpu {
     adapter: Adapter,
     variants: [Variant; Task::ALL.len()],
+    doubles: bool,
     limits: Limits,
+    /// The bytes that may stay on the device.
+    room: usize,
     residents: resident::Residents,
     spot_check_every: usize,
     calls: [AtomicUsize; Task::ALL.len()],
@@ -139,6 +148,9 @@ impl Gpu {
             required_limits: limits.clone(),
             ..Default::default()
         };
+        if options.doubles {
+            descriptor.required_features |= wgpu::Features::SHADER_F64;
+        }
         let cooperative = options.variants.iter().any(|one| one.is_cooperative());
         if cooperative {
             descriptor.required_features |= Variant::FEATURES;
@@ -160,6 +172,8 @@ impl Gpu {
         Ok(Self {
             adapter: found.describe(),
             variants: options.variants,
+            doubles: options.doubles,
+            room,
             limits: Limits {
                 // A tile of one column takes a whole word a value.
                 tile: wished.tile.min(largest),
@@ -170,7 +184,7 @@ impl Gpu {
             residents: resident::Residents::new(room / footprints.into_iter().fold(1, usize::max)),
             spot_check_every: options.spot_check_every,
             calls: Default::default(),
-            memory: memory::Memory::new((largest * matrix::WORD) as u64),
+            memory: memory::Memory::new((largest * matrix::WORD) as u64, room as u64),
             queue: queue::Queue::new(device, queue, &options.sources)?,
             pipelines: shader::Pipelines::new(options.sources),
         })
@@ -183,7 +197,10 @@ impl Gpu {
     }
 
     fn variant(&self, task: Task) -> Variant {
-        self.variants[task as usize]
+        self.variants
+            .get(task as usize)
+            .copied()
+            .unwrap_or(Variant::DOUBLE)
     }
 }
 
@@ -204,12 +221,30 @@ impl Backend for Gpu {
         self.residents.keep(place, rows);
     }
 
+    fn doubles(&self) -> Option<&dyn Doubles> {
+        self.doubles.then_some(self)
+    }
+
+    fn is_null(&self) -> bool {
+        self.queue.is_null
+    }
+
+    fn stack_limit(&self) -> usize {
+        // The stack must leave room for the other buffers of its batch.
+        let bytes = self.memory.most_idle().min(self.limits.bytes / 4) / 4;
+        self.limits.tile.min(bytes as usize / size_of::<f32>())
+    }
+
     fn usage(&self) -> Option<Usage> {
         let kernel_seconds = self.queue.kernel_seconds();
         let counts = self.queue.counts();
         let variant = |task: Task| (task.name(), self.variant(task).to_string());
         Some(Usage {
-            variants: Task::ALL.map(variant).into(),
+            variants: Task::ALL
+                .into_iter()
+                .chain(self.doubles.then_some(Task::Solve))
+                .map(variant)
+                .collect(),
             kernel_seconds,
             compiling_seconds: self.pipelines.compiling().as_secs_f64(),
             bytes_up: counts.bytes_up,
@@ -236,8 +271,8 @@ impl Backend for Gpu {
         cross::cross(self, a, b, false).map(Matrix::into_tile)
     }
 
-    fn multiply(&self, a: &Tile, b: &[Tile]) -> Result<Tile> {
-        multiply::multiply(self, a, b).map(Matrix::into_tile)
+    fn multiply_each(&self, a: &Tile, each: &[&[Tile]]) -> Result<Tile> {
+        multiply::multiply(self, a, each).map(Matrix::into_tile)
     }
 
     fn rank(

@@ -90,11 +90,19 @@ impl<'a> Operand<'a> {
     /// Each row is a line.
     pub fn rows(part: Columns<'a>) -> Self {
         let matrix = Matrix::of(part.tile);
-        assert_eq!(matrix.stride, stride(matrix.shape.columns, matrix.half));
+        assert_eq!(
+            matrix.stride,
+            stride(matrix.shape.columns, matrix.is_half())
+        );
+        Self::whole(matrix).depths(part.first..part.first + part.count)
+    }
+
+    /// Each row of a result is a line. It need not be padded, and no kernel may take it.
+    pub fn whole(matrix: &'a Matrix) -> Self {
         let window = Window {
-            first: part.first,
+            first: 0,
             lines: matrix.shape.rows,
-            depth: part.count,
+            depth: matrix.shape.columns,
             down: false,
         };
         Self { matrix, window }
@@ -135,7 +143,7 @@ impl<'a> Operand<'a> {
         variant.fragments.map(|fragments| Packing {
             side: fragments.side as usize,
             padded: self.window.lines.next_multiple_of(block),
-            parts: variant.parts(self.matrix.half, rough),
+            parts: variant.parts(self.matrix.is_half(), rough),
             single: fragments.single,
         })
     }
@@ -160,7 +168,7 @@ impl Prepared<'_> {
     /// Whether the product is compiled for an f16 operand. An aligned copy is f32.
     pub fn is_half(&self) -> bool {
         let aligned = self.copy.as_ref().is_some_and(|it| it.packing.is_none());
-        self.operand.matrix.half && !aligned
+        self.operand.matrix.is_half() && !aligned
     }
 
     pub fn values(&self) -> &wgpu::Buffer {
@@ -179,7 +187,7 @@ impl Prepared<'_> {
             let [_, stride] = window.aligned();
             return [window.lines, 0, stride * size_of::<f32>() / WORD];
         }
-        let words = |values: usize| values * matrix.value_bytes() / WORD;
+        let words = |values: usize| values * matrix.value_bytes / WORD;
         [window.lines, words(window.first), words(matrix.stride)]
     }
 }
@@ -198,7 +206,7 @@ impl Gpu {
             self.lay_out(kernel, &prepared, &[], &[]).map(|()| prepared)
         };
         if packing.is_none() {
-            let start = operand.window.first * operand.matrix.value_bytes();
+            let start = operand.window.first * operand.matrix.value_bytes;
             if !start.is_multiple_of(WORD) {
                 return laid_out(&ALIGN);
             }
@@ -250,7 +258,7 @@ impl Gpu {
         let Operand { matrix, window } = prepared.operand;
         let packing = prepared.copy.as_ref().expect("room was made").packing;
         let [rows, stride] = window.aligned();
-        let source = [window.first, matrix.stride, matrix.half.into()];
+        let source = [window.first, matrix.stride, matrix.is_half().into()];
         let shape = [window.lines, window.depth, window.down.into(), stride];
         let fragments = packing.map(|it| [it.side, it.padded, it.parts, it.single.into()]);
         let fragments = fragments.unwrap_or_default();

@@ -25,11 +25,13 @@ pub(super) struct Dispatch {
 
 pub(super) enum Command {
     Dispatch(Dispatch),
+    /// Each buffer comes with the place of its first byte.
     Copy {
-        from: wgpu::Buffer,
-        to: wgpu::Buffer,
+        from: (wgpu::Buffer, u64),
+        to: (wgpu::Buffer, u64),
         bytes: u64,
     },
+    Clear(wgpu::Buffer),
     /// Runs once the commands before it have been submitted.
     Then(Box<dyn FnOnce() + Send>),
 }
@@ -67,6 +69,8 @@ struct Pending {
 
 pub(super) struct Queue {
     pub device: wgpu::Device,
+    /// Whether the device takes its commands and runs none.
+    pub is_null: bool,
     queue: wgpu::Queue,
     pending: Mutex<Pending>,
     /// The first failure. Nothing that the device does after it is trusted.
@@ -105,6 +109,7 @@ impl Queue {
             ..Pending::default()
         };
         Ok(Self {
+            is_null: device.adapter_info().backend == wgpu::Backend::Noop,
             device,
             queue,
             pending: Mutex::new(pending),
@@ -194,7 +199,7 @@ impl Queue {
         let view = mark.get_mapped_range(..size_of::<u32>() as u64);
         let counted = view.map(|view| bytemuck::pod_read_unaligned::<u32>(&view));
         mark.unmap();
-        if counted.ok() != Some(expected) {
+        if counted.ok() != Some(expected) && !self.is_null {
             return Err(self.fail("left work unfinished, as when the system stops a long kernel"));
         }
         self.healthy()
@@ -223,18 +228,18 @@ impl Queue {
         for command in std::mem::take(&mut pending.commands) {
             match command {
                 Command::Dispatch(dispatch) => run.push(dispatch),
-                Command::Copy { from, to, bytes } => {
+                Command::Then(action) => afterwards.push(action),
+                transfer => {
                     if !run.is_empty() {
                         self.encode_pass(&mut encoder, &mut run, pending);
                     }
-                    encoder.copy_buffer_to_buffer(&from, 0, &to, 0, bytes);
+                    self.encode_transfer(&mut encoder, transfer);
                 }
-                Command::Then(action) => afterwards.push(action),
             }
         }
         // Even an empty pass, so that an old count in `mark` cannot pass for the new one.
         self.encode_pass(&mut encoder, &mut run, pending);
-        if let Some(mark) = mark {
+        if let Some(mark) = mark.filter(|_| !self.is_null) {
             encoder.copy_buffer_to_buffer(&self.passes, 0, mark, 0, self.passes.size());
         }
         pending.work = 0;
@@ -244,6 +249,18 @@ impl Queue {
         }
         afterwards.into_iter().for_each(|action| action());
         pending.passes
+    }
+
+    fn encode_transfer(&self, encoder: &mut wgpu::CommandEncoder, transfer: Command) {
+        match transfer {
+            // wgpu would do a null device's copies on the host.
+            _ if self.is_null => {}
+            Command::Copy { from, to, bytes } => {
+                encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, bytes);
+            }
+            Command::Clear(buffer) => encoder.clear_buffer(&buffer, 0, None),
+            Command::Dispatch(_) | Command::Then(_) => unreachable!("these are no transfers"),
+        }
     }
 
     fn encode_pass(

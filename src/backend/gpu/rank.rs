@@ -9,7 +9,7 @@ use super::launch::{DEEPEST, pieces};
 use super::matrix::Matrix;
 use super::operand::{LANES, LAYOUT_NUMBERS, LINES, Operand, Prepared};
 use super::shader::Kernel;
-use super::spot::{Dot, sample};
+use super::spot::{BUDGET, Dot, sample};
 use super::{Gpu, Task};
 use crate::backend::{Columns, Standing, Target, Tile};
 use crate::{Error, Result};
@@ -60,7 +60,7 @@ pub(super) const RANK: Kernel = Kernel {
     files: &["keys", "rank"],
     constants: CONSTANTS,
     numbers: &[&["first_candidate"]],
-    rough: false,
+    ..Kernel::PLAIN
 };
 
 pub(super) const RANK_MERGE: Kernel = Kernel {
@@ -159,7 +159,7 @@ pub(super) fn rank(
     candidates: &[Tile],
     targets: &[Target],
 ) -> Result<Matrix> {
-    let predicted = Operand::rows(predicted);
+    let predicted = Operand::rows(predicted).lines(0..targets.len());
     let rows = predicted.window.lines;
     let depth = predicted.window.depth;
     let mut panels = Vec::new();
@@ -169,12 +169,12 @@ pub(super) fn rank(
         total += panel.shape().rows;
     }
     // Shaders run without bounds checks.
-    assert!(rows == targets.len() && !predicted.matrix.half);
+    assert!(!predicted.matrix.is_half());
     assert!(targets.iter().all(|target| (target.first as usize) < total));
     assert!(
         panels
             .iter()
-            .all(|(_, panel)| panel.window.depth == depth && !panel.matrix.half)
+            .all(|(_, panel)| panel.window.depth == depth && !panel.matrix.is_half())
     );
 
     if depth > DEEPEST {
@@ -209,25 +209,28 @@ pub(super) fn rank(
     Ok(out)
 }
 
-fn spot_check(
+fn spot_check<'a>(
     gpu: &Gpu,
-    predicted: Operand<'_>,
-    panels: &[Operand<'_>],
+    predicted: Operand<'a>,
+    panels: &[Operand<'a>],
     targets: &[Target],
-    out: &Matrix,
+    out: &'a Matrix,
 ) -> Result<()> {
-    let (lines, values) = gpu.fetch_lines(&[&[predicted], panels].concat(), out)?;
-    let standings: &[Standing] = bytemuck::cast_slice(&values);
-    let each = |panel: usize| (0..panels[panel].window.lines).map(move |line| (panel + 1, line));
-    let candidates: Vec<_> = (0..panels.len()).flat_map(each).collect();
-    for row in sample(targets.len(), candidates.len() * predicted.window.depth) {
-        let vector = || lines[0].line(row);
-        let score = |&(panel, line): &(usize, usize)| Dot::of(vector(), lines[panel].line(line));
-        let scores: Vec<Dot> = candidates.iter().map(score).collect();
-        let square = Dot::of(vector(), vector());
-        if !is_plausible(standings[row], targets[row], &scores, square) {
-            return Err(gpu.spot_check_failed(Task::Rank, row));
-        }
+    let candidates: usize = panels.iter().map(|panel| panel.window.lines).sum();
+    let rows = sample(
+        targets.len(),
+        BUDGET / (candidates * predicted.window.depth),
+    );
+    let own = [predicted, Operand::whole(out)].map(|operand| (operand, rows.clone()));
+    let whole = |&panel: &Operand<'a>| (panel, Vec::from_iter(0..panel.window.lines));
+    let wanted: Vec<_> = own.into_iter().chain(panels.iter().map(whole)).collect();
+    let lines = gpu.fetch_lines(&wanted)?;
+    for ((&row, vector), standing) in rows.iter().zip(&lines[0]).zip(&lines[1]) {
+        let candidates = lines[2..].iter().flatten();
+        let scores: Vec<Dot> = candidates.map(|other| Dot::of(vector, other)).collect();
+        let standing = bytemuck::cast_slice(standing)[0];
+        let right = is_plausible(standing, targets[row], &scores, Dot::of(vector, vector));
+        gpu.require(right, Task::Rank, row)?;
     }
     Ok(())
 }

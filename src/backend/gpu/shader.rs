@@ -22,6 +22,8 @@ pub(super) struct Kernel {
     pub numbers: &'static [&'static [&'static str]],
     /// Whether its product takes only the high part of f32 operands.
     pub rough: bool,
+    /// Whether it computes in f64.
+    pub double: bool,
 }
 
 /// What the shader of a kernel built on a product is specialised for.
@@ -58,6 +60,7 @@ impl Kernel {
         constants: &[],
         numbers: &[],
         rough: false,
+        double: false,
     };
 
     /// How many numbers a launch gives.
@@ -67,7 +70,11 @@ impl Kernel {
 
     /// The whole shader. A product's numbers follow the kernel's own.
     pub fn source(&self, form: Option<Form>, sources: &Sources) -> String {
-        let mut text = String::new();
+        let mut text = String::from(if self.double {
+            "enable wgpu_f64;\n"
+        } else {
+            ""
+        });
         let mut files = Vec::new();
         let mut constants = self.constants.to_vec();
         let mut numbers = [&GRID_NUMBERS[..], &self.numbers.concat()].concat();

@@ -3,13 +3,13 @@
 
 use std::sync::atomic::Ordering;
 
-use super::matrix::Matrix;
-use super::operand::{Operand, Window};
+use super::matrix::Part;
+use super::operand::Operand;
 use super::{Gpu, Task};
-use crate::{Error, Result, random};
+use crate::{Result, random};
 
 /// The multiply-adds that the CPU spends on one check. Small tiles are checked whole.
-const BUDGET: usize = 1 << 23;
+pub(super) const BUDGET: usize = 1 << 23;
 
 /// A dot product in f64, and how far from it f32 arithmetic can land.
 #[derive(Clone, Copy)]
@@ -23,9 +23,9 @@ pub(super) struct Dot {
 impl Dot {
     /// Each of n additions is off by at most ε times a partial sum, which is at most |a||b|, in any
     /// order and with any rounding. The extra 16 covers the splitting into f16 parts.
-    pub fn of(a: impl Iterator<Item = f32>, b: impl Iterator<Item = f32>) -> Self {
+    pub fn of(a: &[f32], b: &[f32]) -> Self {
         let (mut exact, mut a_square, mut b_square, mut terms) = (0.0, 0.0, 0.0, 16.0);
-        for (a, b) in a.map(f64::from).zip(b.map(f64::from)) {
+        for (a, b) in a.iter().zip(b).map(|(&a, &b)| (f64::from(a), f64::from(b))) {
             exact += a * b;
             a_square += a * a;
             b_square += b * b;
@@ -59,33 +59,18 @@ impl Dot {
     }
 }
 
-/// An operand on the host.
-pub(super) struct Lines {
-    values: Vec<f32>,
-    columns: usize,
-    /// With `first` counted in `values`, which have no padding.
-    window: Window,
-}
-
-impl Lines {
-    pub fn line(&self, index: usize) -> impl Iterator<Item = f32> {
-        let (between, within) = match self.window.down {
-            true => (1, self.columns),
-            false => (self.columns, 1),
-        };
-        let rest = &self.values[self.window.first + index * between..];
-        rest.iter().step_by(within).take(self.window.depth).copied()
+/// About so many of `count` items, in order. The last one lies on an edge.
+pub(super) fn sample(count: usize, affordable: usize) -> Vec<usize> {
+    let affordable = affordable.max(4);
+    if count <= affordable {
+        return (0..count).collect();
     }
-}
-
-/// Which of `count` items to check, at `cost` multiply-adds each. The last one lies on an edge.
-pub(super) fn sample(count: usize, cost: usize) -> impl Iterator<Item = usize> {
-    let affordable = (BUDGET / cost).max(4);
-    (0..count.min(affordable)).map(move |index| match index {
-        _ if count <= affordable => index,
-        0 => count - 1,
-        _ => (random::key(0, "spot check", index.to_le_bytes()) % count as u64) as usize,
-    })
+    let draw = |index: usize| random::key(0, "spot check", index.to_le_bytes()) % count as u64;
+    let mut drawn: Vec<_> = (1..affordable).map(|index| draw(index) as usize).collect();
+    drawn.push(count - 1);
+    drawn.sort_unstable();
+    drawn.dedup();
+    drawn
 }
 
 impl Gpu {
@@ -96,59 +81,93 @@ impl Gpu {
         early || earlier.is_multiple_of(self.spot_check_every)
     }
 
-    /// The operands and the result of a kernel, which this waits for.
+    /// Some lines of each operand, which this waits for. Only the rows that hold them come back.
     pub(super) fn fetch_lines(
         &self,
-        operands: &[Operand<'_>],
-        out: &Matrix,
-    ) -> Result<(Vec<Lines>, Vec<f32>)> {
-        let matrices = operands.iter().map(|operand| operand.matrix);
-        let mut fetched = self.fetch(&matrices.chain([out]).collect::<Vec<_>>())?;
-        let result = fetched.pop().unwrap_or_default();
-        let lines = |(values, &Operand { matrix, mut window })| {
-            let (stride, columns) = (matrix.stride, matrix.shape.columns);
-            window.first = window.first / stride * columns + window.first % stride;
-            Lines {
-                values,
-                columns,
-                window,
+        wanted: &[(Operand<'_>, Vec<usize>)],
+    ) -> Result<Vec<Vec<Vec<f32>>>> {
+        let mut parts = Vec::new();
+        let mut places = Vec::new();
+        for (Operand { matrix, window }, lines) in wanted {
+            let top = window.first / matrix.stride;
+            let rows = if window.down {
+                (top..top + window.depth).collect()
+            } else {
+                lines.iter().map(|line| top + line).collect()
+            };
+            let same = |part: &Part<'_>| std::ptr::eq(part.matrix, *matrix) && part.rows == rows;
+            places.push(parts.iter().position(same).unwrap_or(parts.len()));
+            if places.last() == Some(&parts.len()) {
+                parts.push(Part { matrix, rows });
             }
-        };
-        Ok((
-            fetched.into_iter().zip(operands).map(lines).collect(),
-            result,
-        ))
+        }
+        let fetched = self.fetch_singles(&parts)?;
+        let lines =
+            |((Operand { matrix, window }, lines), place): (&(Operand<'_>, Vec<usize>), usize)| {
+                let rows = fetched[place].chunks(matrix.shape.columns);
+                let left = window.first % matrix.stride;
+                if window.down {
+                    let column = |line: &usize| rows.clone().map(|row| row[left + line]).collect();
+                    lines.iter().map(column).collect()
+                } else {
+                    rows.map(|row| row[left..][..window.depth].to_vec())
+                        .collect()
+                }
+            };
+        Ok(wanted.iter().zip(places).map(lines).collect())
     }
 
-    /// Checks entries of a product. Each line of B runs on through its panels.
-    pub(super) fn spot_check_product(
+    /// Checks some entries of `out`, each of which `is_right` for a line of A and one of B. The lines
+    /// of B run on through its panels.
+    pub(super) fn spot_check_entries<'a>(
         &self,
         task: Task,
-        a: Operand<'_>,
-        b: &[Operand<'_>],
-        out: &Matrix,
+        (a, b): (Operand<'a>, &[Operand<'a>]),
+        out: Operand<'a>,
         lower: bool,
+        is_right: impl Fn(&[f32], &[f32], f64) -> bool,
     ) -> Result<()> {
-        let (lines, values) = self.fetch_lines(&[&[a], b].concat(), out)?;
-        // Reading down a column misses the cache at every value.
-        for index in sample(values.len(), 4 * a.window.depth) {
-            let (row, column) = (index / out.shape.columns, index % out.shape.columns);
-            if lower && column > row {
-                continue;
-            }
-            let b = lines[1..].iter().flat_map(|panel| panel.line(column));
-            if !Dot::of(lines[0].line(row), b).allows(values[index].into()) {
-                return Err(self.spot_check_failed(task, row));
+        let entries = BUDGET / a.window.depth.max(b[0].window.depth);
+        let rows = sample(a.window.lines, entries.isqrt());
+        let columns = sample(b[0].window.lines, entries / rows.len());
+        let mut wanted = vec![(a, rows.clone()), (out, rows.clone())];
+        wanted.extend(b.iter().map(|&panel| (panel, columns.clone())));
+        let lines = self.fetch_lines(&wanted)?;
+        for (place, &column) in columns.iter().enumerate() {
+            let b: Vec<f32> = lines[2..]
+                .iter()
+                .flat_map(|panel| panel[place].clone())
+                .collect();
+            for ((&row, a), out) in rows.iter().zip(&lines[0]).zip(&lines[1]) {
+                let right = lower && column > row || is_right(a, &b, out[column].into());
+                self.require(right, task, row)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn spot_check_failed(&self, task: Task, row: usize) -> Error {
-        self.queue.fail(format!(
+    /// The same for dot products.
+    pub(super) fn spot_check_product<'a>(
+        &self,
+        task: Task,
+        operands: (Operand<'a>, &[Operand<'a>]),
+        out: Operand<'a>,
+        lower: bool,
+    ) -> Result<()> {
+        self.spot_check_entries(task, operands, out, lower, |a, b, entry| {
+            Dot::of(a, b).allows(entry)
+        })
+    }
+
+    /// Fails the device unless a row of a result is `right`.
+    pub(super) fn require(&self, right: bool, task: Task, row: usize) -> Result<()> {
+        if right || self.queue.is_null {
+            return Ok(());
+        }
+        Err(self.queue.fail(format!(
             "gave wrong numbers ({} kernel, {}, row {row} of a tile)",
             task.name(),
             self.variant(task)
-        ))
+        )))
     }
 }

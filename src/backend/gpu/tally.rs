@@ -41,7 +41,7 @@ pub(super) const TALLY: Kernel = Kernel {
 pub(super) fn tally(gpu: &Gpu, distances: &Matrix, groups: &Groups<'_>) -> Result<Matrix> {
     let (pairs, count) = (groups.labels.len(), groups.range.len());
     // Shaders run without bounds checks.
-    assert!(pairs == distances.shape.rows * distances.shape.columns && !distances.half);
+    assert!(pairs == distances.shape.rows * distances.shape.columns && !distances.is_half());
     let parts = (pairs / PAIRS_A_PART)
         .min(gpu.limits.tile / (count * Tally::WIDTH))
         .clamp(1, MOST_PARTS);
@@ -95,9 +95,5 @@ fn spot_check(gpu: &Gpu, distances: &Matrix, groups: &Groups<'_>, out: &Matrix) 
     let right = (0..Tally::BINS).all(|bin| total(&|part| part.counts[bin]) == counts[bin])
         && near(total(&|part| part.sum), moments[0])
         && near(total(&|part| part.squares), moments[1]);
-    if right {
-        Ok(())
-    } else {
-        Err(gpu.spot_check_failed(Task::Distance, 0))
-    }
+    gpu.require(right, Task::Distance, 0)
 }

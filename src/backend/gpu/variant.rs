@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::backend::Task;
+
 /// How a workgroup computes its block of a product. Every kernel runs on every variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
@@ -11,6 +13,7 @@ pub struct Variant {
     /// The values of each line that a portable workgroup stages at a time.
     step: u32,
     pub(super) fragments: Option<Fragments>,
+    double: bool,
 }
 
 /// The square matrices that a subgroup multiplies in one step.
@@ -48,6 +51,12 @@ impl Variant {
         Self::portable(128, 128),
     ];
 
+    /// Stands for the f64 kernels, which have one form and are tried like a variant.
+    pub const DOUBLE: Self = Self {
+        double: true,
+        ..Self::PORTABLE[0]
+    };
+
     /// The cooperative variants that the self-check tries on a device that can run them.
     pub const COOPERATIVE: [&str; 11] = [
         "cooperative8-32x64",
@@ -75,11 +84,15 @@ impl Variant {
             threads: 256,
             step: USUAL_STEP,
             fragments: None,
+            double: false,
         }
     }
 
     /// The variant that is displayed as `name`, if the shaders can be built in that shape.
     pub fn named(name: &str, platform: Platform) -> Option<Self> {
+        if name == Self::DOUBLE.to_string() {
+            return Some(Self::DOUBLE);
+        }
         let words: Vec<&str> = name.split('-').collect();
         let (rows, columns) = words.get(1)?.split_once('x')?;
         let mut variant = Self::portable(rows.parse().ok()?, columns.parse().ok()?);
@@ -116,6 +129,15 @@ impl Variant {
             && (2 * side..=2 * side * side).contains(&self.threads)
             && !(fragments.staged && (fragments.metal || fragments.single))
             && !(fragments.split && fragments.single)
+    }
+
+    /// The kernels that it is tried on.
+    pub fn tasks(self) -> &'static [Task] {
+        if self.double {
+            &[Task::Solve]
+        } else {
+            &Task::ALL
+        }
     }
 
     /// Whether the variant runs on tensor cores.
@@ -171,6 +193,9 @@ impl Variant {
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.double {
+            return f.write_str("f64");
+        }
         let block = format!("{}x{}", self.block_rows, self.block_columns);
         let Some(fragments) = self.fragments else {
             return match self.step {

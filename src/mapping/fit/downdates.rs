@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::mapping::accumulate::Labels;
 use crate::mapping::batch::for_each_batch;
 use crate::mapping::downdate::{Downdate, Fit, Piece, Unit};
+use crate::mapping::product::Weights;
 use crate::mapping::solve::Solver;
 use crate::mapping::statistics::{Difference, Training};
 use crate::progress::Progress;
@@ -159,8 +160,8 @@ impl Fitter<'_> {
         });
         Ok(Some(Mapping {
             fold: None,
-            values,
-            control,
+            values: Weights::Host(values),
+            control: control.map(Weights::Host),
         }))
     }
 }

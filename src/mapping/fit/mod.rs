@@ -1,6 +1,7 @@
 //! The fits of a cross-validation: one for each fold, or one that all folds are taken out of.
 
 mod downdates;
+mod on_device;
 mod refits;
 mod ridges;
 mod summing;
@@ -14,6 +15,7 @@ pub use downdates::HeldOut;
 use super::accumulate::Labels;
 use super::influence::{Influence, Query};
 use super::memory::Plan;
+use super::product::Weights;
 use super::ridge::{ChosenRidge, Penalty};
 use super::rows::Rows;
 use super::solve::Solver;
@@ -69,10 +71,10 @@ impl Problem<'_> {
 pub struct Mapping {
     /// The fold that was held out, if one was.
     pub fold: Option<usize>,
-    /// F, row after row.
-    pub values: Vec<f32>,
+    /// F.
+    pub values: Weights,
     /// For the first mapping, F under the control's labels.
-    pub control: Option<Vec<f32>>,
+    pub control: Option<Weights>,
 }
 
 /// Fits the folds.
@@ -90,6 +92,8 @@ pub struct Fitter<'a> {
     pub precision: Precision,
     /// The largest estimate, over the folds, of the relative error that rounding in CᵀC causes in Ŝ.
     pub rounding_error: f64,
+    /// How many folds the back end has solved, and not the host.
+    pub solved_on_device: usize,
     /// The time spent in passes over the rows.
     pub summing: Duration,
     /// The time spent in solving.
@@ -121,6 +125,7 @@ impl<'a> Fitter<'a> {
                 Precision::F32
             },
             rounding_error: 0.0,
+            solved_on_device: 0,
             summing: Duration::ZERO,
             solving: Duration::ZERO,
         }
@@ -176,7 +181,8 @@ impl<'a> Fitter<'a> {
             )));
         }
         let error = solver.fit(training, penalty);
-        let Some(error) = error.filter(|&error| error <= TOLERANCE) else {
+        let Some(error) = error.filter(|&error| error <= TOLERANCE || self.rows.backend.is_null())
+        else {
             return Ok(None);
         };
         let mapping = solver.mapping();

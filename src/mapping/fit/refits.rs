@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::summing::{Summed, Wanted};
 use super::{Fitter, Mapping};
 use crate::error::Result;
+use crate::mapping::product::Weights;
 use crate::mapping::solve::Solver;
 use crate::mapping::statistics::{Difference, Training};
 use crate::progress::Progress;
@@ -16,10 +17,16 @@ impl Fitter<'_> {
         progress: &dyn Progress,
         mut take: impl FnMut(Mapping) -> Result<()>,
     ) -> Result<()> {
+        let mut fold = 0;
+        if let Some(device) = self.device() {
+            fold = self.refit_on_device(device, progress, &mut take)?;
+            if fold == self.problem.folds {
+                return Ok(());
+            }
+        }
         let probe = self.probe.clone();
         let mut solver = Solver::new(self.rows, self.problem.labels, &probe);
-        let mut summed = self.start_at(0, &mut solver, progress)?;
-        let mut fold = 0;
+        let mut summed = self.start_at(fold, &mut solver, progress)?;
         let last = loop {
             let Some(held_out) = summed.waiting.pop_front() else {
                 summed.waiting = self.sum_folds(self.folds_from(fold))?;
@@ -45,8 +52,8 @@ impl Fitter<'_> {
             progress.advance(1);
             let mapping = Mapping {
                 fold: Some(fold),
-                values,
-                control,
+                values: Weights::Host(values),
+                control: control.map(Weights::Host),
             };
             fold += 1;
             if fold == self.problem.folds {

@@ -8,6 +8,7 @@ use super::{Fitter, Precision};
 use crate::error::Result;
 use crate::mapping::accumulate::{self, Labels, Sink};
 use crate::mapping::batch::{Batch, for_each_batch};
+use crate::mapping::reading::Reader;
 use crate::mapping::statistics::{Statistics, Sums};
 use crate::progress::{Progress, Silent};
 
@@ -44,6 +45,22 @@ impl Rest {
 }
 
 impl Fitter<'_> {
+    pub(super) fn reader(&self) -> Reader<'_> {
+        Reader {
+            rows: self.rows,
+            probe: &self.probe,
+            weights: self.problem.weights,
+        }
+    }
+
+    pub(super) fn announce_pass(&self, progress: &dyn Progress) {
+        let name = match self.precision {
+            Precision::F32 => "Summing CᵀC and CᵀS",
+            Precision::F64 => "Summing CᵀC and CᵀS in f64",
+        };
+        progress.stage(name, self.rows.batches().iter().map(cost).sum());
+    }
+
     /// One pass over all rows. It also returns the statistics of so many `groups` of folds.
     pub(super) fn sum_all(
         &mut self,
@@ -52,11 +69,7 @@ impl Fitter<'_> {
         progress: &dyn Progress,
     ) -> Result<(Summed, Vec<Statistics>)> {
         let start = Instant::now();
-        let name = match self.precision {
-            Precision::F32 => "Summing CᵀC and CᵀS",
-            Precision::F64 => "Summing CᵀC and CᵀS in f64",
-        };
-        progress.stage(name, self.rows.batches().iter().map(cost).sum());
+        self.announce_pass(progress);
         let labels = &self.problem.labels;
         let zeros = || Statistics::zeros(self.rows, labels);
         let control = self.problem.control.filter(|_| wanted.control);
@@ -111,19 +124,14 @@ impl Fitter<'_> {
             if let Some((word_of, sums)) = control.filter(|_| batch.fold > 0 || kept.is_empty()) {
                 rights.push((Labels { word_of, ..labels }, sums));
             }
-            let sink = Sink {
-                statistics,
-                rights,
-                probe: &self.probe,
-                weights: self.problem.weights,
-            };
+            let sink = Sink { statistics, rights };
             if let Some(pattern) = &self.rows.pattern {
-                accumulate::sparsely(self.rows, pattern, batch, &sink);
+                accumulate::sparsely(self.reader(), pattern, batch, &sink);
             } else if batch.rotated || self.precision == Precision::F64 {
                 // Few tokens reach the tail, so f32 rounding there would swamp a small ridge.
-                accumulate::on_host(self.rows, batch, &sink)?;
+                accumulate::on_host(self.reader(), batch, &sink)?;
             } else {
-                accumulate::on_device(self.rows, batch, &sink)?;
+                accumulate::on_device(self.reader(), batch, &sink)?;
             }
             progress.advance(cost(batch));
             Ok(())
@@ -132,6 +140,6 @@ impl Fitter<'_> {
     }
 }
 
-fn cost(batch: &Batch) -> u64 {
+pub(super) fn cost(batch: &Batch) -> u64 {
     (batch.tokens.len() * batch.width) as u64 * batch.width as u64
 }

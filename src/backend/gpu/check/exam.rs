@@ -6,6 +6,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::trial::exercise;
 use crate::backend::gpu::{Found, Gpu, Limits, Options};
 use crate::backend::task::{AWKWARD, Size, noise, upload_noise};
 use crate::backend::{Backend, Shape, Task, Values};
@@ -59,11 +60,8 @@ pub fn examine(found: &Found, options: &Options) -> Vec<Verdict> {
     tests.map(run).into()
 }
 
-/// Three calls, as a workload takes its operands from three places.
 fn call(gpu: &Gpu, task: Task, size: Size) -> Result<()> {
-    let workload = task.workload(gpu, size)?;
-    let calls = (0..3).try_for_each(|call| (workload.call)(call).map(drop));
-    calls.map_err(|error| Error::Device(format!("{error}, at {size:?}")))
+    exercise(gpu, task, size).map_err(|error| Error::Device(format!("{error}, at {size:?}")))
 }
 
 fn edges(gpu: &Gpu) -> Result<()> {
@@ -78,7 +76,7 @@ fn edges(gpu: &Gpu) -> Result<()> {
             half: case % 3 > 0,
             close: false,
         };
-        for task in Task::ALL {
+        for &task in gpu.variants[0].tasks() {
             call(gpu, task, size)?;
         }
         let a = upload_noise(gpu, size.rows, 3 + size.width, size.half)?;
@@ -100,7 +98,7 @@ fn near_ties(gpu: &Gpu) -> Result<()> {
 }
 
 fn many_threads(gpu: &Gpu) -> Result<()> {
-    let tasks = Task::ALL.repeat(4);
+    let tasks = gpu.variants[0].tasks().repeat(4);
     tasks
         .par_iter()
         .try_for_each(|&task| call(gpu, task, AWKWARD))

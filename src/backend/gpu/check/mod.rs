@@ -1,6 +1,7 @@
 //! The self-check. On first use of a device, every variant of every kernel is held to the CPU's
 //! numbers and timed, and the outcome is remembered for that device and driver.
 
+mod doubles;
 mod exam;
 mod record;
 mod transfers;

@@ -153,7 +153,16 @@ impl Record {
                 ))
             })?;
         }
+        options.doubles = self.solves_faster(rayon::current_num_threads());
         Ok(options)
+    }
+
+    /// Whether the device solves in f64 faster than `threads` threads of the CPU, which have half
+    /// their rate in f32.
+    pub fn solves_faster(&self, threads: usize) -> bool {
+        let single = self.cpu_gflops_a_thread.get(Task::Multiply as usize);
+        let rates = self.best(Task::Solve).zip(single);
+        rates.is_some_and(|((_, device), single)| device > single / 2.0 * threads as f64)
     }
 
     /// How many times as fast the device is as `threads` threads of the CPU, on the two kernels that

@@ -74,14 +74,15 @@ pub fn try_options(found: &Found, options: &Options) -> Vec<Trial> {
         }
         match &mut gpu {
             Ok(gpu) => Trial::run(gpu, task),
-            Err(error) => Trial::new(
-                task,
-                options.variants[task as usize],
-                Err(error.to_string()),
-            ),
+            Err(error) => Trial::new(task, options.variants[0], Err(error.to_string())),
         }
     };
-    Task::ALL.map(trial).into()
+    options.variants[0]
+        .tasks()
+        .iter()
+        .copied()
+        .map(trial)
+        .collect()
 }
 
 /// Runs a program whose last line of output is the JSON of [`try_variant`]. If it crashes or
@@ -96,9 +97,10 @@ pub fn try_in_child(
             "cannot start the GPU's self-check ({cause}); use --backend cpu"
         ))
     })?;
-    let failed =
-        |cause: String| Task::ALL.map(|task| Trial::new(task, variant, Err(cause.clone())));
-    Ok(trials.unwrap_or_else(|cause| failed(cause).into()))
+    Ok(trials.unwrap_or_else(|cause| {
+        let failed = |&task| Trial::new(task, variant, Err(cause.clone()));
+        variant.tasks().iter().map(failed).collect()
+    }))
 }
 
 fn run_child(
@@ -153,16 +155,25 @@ fn check(gpu: &Gpu, task: Task) -> Result<()> {
     }
     for half in [true, false] {
         let close = !half;
-        let workload = task.workload(
+        exercise(
             gpu,
+            task,
             Size {
                 half,
                 close,
                 ..AWKWARD
             },
         )?;
-        (workload.call)(0)?;
-        (workload.call)(1)?;
     }
     Ok(())
+}
+
+/// Checks a kernel at one size, given a spot check at every call.
+pub(super) fn exercise(gpu: &Gpu, task: Task, size: Size) -> Result<()> {
+    if task == Task::Solve {
+        return super::doubles::check(gpu, size);
+    }
+    let workload = task.workload(gpu, size)?;
+    // A workload takes its operands from three places.
+    (0..3).try_for_each(|call| (workload.call)(call).map(drop))
 }
