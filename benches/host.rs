@@ -13,6 +13,10 @@ use sonolex::internals::backend::Compute;
 use sonolex::internals::backend::gpu::{self, Gpu, Options};
 use sonolex::internals::cli::evaluate_on;
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The room for rows and sums on a card of 80 GB.
 const ROOM: usize = 50_000_000_000;
 

@@ -166,3 +166,31 @@ fn shuffle(square: &[[f32; LANES]; LANES]) -> [[f32; LANES]; LANES] {
     }
     out
 }
+
+/// Converts an f16 exactly, for use inside [`vectorised`]. half's own conversion makes a call for
+/// every eight values.
+#[inline(always)]
+pub fn single(value: half::f16) -> f32 {
+    // The exponents' biases differ by 112.
+    let scale = f32::from_bits((127 + 112) << 23);
+    let bits = u32::from(value.to_bits());
+    let size = (f32::from_bits((bits & 0x7fff) << 13) * scale).to_bits();
+    let special = if bits & 0x7c00 == 0x7c00 {
+        0x7f80_0000
+    } else {
+        0
+    };
+    f32::from_bits(size | special | (bits & 0x8000) << 16)
+}
+
+/// Converts a row of them.
+pub fn widen(values: &[half::f16], out: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            out.iter_mut()
+                .zip(values)
+                .for_each(|(out, &value)| *out = single(value))
+        },
+    );
+}

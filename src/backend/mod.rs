@@ -19,7 +19,7 @@ use serde::Serialize;
 pub use compute::Compute;
 pub use doubles::{Doubles, Mode, Solved, View};
 pub use pairs::{Groups, Tally};
-pub use screen::{Refits, RowSums, Screen};
+pub use screen::{Centred, Refits, RowSums, Screen, Searches};
 pub use task::Task;
 pub use tile::{Columns, Resident, Shape, Tile, Values};
 pub use usage::Usage;
@@ -83,6 +83,9 @@ impl Standing {
     /// The columns of a tile of standings.
     pub const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
 }
+
+/// Is given a row's number, and room for its values.
+pub type RowFiller<'a> = &'a mut dyn FnMut(usize, &mut [f16]) -> Result<()>;
 
 /// Dense f32 kernels on row-major tiles.
 ///
@@ -149,6 +152,9 @@ pub trait Backend: Send + Sync {
 
     /// Copies a matrix to the device.
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile>;
+
+    /// The same for f16 rows, which `fill` is asked for one by one, so that each is copied from the cache.
+    fn upload_rows(&self, shape: Shape, fill: RowFiller<'_>) -> Result<Tile>;
 
     /// Waits for tiles that kernels made, and returns their values.
     fn download(&self, tiles: Vec<Tile>) -> Result<Vec<Vec<f32>>>;

@@ -119,9 +119,20 @@ pub fn evaluate(
     let began = Instant::now();
     let (written, analysis) = rayon::join(
         || recognition::write_predictions(sample, &evaluation, output),
-        || Analysis::new(&sample.meanings, &sample.tokens, &evaluation, options.seed),
+        || {
+            compute.run(|backend| {
+                Analysis::new(
+                    &sample.meanings,
+                    &sample.tokens,
+                    &evaluation,
+                    options.seed,
+                    backend,
+                )
+            })
+        },
     );
     written?;
+    let analysis = analysis?;
     writing += began.elapsed();
     let mut timings = json!(effort.seconds);
     timings["write"] = json!(writing.as_secs_f64());

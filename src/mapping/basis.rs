@@ -175,17 +175,19 @@ impl Basis {
             .for_each(|(v, scale)| *v *= scale);
     }
 
-    /// Appends the slots of a stored row.
-    pub fn append_head<T: Copy + From<u8>>(&self, row: &[T], out: &mut Vec<T>) {
-        for chunk in row.chunks_exact(self.chunk_width).take(self.slots) {
-            let end = out.len() + self.slot;
+    /// Fills whole slots from a stored row, which has at least as many chunks.
+    pub fn fill_head<T: Copy + From<u8>>(&self, row: &[T], head: &mut [T]) {
+        let ones = usize::from(self.constant_square > 0.0 || self.intercept);
+        for (chunk, mut slot) in row
+            .chunks_exact(self.chunk_width)
+            .zip(head.chunks_exact_mut(self.slot))
+        {
             for run in &self.runs {
-                out.extend_from_slice(&chunk[run.clone()]);
+                slot[..run.len()].copy_from_slice(&chunk[run.clone()]);
+                slot = &mut slot[run.len()..];
             }
-            if self.constant_square > 0.0 || self.intercept {
-                out.push(1.into());
-            }
-            out.resize(end, 0.into());
+            slot[..ones].fill(1.into());
+            slot[ones..].fill(0.into());
         }
     }
 

@@ -47,11 +47,9 @@ pub struct Right {
 impl Rows<'_> {
     /// Reads and uploads a batch, unless the device has kept it.
     pub fn left<'b>(&self, batch: &'b Batch) -> Result<Left<'b>> {
-        let tile = match batch.resident.get() {
-            _ if self.is_sparse() => None,
-            Some(tile) => Some(tile),
-            None => Some(self.upload(batch, &self.read(batch)?)?),
-        };
+        let tile = (!self.is_sparse())
+            .then(|| self.upload(batch, None))
+            .transpose()?;
         Ok(Left { batch, tile })
     }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::basis::ALIGN;
 use super::batch::Batch;
-use super::rows::{Dense, Rows};
+use super::rows::Rows;
 use crate::Result;
-use crate::backend::Tile;
+use crate::backend::{Tile, Values};
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
@@ -47,34 +47,30 @@ impl Reader<'_> {
         batch: &Batch,
         mut each: impl FnMut(usize, &[f32], f32),
     ) -> Result<(Arc<Tile>, Probed)> {
-        let mut head = self.rows.read(batch)?;
         let mut probed = self.unprobed(batch);
+        let roots = &probed.roots;
+        let mut visit = |index: usize, row: &[f32]| {
+            probed.along[index] = crate::simd::vectorised(
+                #[inline(always)]
+                || {
+                    each(index, row, roots[index] as f32);
+                    probe_row(row, self.probe, &mut probed.sum)
+                },
+            );
+        };
         let tile = if self.weights.is_some() {
-            let mut scaled = vec![0.0; batch.tokens.len() * batch.width];
+            let mut scaled = self.rows.read_single(batch)?;
             for (index, row) in scaled.chunks_exact_mut(batch.width).enumerate() {
-                head.copy_row(index, row);
-                row.iter_mut()
-                    .for_each(|v| *v *= probed.roots[index] as f32);
+                row.iter_mut().for_each(|v| *v *= roots[index] as f32);
+                visit(index, row);
             }
-            head = Dense::Single(scaled);
             self.rows
                 .backend
-                .upload(head.values(), batch.shape())?
+                .upload(Values::Single(&scaled), batch.shape())?
                 .into()
         } else {
-            self.rows.upload(batch, &head)?
+            self.rows.upload(batch, Some(&mut visit))?
         };
-        let mut row = vec![0.0; batch.width];
-        crate::simd::vectorised(
-            #[inline(always)]
-            || {
-                for (index, &root) in probed.roots.iter().enumerate() {
-                    head.copy_row(index, &mut row);
-                    each(index, &row, root as f32);
-                    probed.along[index] = probe_row(&row, self.probe, &mut probed.sum);
-                }
-            },
-        );
         Ok((tile, probed))
     }
 

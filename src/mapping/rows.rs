@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use half::f16;
-use half::slice::HalfFloatSliceExt;
+
+use rayon::prelude::*;
 
 use super::basis::{Basis, Source};
 use super::batch::Batch;
@@ -13,7 +14,7 @@ use super::tail::Tail;
 use crate::backend::{Backend, Standing, Tile, Values};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
-use crate::simd::vectorised;
+use crate::simd::{vectorised, widen};
 use crate::store::{Element, Store};
 
 /// Sums in f32 run over at most this many rows.
@@ -23,30 +24,8 @@ const BATCH_VALUES: usize = 8_000_000;
 /// How many rows [`Rows::centre`] averages for each slot.
 const CENTRE_ROWS: usize = 64;
 
-/// A batch's rows as a device takes them.
-pub(super) enum Dense {
-    Half(Vec<f16>),
-    Single(Vec<f32>),
-}
-
-impl Dense {
-    pub fn values(&self) -> Values<'_> {
-        match self {
-            Self::Half(values) => Values::Half(values),
-            Self::Single(values) => Values::Single(values),
-        }
-    }
-
-    /// Copies the row `index`, whose width is that of `row`.
-    #[inline(always)]
-    pub fn copy_row(&self, index: usize, row: &mut [f32]) {
-        let place = index * row.len()..(index + 1) * row.len();
-        match self {
-            Self::Half(values) => values[place].convert_to_f32_slice(row),
-            Self::Single(values) => row.copy_from_slice(&values[place]),
-        }
-    }
-}
+/// Is shown a row's place in its batch, and its values.
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(usize, &[f32]);
 
 /// The rows of the tokens under study. How they are batched depends on neither the threads nor
 /// the memory budget.
@@ -73,9 +52,10 @@ impl<'a> Rows<'a> {
     ) -> Result<Self> {
         let store = source.store;
         let chunks = |&row: &u32| store.tokens()[row as usize].chunks;
-        let basis = Basis::narrowest(source, &store_rows.iter().map(chunks).collect::<Vec<_>>())?;
-        let tokens = store_rows.iter().copied().zip(fold_of.iter().copied());
-        let long = tokens.filter(|(row, _)| chunks(row) as usize > basis.slots);
+        let chunks: Vec<u32> = store_rows.par_iter().map(chunks).collect();
+        let basis = Basis::narrowest(source, &chunks)?;
+        let long = (0..chunks.len()).filter(|&token| chunks[token] as usize > basis.slots);
+        let long = long.map(|token| (store_rows[token], fold_of[token]));
         let tail = Tail::new(store, long.collect(), &basis, memory)?;
         let mut rows = Self::new(store, backend, store_rows, basis, tail);
         if rows.is_sparse() {
@@ -149,12 +129,16 @@ impl<'a> Rows<'a> {
     /// Makes batches that each have tokens of one fold. `outputs` is the number of columns of S.
     pub fn batch(mut self, fold_of: &[u32], outputs: usize) -> Result<Self> {
         let mut groups = BTreeMap::<_, Vec<u32>>::new();
-        for (token, &fold) in (0..).zip(fold_of) {
-            let key = (
+        let key = |(token, &fold): (usize, &u32)| {
+            let token = token as u32;
+            (
                 self.slots(token),
                 fold as usize,
                 self.has_isolated_tail(token),
-            );
+            )
+        };
+        let keys: Vec<_> = fold_of.par_iter().enumerate().map(key).collect();
+        for (token, key) in (0..).zip(keys) {
             groups.entry(key).or_default().push(token);
         }
         let limit = self.backend.tile_limit();
@@ -171,7 +155,12 @@ impl<'a> Rows<'a> {
                     "a row of {widest} values does not fit on the device"
                 )));
             }
-            let most = (limit.min(BATCH_VALUES) / widest).clamp(1, BATCH_ROWS);
+            // A device that saves launches by stacking also gains from larger batches.
+            let values = self
+                .backend
+                .stack_limit()
+                .clamp(BATCH_VALUES, 2 * BATCH_VALUES);
+            let most = (limit.min(values) / widest).clamp(1, BATCH_ROWS);
             for tokens in tokens.chunks(tokens.len().div_ceil(tokens.len().div_ceil(most))) {
                 self.batches.push(Batch {
                     fold,
@@ -183,8 +172,9 @@ impl<'a> Rows<'a> {
                 });
             }
         }
-        // The largest go first, so that all threads finish together.
-        let size = |batch: &Batch| std::cmp::Reverse(batch.tokens.len() * batch.width);
+        // The widest go first, so that all threads finish together. A device lays F out anew for
+        // each change of width.
+        let size = |batch: &Batch| std::cmp::Reverse((batch.width, batch.tokens.len()));
         self.batches.sort_by_key(size);
         Ok(self)
     }
@@ -245,21 +235,37 @@ impl<'a> Rows<'a> {
         batch.tokens.len() * self.uploaded(batch.width) * value
     }
 
-    /// A batch's rows, in f16 if that loses nothing.
-    pub(super) fn read(&self, batch: &Batch) -> Result<Dense> {
-        if !self.is_half(batch) {
-            let exact = self.read_exact(batch)?;
-            return Ok(Dense::Single(exact.iter().map(|&v| v as f32).collect()));
-        }
-        let mut head = Vec::with_capacity(batch.tokens.len() * batch.width);
+    /// Reads the rows of a batch that [`Rows::is_half`], given each one's place.
+    fn half_reader(&self, batch: &Batch) -> impl FnMut(usize, &mut [f16]) -> Result<()> {
+        // Looked up together, these misses of the cache overlap.
+        let rows = batch
+            .tokens
+            .iter()
+            .map(|&token| self.store_rows[token as usize] as usize);
+        let rows: Vec<_> = rows.map(|row| (row, self.store.row_width(row))).collect();
         let mut stored = Vec::new();
-        for &token in &batch.tokens {
-            let row = self.store_rows[token as usize] as usize;
-            stored.resize(self.store.row_width(row), f16::ZERO);
+        move |index, head| {
+            let (row, width) = rows[index];
+            stored.resize(width, f16::ZERO);
             self.store.read_row(row, &mut stored)?;
-            self.basis.append_head(&stored, &mut head);
+            self.basis.fill_head(&stored, head);
+            Ok(())
         }
-        Ok(Dense::Half(head))
+    }
+
+    /// A batch's rows in f32.
+    pub(super) fn read_single(&self, batch: &Batch) -> Result<Vec<f32>> {
+        if !self.is_half(batch) {
+            return Ok(self.read_exact(batch)?.iter().map(|&v| v as f32).collect());
+        }
+        let mut values = vec![0.0; batch.tokens.len() * batch.width];
+        let mut read = self.half_reader(batch);
+        let mut half = vec![f16::ZERO; batch.width];
+        for (index, row) in values.chunks_exact_mut(batch.width).enumerate() {
+            read(index, &mut half)?;
+            widen(&half, row);
+        }
+        Ok(values)
     }
 
     /// A batch's rows in f64.
@@ -324,17 +330,51 @@ impl<'a> Rows<'a> {
             stored.resize(self.store.row_width(row), 0.0);
             self.store.read_values(row, stored)?;
             self.basis.rescale(stored);
-            self.basis.append_head(stored, out);
+            let start = out.len();
+            let slots = self.basis.slots.min(stored.len() / self.basis.chunk_width);
+            out.resize(start + slots * self.basis.slot, 0.0);
+            self.basis.fill_head(stored, &mut out[start..]);
         }
         Ok(())
     }
 
-    /// Uploads a batch's rows, and leaves them on the device if there is room.
-    pub(super) fn upload(&self, batch: &Batch, rows: &Dense) -> Result<Arc<Tile>> {
-        if let Some(tile) = batch.resident.get() {
+    /// A batch's rows on the device, where they stay if there is room. `visit` sees each one's place and
+    /// values. Without it, rows that have stayed are not read.
+    pub(super) fn upload(
+        &self,
+        batch: &Batch,
+        mut visit: Option<Visitor<'_>>,
+    ) -> Result<Arc<Tile>> {
+        let resident = batch.resident.get();
+        let tile = if let Some(tile) = resident.clone().filter(|_| visit.is_none()) {
             return Ok(tile);
-        }
-        let tile = Arc::new(self.backend.upload(rows.values(), batch.shape())?);
+        } else if self.is_half(batch) && resident.is_none() {
+            let mut read = self.half_reader(batch);
+            let mut single = vec![0.0; batch.width];
+            self.backend.upload_rows(batch.shape(), &mut |index, row| {
+                read(index, row)?;
+                if let Some(visit) = &mut visit {
+                    widen(row, &mut single);
+                    visit(index, &single);
+                }
+                Ok(())
+            })?
+        } else {
+            let values = self.read_single(batch)?;
+            if let Some(visit) = visit {
+                values
+                    .chunks_exact(batch.width)
+                    .enumerate()
+                    .for_each(|(index, row)| visit(index, row));
+            }
+            match resident {
+                Some(tile) => return Ok(tile),
+                None => self
+                    .backend
+                    .upload(Values::Single(&values), batch.shape())?,
+            }
+        };
+        let tile = Arc::new(tile);
         self.backend.keep(&batch.resident, &tile);
         Ok(tile)
     }

@@ -21,6 +21,8 @@ pub struct Candidates {
     target_of: Vec<Target>,
     /// The sets of words that share a vector.
     pub shared: Vec<Vec<u32>>,
+    /// For a centred space, the direction of the mean that was taken off.
+    pub mean: Vec<f32>,
 }
 
 impl Candidates {
@@ -41,7 +43,10 @@ impl Candidates {
         for unit in units.chunks_exact_mut(size + 1) {
             unit[size] = -dot(unit, &mean) as f32;
         }
-        Self::from_units(backend, &units, size + 1)
+        Ok(Self {
+            mean,
+            ..Self::from_units(backend, &units, size + 1)?
+        })
     }
 
     /// Takes vectors of length 1 as they are. Uncentred, they are ranked by cosine.
@@ -81,6 +86,7 @@ impl Candidates {
             word_of,
             target_of,
             shared,
+            mean: Vec::new(),
         })
     }
 
@@ -100,16 +106,30 @@ impl Candidates {
         let batches = batches.map(|(predicted, words)| {
             let rows = words.len();
             let tile = backend.upload(Values::Single(predicted), Shape { rows, columns })?;
-            let targets: Vec<Target> = words.iter().map(|&word| self.target(word)).collect();
-            let ranked =
-                backend.download(vec![backend.rank(tile.whole(), &self.panels, &targets)?])?;
+            let said = self.rank_tile(backend, &tile, words)?;
             progress.advance(rows as u64);
-            let standings = words.iter().zip(bytemuck::cast_slice(&ranked[0]));
-            Ok(Vec::from_iter(
-                standings.map(|(&word, standing)| self.prediction(word, standing)),
-            ))
+            Ok(said)
         });
         Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The same for rows on the back end.
+    pub fn rank_tile(
+        &self,
+        backend: &dyn Backend,
+        predicted: &Tile,
+        words: &[u32],
+    ) -> Result<Vec<Prediction>> {
+        let targets: Vec<Target> = words.iter().map(|&word| self.target(word)).collect();
+        let ranked = backend.download(vec![backend.rank(
+            predicted.whole(),
+            &self.panels,
+            &targets,
+        )?])?;
+        let standings = words.iter().zip(bytemuck::cast_slice(&ranked[0]));
+        Ok(Vec::from_iter(
+            standings.map(|(&word, standing)| self.prediction(word, standing)),
+        ))
     }
 
     pub fn target(&self, word: u32) -> Target {
@@ -118,6 +138,7 @@ impl Candidates {
 
     /// What a standing means for a token of `word`. A tie counts against the token's rank, so a
     /// constant ŝ, which ties with everything, is never right.
+    #[inline]
     pub fn prediction(&self, word: u32, standing: &Standing) -> Prediction {
         let target = self.target(word);
         let rival = standing.rival as u32;

@@ -197,7 +197,7 @@ impl Tally {
     }
 
     /// Counts a token of `word`. One with no predicted word is wrong at every rank, and no confusion.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, word: u32, prediction: &Prediction, grammar: &[Grammar]) {
         self.words[word as usize].tokens += 1;
         let spoken = grammar[word as usize];

@@ -119,16 +119,16 @@ pub fn write_table(
     let timed = store.column("end").is_some();
     let lengths = &["duration", "chunks"][usize::from(!timed)..];
     lengths.iter().for_each(|name| append(name, "token_"));
+    // In the store's order, the cells are read as they lie in memory.
+    let rows = (0..store.tokens().len()).into_par_iter();
+    let durations: Vec<_> = rows.map(|row| store.duration(row)).collect();
     let piece = |tokens: &[(usize, usize)]| -> std::io::Result<Vec<u8>> {
         let mut table = csv::WriterBuilder::new()
             .has_headers(false)
             .from_writer(Vec::new());
         for &(index, row) in tokens {
             let token = &store.tokens()[row];
-            let duration = store
-                .duration(row)
-                .map(|it| it.to_string())
-                .unwrap_or_default();
+            let duration = durations[row].map(|it| it.to_string()).unwrap_or_default();
             let chunks = token.chunks.to_string();
             let mut cells: Vec<&str> = users.iter().map(|&c| token.cells[c].as_str()).collect();
             cells.extend(

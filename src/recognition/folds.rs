@@ -1,10 +1,11 @@
 //! Which fold holds each token out, and the control's labels. Neither knows anything of models.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
+use rayon::prelude::*;
 use serde::Serialize;
-use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use crate::error::{Error, Result};
 use crate::forms::Forms;
@@ -279,7 +280,7 @@ pub fn stratified(sample: &Sample, folds: usize, seed: u64) -> (Vec<u32>, usize)
     };
     let mut order = shuffled(sample, seed, "folds");
     order.retain(|&token| originals[token] as usize == token);
-    order.sort_by_key(|&token| sample.tokens[token].word);
+    order.par_sort_by_key(|&token| sample.tokens[token].word);
     let mut fold_of = vec![0; originals.len()];
     for (dealt, &token) in order.iter().enumerate() {
         fold_of[token] = (dealt % folds) as u32;
@@ -293,12 +294,22 @@ pub fn stratified(sample: &Sample, folds: usize, seed: u64) -> (Vec<u32>, usize)
 
 /// For each token, the first of its word's that has the very same row.
 pub(super) fn originals(sample: &Sample) -> Vec<u32> {
-    let mut firsts = IndexMap::<_, _, Xxh3DefaultBuilder>::default();
-    let original = |(index, token): (u32, &Spoken)| {
-        let row = sample.store.row_hash(token.row as usize);
-        *firsts.entry((token.word, row)).or_insert(index)
-    };
-    (0..).zip(&sample.tokens).map(original).collect()
+    let hashes: Vec<_> = sample
+        .tokens
+        .par_iter()
+        .map(|token| sample.store.row_hash(token.row as usize))
+        .collect();
+    let mut originals: Vec<u32> = (0..hashes.len() as u32).collect();
+    let word = |token: &u32| sample.tokens[*token as usize].word;
+    originals
+        .par_chunk_by_mut(|a, b| word(a) == word(b))
+        .for_each(|tokens| {
+            let mut firsts = HashMap::new();
+            for token in tokens {
+                *token = *firsts.entry(hashes[*token as usize]).or_insert(*token);
+            }
+        });
+    originals
 }
 
 /// The words, permuted among the tokens. Permuting vectors among words would leave the task learnable.
@@ -311,7 +322,8 @@ pub fn permuted_words(sample: &Sample, seed: u64) -> Vec<u32> {
 }
 
 pub(super) fn shuffled(sample: &Sample, seed: u64, purpose: &str) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..sample.tokens.len()).collect();
-    order.sort_by_cached_key(|&token| random::key(seed, purpose, &sample.token(token).id));
-    order
+    let key = |token: usize| (random::key(seed, purpose, &sample.token(token).id), token);
+    let mut keyed: Vec<_> = (0..sample.tokens.len()).into_par_iter().map(key).collect();
+    keyed.par_sort_unstable();
+    keyed.into_iter().map(|(_, token)| token).collect()
 }

@@ -1,9 +1,6 @@
 //! What held-out tokens have in common with their fold's training tokens.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-
-use xxhash_rust::xxh3::Xxh3DefaultBuilder;
+use rayon::prelude::*;
 
 use super::folds::NEVER;
 use crate::sample::Sample;
@@ -22,21 +19,23 @@ pub struct Overlap {
 impl Overlap {
     /// `fold_of` has each token's fold.
     pub fn new(sample: &Sample, fold_of: &[u32]) -> Self {
-        let forms = sample
-            .tokens
-            .iter()
-            .map(|token| sample.store.row_hash(token.row as usize));
+        let tokens = || sample.tokens.par_iter();
+        let forms = tokens().map(|token| Some(sample.store.row_hash(token.row as usize)));
         let by_speaker = |speakers: Vec<Option<u32>>| {
-            let pairs = speakers.iter().zip(&sample.tokens);
+            let pairs = speakers.par_iter().zip(tokens());
             in_training(
                 pairs.map(|(speaker, token)| speaker.zip(Some(token.word))),
                 fold_of,
             )
         };
+        let (form, speakers_word) = rayon::join(
+            || in_training(forms, fold_of),
+            || sample.speakers().map(by_speaker),
+        );
         Self {
-            form: in_training(forms.map(Some), fold_of),
-            word: in_training(sample.tokens.iter().map(|token| Some(token.word)), fold_of),
-            speakers_word: sample.speakers().map(by_speaker),
+            form,
+            word: in_training(tokens().map(|token| Some(token.word)), fold_of),
+            speakers_word,
         }
     }
 
@@ -48,20 +47,25 @@ impl Overlap {
 }
 
 /// Whether each token is held out, and a token outside its fold has its key.
-fn in_training<K: Hash + Eq>(
-    keys: impl Iterator<Item = Option<K>> + Clone,
+fn in_training<K: Ord + Copy + Send>(
+    keys: impl IndexedParallelIterator<Item = Option<K>>,
     fold_of: &[u32],
 ) -> Vec<bool> {
-    let mut only_fold = HashMap::<K, u32, Xxh3DefaultBuilder>::default();
-    for (key, &fold) in keys.clone().zip(fold_of) {
-        let Some(key) = key else { continue };
-        let only = only_fold.entry(key).or_insert(fold);
-        if *only != fold {
-            *only = NEVER;
+    let keyed = keys
+        .enumerate()
+        .filter_map(|(token, key)| Some((key?, token)));
+    let mut keyed: Vec<_> = keyed.collect();
+    keyed.par_sort_unstable_by_key(|&(key, _)| key);
+    let mut shared = vec![false; fold_of.len()];
+    for alike in keyed.chunk_by(|a, b| a.0 == b.0) {
+        if alike
+            .iter()
+            .any(|&(_, token)| fold_of[token] != fold_of[alike[0].1])
+        {
+            alike
+                .iter()
+                .for_each(|&(_, token)| shared[token] = fold_of[token] != NEVER);
         }
     }
-    let shared = |(key, &fold): (Option<K>, &u32)| {
-        fold != NEVER && key.is_some_and(|key| only_fold[&key] != fold)
-    };
-    keys.zip(fold_of).map(shared).collect()
+    shared
 }

@@ -10,7 +10,9 @@ use super::ledger::{Coverage, Ledger, Model, Role, Search};
 use super::semantics::Layout;
 use super::survey::{Findings, Survey, Wanted};
 use crate::Result;
-use crate::backend::{Backend, Refits, RowSums, Screen, Shape, Standing, Target, Tile, Values};
+use crate::backend::{
+    Backend, Centred, Refits, RowSums, Screen, Searches, Shape, Standing, Target, Tile, Values,
+};
 use crate::mapping::{Batch, HeldOut, Mapping, Rows, Weights, for_each_batch};
 use crate::meanings::{Grammar, Space};
 use crate::progress::Progress;
@@ -52,6 +54,7 @@ struct Ranked<'a> {
 struct Screened<'s> {
     screen: Box<dyn Screen + 's>,
     models: Vec<&'s Model>,
+    control: Option<&'s Model>,
 }
 
 impl Screened<'_> {
@@ -224,10 +227,11 @@ impl<'a> Scorer<'a> {
         // Where each token has one mapping, there is nothing to screen.
         let mut fits = models.to_vec();
         fits.retain(|model| self.ledger.coverage == Coverage::All && !model.control);
+        let control = models.iter().copied().find(|model| model.control);
         let mut batches: Vec<&Batch> = self.rows.batches().iter().collect();
         batches.retain(|batch| self.cost(models, batch) > 0);
         let centre = (fits.len() > 1).then(|| self.rows.centre()).transpose()?;
-        let screened = centre.and_then(|centre| self.screen(fits, &batches, &centre));
+        let screened = centre.and_then(|centre| self.screen(fits, control, &batches, &centre));
         for_each_batch(&batches, workers, |batch| {
             let takes = |it: &&Screened<'_>| !batch.rotated && batch.width <= it.screen.width();
             self.score_batch(batch, models, screened.as_ref().filter(takes))?;
@@ -239,20 +243,31 @@ impl<'a> Scorer<'a> {
     fn screen<'s>(
         &'s self,
         models: Vec<&'s Model>,
+        control: Option<&'s Model>,
         batches: &[&Batch],
         centre: &[f32],
     ) -> Option<Screened<'s>> {
+        let centred = |search: &'s Search| Centred {
+            candidates: &search.candidates.panels,
+            mean: &search.candidates.mean,
+        };
         let refits = Refits {
             mappings: Vec::from_iter(models.iter().map(|model| &model.mapping.panels[..])),
             spaces: self.layout.deviations(),
             candidates: Vec::from_iter(self.given.iter().map(|it| &it.candidates.panels[..])),
+            centred: self.centred.iter().map(centred).collect(),
+            control: control.map(|model| &model.mapping.panels[..]),
             depth: TOP,
             slot: self.rows.slot(),
         };
         let unrotated = batches.iter().filter(|batch| !batch.rotated);
         let shapes: Vec<_> = unrotated.map(|batch| batch.shape()).collect();
         let screen = self.backend.screen(refits, &shapes, centre)?;
-        Some(Screened { screen, models })
+        Some(Screened {
+            screen,
+            models,
+            control,
+        })
     }
 
     fn score_batch(
@@ -269,10 +284,7 @@ impl<'a> Scorer<'a> {
             let base = screened.models[screened.base(batch)];
             let predicted = self.rows.multiply(&left, &base.mapping)?;
             self.enter_screened(batch, screened, rows, &predicted);
-            for search in self.centred.iter().filter(|_| base.holds_out(batch)) {
-                ranked.push(self.rank(batch, vec![base], search, &predicted)?);
-            }
-            models.retain(|model| model.control);
+            models.retain(|model| model.control && model.holds_out(batch));
         }
         // A search takes the first rows of a stack, and some take only held-out rows.
         models.sort_by_key(|model| !model.holds_out(batch));
@@ -297,16 +309,37 @@ impl<'a> Scorer<'a> {
         rows: &Tile,
         predicted: &Tile,
     ) {
-        let targets = |search| self.targets(batch, screened.models[0], search);
-        let targets: Vec<_> = self.given.iter().map(targets).collect();
+        let base = screened.base(batch);
+        let centred = Some(screened.models[base]).filter(|model| model.holds_out(batch));
+        // The control's own test tokens are also searched in the centred spaces, so they are not screened.
+        let control = screened.control.filter(|model| !model.holds_out(batch));
+        let targets = |models: &[&Model], searches: &[Search]| {
+            let each = |model: &&Model| {
+                searches
+                    .iter()
+                    .map(|search| self.targets(batch, model, search))
+                    .collect()
+            };
+            models.first().map(each).unwrap_or_default()
+        };
+        let targets = Searches {
+            given: targets(&screened.models, &self.given),
+            centred: targets(centred.as_slice(), &self.centred),
+            control: targets(control.as_slice(), &self.given),
+        };
         self.screened.fetch_add(batch.tokens.len(), Relaxed);
-        let standings = screened
-            .screen
-            .rank(rows, (screened.base(batch), predicted), &targets);
-        for (model, standings) in screened.models.iter().zip(standings.chunks(targets.len())) {
-            for (search, standings) in self.given.iter().zip(standings) {
+        let found = screened.screen.rank(rows, (base, predicted), &targets);
+        for (models, searches, standings) in [
+            (&screened.models[..], &self.given, found.given),
+            (centred.as_slice(), &self.centred, found.centred),
+            (control.as_slice(), &self.given, found.control),
+        ] {
+            let owners = models
+                .iter()
+                .flat_map(|model| searches.iter().map(move |search| (model, search)));
+            for ((model, search), standings) in owners.zip(standings) {
                 self.ledger
-                    .enter(&batch.tokens, model.role(batch), search, standings);
+                    .enter(&batch.tokens, model.role(batch), search, &standings);
             }
         }
     }

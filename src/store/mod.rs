@@ -33,7 +33,7 @@ use crate::output::Output;
 pub const PLACE_COLUMNS: [&str; 3] = ["file", "start", "end"];
 
 /// A token that has a row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Token {
     /// Unique among the tokens that are studied together.
     pub id: String,

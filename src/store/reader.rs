@@ -1,13 +1,19 @@
 //! Opens one store, or several as one.
 
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use super::manifest::{ConstantColumn, Manifest, ROW_CHECKSUMS, TOKEN_COLUMNS, TOKENS, damaged};
 use super::rows::Rows;
 use super::{Element, LeftOut, Token};
 use crate::error::{Error, Result};
 use crate::forms::Forms;
+
+/// The tokens that one thread parses at a time.
+const PIECE: usize = 8192;
 
 pub(super) struct Part {
     pub folder: PathBuf,
@@ -153,28 +159,43 @@ impl Store {
             .iter()
             .skip(TOKEN_COLUMNS.len());
         let slots: Vec<usize> = header.map(|name| self.column_or_new(name)).collect();
-        let mut record = csv::StringRecord::new();
-        self.tokens.reserve_exact(checksums.len());
-        for _ in &checksums {
-            let read = table
-                .read_record(&mut record)
-                .map_err(|e| damaged(&path, e))?;
-            let chunks = record
-                .get(2)
-                .filter(|_| read)
-                .and_then(|cell| cell.parse().ok());
-            let chunks: u32 = chunks.ok_or_else(|| damaged(&path, "a token is missing"))?;
-            let mut cells = vec![String::new(); self.columns.len()];
-            for (&slot, cell) in slots.iter().zip(record.iter().skip(TOKEN_COLUMNS.len())) {
-                cells[slot] = cell.into();
+        let header_line = &text[..table.position().byte() as usize];
+        // Finding the records is quick, and all threads then share the making of their strings.
+        let mut record = csv::ByteRecord::new();
+        let mut starts = Vec::new();
+        for index in 0..checksums.len() {
+            starts.extend((index % PIECE == 0).then(|| table.position().byte() as usize));
+            if !table
+                .read_byte_record(&mut record)
+                .map_err(|e| damaged(&path, e))?
+            {
+                return Err(damaged(&path, "a token is missing"));
             }
-            self.tokens.push(Token {
-                id: record[0].into(),
-                word: record[1].into(),
-                chunks,
-                cells,
-            });
         }
+        let first = self.tokens.len();
+        self.tokens.reserve_exact(checksums.len());
+        self.tokens
+            .resize_with(first + checksums.len(), Token::default);
+        let pieces = self.tokens[first..].par_chunks_mut(PIECE).zip(starts);
+        pieces.try_for_each(|(tokens, start)| {
+            // The header comes first, or a mark at the start of a token's id would be taken for the file's.
+            let mut table = csv::Reader::from_reader(header_line.chain(&text[start..]));
+            let mut record = csv::StringRecord::new();
+            for token in tokens {
+                table
+                    .read_record(&mut record)
+                    .map_err(|e| damaged(&path, e))?;
+                let chunks = record.get(2).and_then(|cell| cell.parse().ok());
+                token.chunks = chunks.ok_or_else(|| damaged(&path, "a token has no length"))?;
+                token.id = record[0].into();
+                token.word = record[1].into();
+                token.cells = vec![String::new(); self.columns.len()];
+                for (&slot, cell) in slots.iter().zip(record.iter().skip(TOKEN_COLUMNS.len())) {
+                    token.cells[slot] = cell.into();
+                }
+            }
+            Ok::<_, Error>(())
+        })?;
         Ok(checksums)
     }
 

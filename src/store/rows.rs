@@ -2,17 +2,20 @@
 //! small, so they are checked once and held in memory.
 
 use std::fs::File;
-use std::io::Read;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use half::f16;
-use half::slice::HalfFloatSliceExt;
+
 use positioned_io::{RandomAccessFile, ReadAt};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::manifest::{Manifest, damaged};
 use super::{Element, Store, Token, widen};
 use crate::error::{Error, IoContext, Result};
+use crate::simd::{single, vectorised};
 
 /// The rows of one folder.
 pub(super) enum Rows {
@@ -126,7 +129,14 @@ impl Store {
             Element::F16 => {
                 let mut stored = vec![f16::ZERO; row.len()];
                 self.read_row(token, &mut stored)?;
-                stored.convert_to_f64_slice(row);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        row.iter_mut()
+                            .zip(&stored)
+                            .for_each(|(out, &value)| *out = single(value).into())
+                    },
+                );
             }
             Element::F32 => {
                 let mut bytes = vec![0; row.len() * size_of::<f32>()];
@@ -180,9 +190,30 @@ impl Store {
     pub fn read_ahead(&self) -> Result<()> {
         self.folders().try_for_each(|folder| {
             let path = folder.join(self.element().file());
-            let (mut file, mut piece) = (File::open(&path).reading(&path)?, vec![0; 1 << 18]);
-            while file.read(&mut piece).reading(&path)? > 0 {}
+            let mut file = File::open(&path).reading(&path)?;
+            if !is_cached(&mut file).reading(&path)? {
+                let mut piece = vec![0; 1 << 18];
+                file.rewind().reading(&path)?;
+                while file.read(&mut piece).reading(&path)? > 0 {}
+            }
             Ok(())
         })
     }
+}
+
+/// Whether bytes from all over a file come sooner than any disk could give them.
+fn is_cached(file: &mut File) -> std::io::Result<bool> {
+    const TRIES: u64 = 200;
+    const PATIENCE: Duration = Duration::from_millis(2);
+    let step = file.metadata()?.len() / TRIES + 1;
+    // Each run asks for other bytes, or it might find only those that the last one asked for.
+    let first = RandomState::new().hash_one(()) % step;
+    let start = Instant::now();
+    for index in 0..TRIES {
+        file.seek(SeekFrom::Start(first + index * step))?;
+        if file.read(&mut [0])? > 0 && start.elapsed() > PATIENCE {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

@@ -126,7 +126,14 @@ impl Study {
     }
 
     fn analysis(&self) -> Analysis {
-        Analysis::new(&self.meanings, &self.tokens, &self.evaluation, 1)
+        Analysis::new(
+            &self.meanings,
+            &self.tokens,
+            &self.evaluation,
+            1,
+            &sonolex::internals::backend::cpu::Cpu::default(),
+        )
+        .unwrap()
     }
 
     fn page(&self) -> String {

@@ -350,6 +350,13 @@ fn differences(a: &Evaluation, b: &Evaluation) -> (u32, u32) {
             .flat_map(|space| space.folds.iter().chain([&space.control]));
         folds
             .flat_map(|fold| fold.train.iter().chain([&fold.test]))
+            .chain(
+                evaluation
+                    .spaces
+                    .iter()
+                    .flat_map(|space| &space.centred)
+                    .map(|it| &it.test),
+            )
             .flat_map(|tally| tally.words.clone())
             .collect::<Vec<_>>()
     };

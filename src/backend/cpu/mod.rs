@@ -15,13 +15,13 @@ use std::sync::OnceLock;
 
 use faer::{MatMut, MatRef};
 use half::f16;
-use half::slice::HalfFloatSliceExt;
 
 use super::{
-    Adapter, Backend, Columns, Groups, Refits, RowSums, Screen, Shape, Standing, Tally, Target,
-    Tile, Values,
+    Adapter, Backend, Columns, Groups, Refits, RowFiller, RowSums, Screen, Shape, Standing, Tally,
+    Target, Tile, Values,
 };
 use crate::Result;
+use crate::simd::widen;
 use integer::Integers;
 
 /// Preparing to screen a slot pays only if this many rows reach it.
@@ -105,21 +105,20 @@ impl Cpu {
         all
     }
 
-    /// A new tile, which `fill` is given full of zeros.
-    fn make(&self, shape: Shape, fill: impl FnOnce(&mut [f32])) -> Result<Tile> {
+    fn tile(&self, shape: Shape, values: Vec<f32>) -> Tile {
         assert!(
-            shape.rows * shape.columns <= self.tile_limit,
+            values.len() <= self.tile_limit,
             "callers keep to the tile limit"
         );
+        let packed = OnceLock::new();
+        Tile::new(shape, Dense { values, packed })
+    }
+
+    /// A new tile, which `fill` is given full of zeros.
+    fn make(&self, shape: Shape, fill: impl FnOnce(&mut [f32])) -> Result<Tile> {
         let mut values = vec![0.0; shape.rows * shape.columns];
         fill(&mut values);
-        Ok(Tile::new(
-            shape,
-            Dense {
-                values,
-                packed: OnceLock::new(),
-            },
-        ))
+        Ok(self.tile(shape, values))
     }
 
     fn make_matrix(&self, shape: Shape, fill: impl FnOnce(MatMut<'_, f32>)) -> Result<Tile> {
@@ -182,9 +181,21 @@ impl Backend for Cpu {
 
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile> {
         self.make(shape, |tile| match values {
-            Values::Half(values) => values.convert_to_f32_slice(tile),
+            Values::Half(values) => widen(values, tile),
             Values::Single(values) => tile.copy_from_slice(values),
         })
+    }
+
+    fn upload_rows(&self, shape: Shape, fill: RowFiller<'_>) -> Result<Tile> {
+        let mut half = vec![f16::ZERO; shape.columns];
+        let mut single = vec![0.0; shape.columns];
+        let mut values = Vec::with_capacity(shape.rows * shape.columns);
+        for index in 0..shape.rows {
+            fill(index, &mut half)?;
+            widen(&half, &mut single);
+            values.extend_from_slice(&single);
+        }
+        Ok(self.tile(shape, values))
     }
 
     fn download(&self, tiles: Vec<Tile>) -> Result<Vec<Vec<f32>>> {

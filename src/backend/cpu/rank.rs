@@ -94,13 +94,7 @@ pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first:
     }
     standing.ahead += ahead as f32;
 
-    // Integers have a vector maximum that compilers may reorder.
-    let best = row
-        .values
-        .iter()
-        .map(|score| ordered(score.to_bits() as i32))
-        .fold(i32::MIN, i32::max);
-    let best = f32::from_bits(ordered(best) as u32);
+    let best = highest(row.values);
     if best + row.error <= standing.rival_score {
         return;
     }
@@ -111,6 +105,13 @@ pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first:
             (standing.rival_score, standing.rival) = (score, (first + index) as f32);
         }
     }
+}
+
+/// Integers have a vector maximum that compilers may reorder.
+#[inline(always)]
+pub fn highest(scores: &[f32]) -> f32 {
+    let bits = scores.iter().map(|score| ordered(score.to_bits() as i32));
+    f32::from_bits(ordered(bits.fold(i32::MIN, i32::max)) as u32)
 }
 
 /// Maps a float's bits to an integer that sorts as the float does, and back.

@@ -36,7 +36,6 @@ fn round(rows: MatRef<'_, f32>) -> Lines {
 #[derive(Default)]
 pub struct Scores {
     values: Vec<f32>,
-
     errors: Vec<f32>,
 }
 
@@ -46,7 +45,7 @@ pub struct Row<'a> {
     pub values: &'a mut [f32],
     /// The most by which any of them is off.
     pub error: f32,
-    candidates: &'a [f32],
+    pub candidates: &'a [f32],
 }
 
 impl<'a> Row<'a> {

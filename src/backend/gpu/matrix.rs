@@ -10,7 +10,7 @@ use super::memory::Lease;
 use super::operand::LaidOut;
 use super::queue::Command;
 use crate::Result;
-use crate::backend::{Shape, Tile, Values};
+use crate::backend::{RowFiller, Shape, Tile, Values};
 
 /// Rows start on a multiple of this many bytes, so that kernels load whole vectors.
 pub(super) const WORD: usize = 16;
@@ -129,13 +129,38 @@ impl Gpu {
             matrix.shape.rows * length,
             "the values fill the shape"
         );
-        let (staging, recycle) = self.staging(matrix.bytes())?;
-        self.write(&staging, |view| {
+        self.stage(matrix, |view| {
             let starts = (0..).step_by(matrix.row_bytes());
             for (row, start) in bytes.chunks(length).zip(starts) {
                 view.slice(start..start + length).copy_from_slice(row);
             }
+            Ok(())
+        })
+    }
+
+    pub(super) fn send_rows(&self, shape: Shape, fill: RowFiller<'_>) -> Result<Matrix> {
+        let matrix = self.matrix_of(shape, size_of::<f16>(), stride(shape.columns, true))?;
+        let mut row = vec![f16::ZERO; matrix.stride];
+        self.stage(&matrix, |view| {
+            for index in 0..shape.rows {
+                fill(index, &mut row[..shape.columns])?;
+                let place = index * matrix.row_bytes()..(index + 1) * matrix.row_bytes();
+                view.slice(place)
+                    .copy_from_slice(bytemuck::cast_slice(&row));
+            }
+            Ok(())
         })?;
+        Ok(matrix)
+    }
+
+    /// Uploads what `write` puts in a mapped buffer.
+    fn stage(
+        &self,
+        matrix: &Matrix,
+        write: impl FnOnce(&mut wgpu::BufferViewMut) -> Result<()>,
+    ) -> Result<()> {
+        let (staging, recycle) = self.staging(matrix.bytes())?;
+        self.write(&staging, write)??;
         let bytes = matrix.bytes() as u64;
         let copy = Command::Copy {
             from: (staging, 0),

@@ -160,15 +160,16 @@ impl Gpu {
     }
 
     /// Fills a mapped buffer, and unmaps it.
-    pub(super) fn write(
+    pub(super) fn write<T>(
         &self,
         buffer: &wgpu::Buffer,
-        fill: impl FnOnce(&mut wgpu::BufferViewMut),
-    ) -> Result<()> {
+        fill: impl FnOnce(&mut wgpu::BufferViewMut) -> T,
+    ) -> Result<T> {
         let view = buffer.get_mapped_range_mut(..);
-        fill(&mut view.map_err(|_| self.queue.fail("was lost, or refused an upload"))?);
+        let outcome =
+            fill(&mut view.map_err(|_| self.queue.fail("was lost, or refused an upload"))?);
         buffer.unmap();
-        Ok(())
+        Ok(outcome)
     }
 
     fn lease(&self, pool: &Arc<Pool>, bytes: usize) -> Result<Lease> {

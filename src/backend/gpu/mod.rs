@@ -43,7 +43,8 @@ pub use variant::Platform;
 pub use variant::Variant;
 
 use super::{
-    Adapter, Backend, Columns, Doubles, Groups, Resident, Shape, Target, Task, Tile, Usage, Values,
+    Adapter, Backend, Columns, Doubles, Groups, Resident, RowFiller, Shape, Target, Task, Tile,
+    Usage, Values,
 };
 use crate::{Error, Result};
 use matrix::Matrix;
@@ -257,6 +258,10 @@ impl Backend for Gpu {
 
     fn upload(&self, values: Values<'_>, shape: Shape) -> Result<Tile> {
         self.send(values, shape).map(Matrix::into_tile)
+    }
+
+    fn upload_rows(&self, shape: Shape, fill: RowFiller<'_>) -> Result<Tile> {
+        self.send_rows(shape, fill).map(Matrix::into_tile)
     }
 
     fn download(&self, tiles: Vec<Tile>) -> Result<Vec<Vec<f32>>> {

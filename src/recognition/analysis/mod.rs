@@ -19,6 +19,8 @@ pub use merits::{Band, Commonest, Merits};
 pub use unheard::{Heard, Pooled, Seen};
 
 use super::{Evaluation, FoldOutcome, SpaceOutcome, Tally, WordTally};
+use crate::Result;
+use crate::backend::Backend;
 use crate::meanings::{Keyed, Meanings};
 use crate::sample::Spoken;
 use merits::Counted;
@@ -227,7 +229,13 @@ pub struct Analysis {
 
 impl Analysis {
     /// Analyses the `evaluation` of a sample with these `meanings` and `tokens`.
-    pub fn new(meanings: &Meanings, tokens: &[Spoken], evaluation: &Evaluation, seed: u64) -> Self {
+    pub fn new(
+        meanings: &Meanings,
+        tokens: &[Spoken],
+        evaluation: &Evaluation,
+        seed: u64,
+        backend: &dyn Backend,
+    ) -> Result<Self> {
         let words = &meanings.words;
         let grammar = meanings.grammar();
         let inflection = meanings.inflection();
@@ -337,9 +345,10 @@ impl Analysis {
             theory: Theory::default(),
         };
         analysis.theory = analysis
-            .verdict(meanings, evaluation, &counted, seed)
+            .verdict(meanings, evaluation, &counted, seed, backend)
+            .transpose()?
             .unwrap_or_default();
-        analysis
+        Ok(analysis)
     }
 
     fn verdict(
@@ -348,7 +357,8 @@ impl Analysis {
         evaluation: &Evaluation,
         counted: &Counted<'_>,
         seed: u64,
-    ) -> Option<Theory> {
+        backend: &dyn Backend,
+    ) -> Option<Result<Theory>> {
         let likeness = evaluation.likeness.as_ref()?;
         let [cca, fracss] = THEORIES.map(|name| meanings.spaces.iter().find(|it| it.name == name));
         let mut gaps = self.centred_differences.iter();
@@ -366,6 +376,7 @@ impl Analysis {
             counted,
             (gap, beats_control),
             seed,
+            backend,
         ))
     }
 }

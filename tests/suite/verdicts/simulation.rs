@@ -290,7 +290,9 @@ impl Study {
             &self.sample.tokens,
             &evaluation,
             seed,
-        );
+            &Cpu::default(),
+        )
+        .unwrap();
         (evaluation, analysis)
     }
 

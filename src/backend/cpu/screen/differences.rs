@@ -11,11 +11,12 @@ use faer::{MatMut, MatRef};
 use super::super::multiply::multiply;
 use crate::simd::{LANES, vectorised};
 
-/// The mappings, as slices.
+/// Some mappings, as slices, in one space.
 pub struct Mappings<'a> {
     pub values: Vec<&'a [f32]>,
     pub outputs: usize,
-    pub spaces: &'a [Range<usize>],
+    pub space: Range<usize>,
+    pub candidates: MatRef<'a, f32>,
 }
 
 /// The first mapping's Δ is the sum of the others' times this.
@@ -24,24 +25,24 @@ pub fn first_share(mappings: usize) -> f32 {
 }
 
 impl Mappings<'_> {
-    /// The columns of all Δ in one space.
-    pub fn columns(&self, space: usize) -> usize {
-        self.spaces[space].len() * (self.values.len() - 1)
+    /// The columns of all Δ.
+    pub fn columns(&self) -> usize {
+        self.space.len() * (self.values.len() - 1)
     }
 
-    /// Some rows of each Δ in one space, side by side.
-    pub fn differences(&self, space: usize, rows: Range<usize>) -> Vec<f32> {
+    /// Some rows of each Δ, side by side.
+    pub fn differences(&self, rows: Range<usize>) -> Vec<f32> {
         let count = self.values.len();
-        let dimensions = self.spaces[space].len();
+        let dimensions = self.space.len();
         let share = (1.0 + first_share(count)) / count as f32;
-        let mut out = vec![0.0; rows.len() * self.columns(space)];
+        let mut out = vec![0.0; rows.len() * self.columns()];
         let mut reference = vec![0.0; dimensions];
         vectorised(
             #[inline(always)]
             || {
-                for (row, out) in rows.clone().zip(out.chunks_exact_mut(self.columns(space))) {
+                for (row, out) in rows.clone().zip(out.chunks_exact_mut(self.columns())) {
                     let own = |mapping: usize| {
-                        &self.values[mapping][row * self.outputs..][self.spaces[space].clone()]
+                        &self.values[mapping][row * self.outputs..][self.space.clone()]
                     };
                     reference.fill(0.0);
                     for (mapping, out) in (1..).zip(out.chunks_exact_mut(dimensions)) {
@@ -77,11 +78,12 @@ pub struct Moves {
 
 /// A way to compute [`Moves`].
 pub trait Mover: Sync {
-    /// Calls `take` with each space, once `moves` holds those of the row-major `rows` there.
+    /// Calls `take` with each set of mappings that has a base, once `moves` holds those of the row-major
+    /// `rows` there.
     fn moves(
         &self,
         rows: MatRef<'_, f32>,
-        base: usize,
+        bases: &[usize],
         moves: &mut Moves,
         take: &mut dyn FnMut(usize, &Moves),
     );
@@ -94,9 +96,8 @@ pub struct FloatMover {
 }
 
 impl FloatMover {
-    pub fn new(mappings: &Mappings<'_>, width: usize) -> Self {
-        let differences =
-            (0..mappings.spaces.len()).map(|space| mappings.differences(space, 0..width));
+    pub fn new(sets: &[Mappings<'_>], width: usize) -> Self {
+        let differences = sets.iter().map(|mappings| mappings.differences(0..width));
         Self {
             differences: differences.collect(),
             width,
@@ -108,12 +109,12 @@ impl Mover for FloatMover {
     fn moves(
         &self,
         rows: MatRef<'_, f32>,
-        _: usize,
+        bases: &[usize],
         moves: &mut Moves,
         take: &mut dyn FnMut(usize, &Moves),
     ) {
         moves.errors = vec![[0.0; LANES]; rows.nrows()];
-        for (space, differences) in self.differences.iter().enumerate() {
+        for (space, differences) in self.differences[..bases.len()].iter().enumerate() {
             let columns = differences.len() / self.width;
             moves.values.resize(rows.nrows() * columns, 0.0);
             let out = MatMut::from_row_major_slice_mut(&mut moves.values, rows.nrows(), columns);

@@ -157,18 +157,19 @@ impl Slot {
 }
 
 impl RoundedMover {
-    /// For rows as wide as `centre`, in slots of `slot` columns. `candidates` has each space's.
+    /// For rows as wide as `centre`, in slots of `slot` columns.
     pub fn new(
         (integers, bits): (Integers, Bits),
-        mappings: &Mappings<'_>,
+        sets: &[Mappings<'_>],
         (centre, slot): (&[f32], usize),
-        candidates: &[MatRef<'_, f32>],
     ) -> Self {
-        let words: Vec<Words> = candidates.iter().map(|&own| Words::new(own)).collect();
+        let words: Vec<Words> = sets.iter().map(|set| Words::new(set.candidates)).collect();
         let prepare = |(index, centre): (usize, &[f32])| {
             let rows = index * slot..(index + 1) * slot;
-            let differences = |space| mappings.differences(space, rows.clone());
-            let differences: Vec<_> = (0..words.len()).map(differences).collect();
+            let differences: Vec<_> = sets
+                .iter()
+                .map(|set| set.differences(rows.clone()))
+                .collect();
             let matrices = differences
                 .iter()
                 .map(|own| MatRef::from_row_major_slice(own, slot, own.len() / slot));
@@ -218,7 +219,7 @@ impl Mover for RoundedMover {
     fn moves(
         &self,
         rows: MatRef<'_, f32>,
-        base: usize,
+        bases: &[usize],
         moves: &mut Moves,
         take: &mut dyn FnMut(usize, &Moves),
     ) {
@@ -227,7 +228,7 @@ impl Mover for RoundedMover {
         let round =
             |slot: usize| self.slots[slot].round(self.bits, rows.subcols(slot * size, size));
         let (x, squares): (Vec<_>, Vec<_>) = (0..slots).map(round).unzip();
-        for (index, space) in self.spaces.iter().enumerate() {
+        for (index, (space, &base)) in self.spaces.iter().zip(bases).enumerate() {
             let product = Product {
                 x: &x,
                 y: &space.panels[..slots],

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use faer::Mat;
+use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use super::{Contest, Fit};
@@ -11,7 +11,7 @@ use crate::random;
 use crate::recognition::analysis::bootstrap::{Estimate, Lemmas, Term};
 use crate::recognition::semantics::standardise;
 use crate::shuffles::{Shuffles, alike_lemmas, p_value};
-use crate::simd::{dot, vectorised};
+use crate::simd::{LANES, to_column_major, vectorised};
 
 /// How many shuffles the fit is set against.
 pub const PERMUTATIONS: usize = 399;
@@ -45,9 +45,14 @@ pub fn test(contest: &Contest<'_>) -> Fits {
     let heard = profiles(tested.len(), &grammar, weight);
     let meant = contest.spaces.each_ref().map(|space| {
         let closeness = closeness(space, &words, tested.len());
-        profiles(tested.len(), &grammar, |row, column| {
+        let profiles = profiles(tested.len(), &grammar, |row, column| {
             closeness[(column, row)]
-        })
+        });
+        let mut room = SideBySide::new(words.len());
+        let blocks = profiles.chunks(LANES);
+        blocks
+            .map(|block| room.of(block.iter().map(Vec::as_slice)).to_vec())
+            .collect()
     });
 
     let shuffles = contest.shuffles(&words, tested.len());
@@ -171,25 +176,58 @@ impl Mean {
 }
 
 /// For each tested word's vectors, their fit under both theories to the forms that `order` gives them.
-fn correlations(heard: &Profiles, meant: &[Profiles; 2], order: &[u32]) -> Vec<[f64; 2]> {
-    let mut moved = vec![0.0; order.len()];
+fn correlations(heard: &Profiles, meant: &[Vec<Vec<Lanes>>; 2], order: &[u32]) -> Vec<[f64; 2]> {
     let mut found = Vec::with_capacity(heard.len());
-    vectorised(
-        #[inline(always)]
-        || {
-            for (row, &source) in order[..heard.len()].iter().enumerate() {
-                let heard = &heard[source as usize];
-                for (value, &column) in moved.iter_mut().zip(order) {
-                    *value = heard[column as usize];
+    let mut forms = SideBySide::new(order.len());
+    for (block, sources) in order[..heard.len()].chunks(LANES).enumerate() {
+        let forms = forms.of(sources.iter().map(|&source| &heard[source as usize][..]));
+        let sums = vectorised(
+            #[inline(always)]
+            || {
+                let mut sums = [[0.0; LANES]; 2];
+                let columns = order.iter().zip(&meant[0][block]).zip(&meant[1][block]);
+                for ((&column, cca), fracss) in columns {
+                    let form = &forms[column as usize];
+                    sums[0] = std::array::from_fn(|lane| sums[0][lane] + form[lane] * cca[lane]);
+                    sums[1] = std::array::from_fn(|lane| sums[1][lane] + form[lane] * fracss[lane]);
                 }
-                found.push([
-                    dot(&moved, &meant[0][row]).into(),
-                    dot(&moved, &meant[1][row]).into(),
-                ]);
-            }
-        },
-    );
+                sums
+            },
+        );
+        found.extend((0..sources.len()).map(|lane| sums.map(|sums| f64::from(sums[lane]))));
+    }
     found
+}
+
+/// One value of each of several profiles.
+type Lanes = [f32; LANES];
+
+/// Room to put profiles side by side, so that a shuffle moves whole vectors.
+struct SideBySide {
+    rows: Vec<f32>,
+    columns: Vec<Lanes>,
+}
+
+impl SideBySide {
+    fn new(length: usize) -> Self {
+        Self {
+            rows: vec![0.0; LANES * length],
+            columns: vec![[0.0; LANES]; length],
+        }
+    }
+
+    /// Lanes without a profile hold anything.
+    fn of<'a>(&mut self, profiles: impl Iterator<Item = &'a [f32]>) -> &[Lanes] {
+        let length = self.columns.len();
+        for (row, profile) in self.rows.chunks_exact_mut(length).zip(profiles) {
+            row.copy_from_slice(profile);
+        }
+        to_column_major(
+            MatMut::from_column_major_slice_mut(self.columns.as_flattened_mut(), LANES, length),
+            MatRef::from_row_major_slice(&self.rows, LANES, length),
+        );
+        &self.columns
+    }
 }
 
 impl Contest<'_> {

@@ -6,9 +6,9 @@ use statrs::statistics::Statistics;
 use super::Contest;
 use crate::Result;
 use crate::backend::cpu::Cpu;
-use crate::backend::{Backend, Shape, Tile, Values, upload_panels};
+use crate::backend::{Backend, Shape, Standing, Values, upload_panels};
 use crate::meanings::Space;
-use crate::progress::Silent;
+
 use crate::recognition::candidates::Candidates;
 use crate::shuffles::Shuffles;
 
@@ -16,14 +16,12 @@ use crate::shuffles::Shuffles;
 const SHUFFLES: usize = 40;
 
 /// The mean and the standard deviation of the gap.
-pub fn shuffled(contest: &Contest<'_>) -> [f64; 2] {
-    let gaps = gaps(contest).expect("the CPU back end has no device to fail");
-    [(&gaps).mean(), (&gaps).std_dev()]
+pub fn shuffled(contest: &Contest<'_>, backend: &dyn Backend) -> Result<[f64; 2]> {
+    let gaps = gaps(contest, backend)?;
+    Ok([(&gaps).mean(), (&gaps).std_dev()])
 }
 
-fn gaps(contest: &Contest<'_>) -> Result<Vec<f64>> {
-    // The job is small, and the host gives the same figures whichever device did the fit.
-    let cpu = Cpu::default();
+fn gaps(contest: &Contest<'_>, backend: &dyn Backend) -> Result<Vec<f64>> {
     let tokens = &contest.likeness.tokens;
     let mut words: Vec<u32> = (0..contest.counted.grammar.len() as u32).collect();
     let value = |word: &u32| contest.counted.grammar[*word as usize].value;
@@ -34,23 +32,39 @@ fn gaps(contest: &Contest<'_>) -> Result<Vec<f64>> {
     }
     let rows = contest.likeness.by_token.row_iter();
     let weights: Vec<f32> = rows.flat_map(|row| row.iter().copied()).collect();
-    let shape = Shape {
-        rows: tokens.len(),
-        columns: words.len(),
+    let dimensions = contest.spaces[0].dimensions;
+    let most = backend.tile_limit() / words.len().max(dimensions).max(Standing::WIDTH);
+    // A device whose tiles cannot hold one token's weights leaves this to the host.
+    if most == 0 {
+        return gaps(contest, &Cpu::default());
+    }
+    let most = most.min(tokens.len());
+    let upload = |weights: &[f32]| {
+        let shape = Shape {
+            rows: weights.len() / words.len(),
+            columns: words.len(),
+        };
+        backend.upload(Values::Single(weights), shape)
     };
-    let weights = cpu.upload(Values::Single(&weights), shape)?;
+    let weights = weights
+        .chunks(most * words.len())
+        .map(upload)
+        .collect::<Result<Vec<_>>>()?;
     let accuracies = |space: &Space| {
-        let candidates = Candidates::new(&cpu, space)?;
+        let candidates = Candidates::new(backend, space)?;
         let accuracy = |index: usize| {
+            // Each word has the vector of its entry in this order.
             let order = shuffles.order(index);
-            let predicted = predict(&cpu, &weights, space, &order)?;
-            let words: Vec<u32> = tokens.iter().map(|&word| order[word as usize]).collect();
-            let predicted = cpu.download(vec![predicted])?;
-            let ranks = candidates
-                .rank(&cpu, &predicted[0], &words, &Silent)?
-                .into_iter()
-                .map(|said| said.rank);
-            Ok(ranks.filter(|&rank| rank == 1).count() as f64 / tokens.len() as f64)
+            let vectors = Vec::from_iter(order.iter().map(|&word| space.vector(word as usize)));
+            let vectors = upload_panels(backend, &vectors.concat(), dimensions)?;
+            let mut right = 0;
+            for (weights, tokens) in weights.iter().zip(tokens.chunks(most)) {
+                let words: Vec<u32> = tokens.iter().map(|&word| order[word as usize]).collect();
+                let said =
+                    candidates.rank_tile(backend, &backend.multiply(weights, &vectors)?, &words)?;
+                right += said.iter().filter(|said| said.rank == 1).count();
+            }
+            Ok(right as f64 / tokens.len() as f64)
         };
         (1..SHUFFLES + 1)
             .into_par_iter()
@@ -64,16 +78,4 @@ fn gaps(contest: &Contest<'_>) -> Result<Vec<f64>> {
         .zip(fracss)
         .map(|(cca, fracss)| cca - fracss)
         .collect())
-}
-
-/// Ŝ if each word had the vector of its entry in `order`.
-fn predict(cpu: &Cpu, weights: &Tile, space: &Space, order: &[u32]) -> Result<Tile> {
-    let vectors: Vec<&[f32]> = order
-        .iter()
-        .map(|&word| space.vector(word as usize))
-        .collect();
-    cpu.multiply(
-        weights,
-        &upload_panels(cpu, &vectors.concat(), space.dimensions)?,
-    )
 }

@@ -14,6 +14,8 @@ pub use fit::PERMUTATIONS;
 use super::bootstrap::{Estimate, FEW_LEMMAS};
 use super::differences::Difference;
 use super::merits::Counted;
+use crate::Result;
+use crate::backend::Backend;
 use crate::meanings::Space;
 use crate::recognition::likeness::Likeness;
 use crate::shuffles::ALPHA;
@@ -125,7 +127,8 @@ impl Theory {
         counted: &Counted<'_>,
         (gap, beats_control): (&Difference, [bool; 2]),
         seed: u64,
-    ) -> Self {
+        backend: &dyn Backend,
+    ) -> Result<Self> {
         let contest = Contest {
             spaces: spaces.map(Space::centred),
             likeness,
@@ -133,7 +136,7 @@ impl Theory {
             seed,
         };
         let fits = fit::test(&contest);
-        let [null_mean, null_sd] = gap::shuffled(&contest);
+        let [null_mean, null_sd] = gap::shuffled(&contest, backend)?;
         let ahead = usize::from(fits.difference.value < 0.0);
         let ground = if fits.lemmas < FEW_LEMMAS {
             Ground::TooFew
@@ -146,7 +149,7 @@ impl Theory {
         } else {
             Ground::BetterFit
         };
-        Self {
+        Ok(Self {
             winner: (ground == Ground::BetterFit).then_some(THEORIES[ahead]),
             ground,
             words: likeness.words.len(),
@@ -160,6 +163,6 @@ impl Theory {
             null_mean,
             null_sd,
             null_tokens: likeness.tokens.len(),
-        }
+        })
     }
 }

@@ -1,0 +1,40 @@
+//! The control's standings, from a prediction that was made in integers.
+//!
+//! The control is taken as the difference between itself and a mapping of zeros, so it shares the
+//! rounded rows and the bounds of the other differences.
+
+use super::super::rank::{highest, indices_within, unrivalled};
+use super::super::scores::Row;
+use crate::backend::{Standing, Target};
+
+/// The standing, unless it would be another if some gap between two scores were off by `error`.
+/// Rivals ahead are counted up to `depth`.
+#[inline(always)]
+pub fn standing(row: &mut Row<'_>, target: Target, error: f32, depth: usize) -> Option<Standing> {
+    let size = row.predicted.len();
+    let first = target.first as usize;
+    let mut standing = unrivalled(row.predicted, &row.candidates[first * size..][..size]);
+    row.values[first..][..target.count as usize].fill(f32::NEG_INFINITY);
+    let slack = error + row.error;
+    let level = standing.own - slack..(standing.own + slack).next_up();
+    let ahead: u32 = row
+        .values
+        .iter()
+        .map(|&score| u32::from(score >= level.end))
+        .sum();
+    if (ahead as usize) < depth && indices_within(row.values, level).next().is_some() {
+        return None;
+    }
+    standing.ahead = ahead as f32;
+    let least = (highest(row.values) - slack - row.error).max(f32::MIN);
+    let mut second = f32::MIN;
+    for index in indices_within(row.values, least..f32::INFINITY) {
+        let score = row.exact(index);
+        second = second.max(score.min(standing.rival_score));
+        if score > standing.rival_score {
+            standing.rival_score = score;
+            standing.rival = index as f32;
+        }
+    }
+    (ahead == 0 || standing.rival_score - second > error).then_some(standing)
+}
