@@ -64,7 +64,7 @@ pub trait Screen: Sync {
 
     /// The rows' standings, given their targets and their `predicted` vectors under one mapping, their `base`.
     ///
-    /// Under the base they are what `rank` gives. Under the others they agree with `multiply` and `rank`,
+    /// The given ones under the base are what `rank` gives. The others agree with `multiply` and `rank`,
     /// near-ties in f32 aside, on which candidate is best and on `ahead` up to the depth.
     fn rank(
         &self,

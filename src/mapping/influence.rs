@@ -37,6 +37,14 @@ pub(super) fn of_fold(queries: &[Query], fold: usize) -> Range<usize> {
     start..queries.partition_point(|query| query.fold <= fold)
 }
 
+/// What a fold's fit gives for its queries.
+pub(super) enum Answer {
+    /// A row of the words' weights for each.
+    Weights(Mat<f64>),
+    /// A column x for each.
+    Solved(Mat<f64>),
+}
+
 pub struct Influence<'a> {
     rows: &'a Rows<'a>,
     problem: Problem<'a>,
@@ -71,23 +79,38 @@ impl<'a> Influence<'a> {
         self.of(fold).into_par_iter().map(sum).collect()
     }
 
-    /// Takes a row of the words' weights for each of a fold's queries.
-    pub(super) fn enter(&mut self, fold: usize, weights: MatRef<'_, f64>) {
-        let own = self.of(fold);
-        add_narrowed(self.weights.get_mut(own, ..), weights);
+    /// Works on a fold's queries, while the solver holds that fold's fit.
+    pub(super) fn answer(&self, fold: usize, solver: &Solver<'_>) -> Result<Answer> {
+        let mut columns = self.columns(&self.asked(fold)?);
+        if columns.ncols() == 0 {
+            return Ok(Answer::Weights(Mat::zeros(0, self.weights.ncols())));
+        }
+        Ok(match solver.word_weights(&mut columns) {
+            Some(weights) => Answer::Weights(weights),
+            None => {
+                solver.factor.solve(columns.as_mut());
+                Answer::Solved(columns)
+            }
+        })
     }
 
-    /// Works on a fold's queries, while the solver holds that fold's fit.
-    pub(super) fn answer_fold(&mut self, fold: usize, solver: &Solver<'_>) -> Result<()> {
-        let asked = self.asked(fold)?;
-        if asked.is_empty() {
-            return Ok(());
+    /// Keeps what has been found for a fold's queries.
+    pub(super) fn enter(&mut self, fold: usize, answer: Answer) {
+        let own = self.of(fold);
+        match answer {
+            Answer::Weights(weights) => {
+                add_narrowed(self.weights.get_mut(own, ..), weights.as_ref())
+            }
+            Answer::Solved(columns) => self.keep(own, &columns),
         }
-        match solver.word_weights(&mut self.columns(&asked)) {
-            Some(weights) => self.enter(fold, weights.as_ref()),
-            None => self.solve(asked, &solver.factor),
+    }
+
+    fn keep(&mut self, queries: impl Iterator<Item = usize>, columns: &Mat<f64>) {
+        self.solved
+            .resize_with(self.weights.nrows(), self.rows.width(), |_, _| 0.0);
+        for (query, column) in queries.zip(columns.col_iter()) {
+            self.solved.row_mut(query).copy_from(column.transpose());
         }
-        Ok(())
     }
 
     fn columns(&self, asked: &[(usize, Vec<f64>)]) -> Mat<f64> {
@@ -99,11 +122,7 @@ impl<'a> Influence<'a> {
         for asked in asked.chunks(SOLVED_TOGETHER) {
             let mut columns = self.columns(asked);
             factor.solve(columns.as_mut());
-            self.solved
-                .resize_with(self.weights.nrows(), self.rows.width(), |_, _| 0.0);
-            for (&(query, _), column) in asked.iter().zip(columns.col_iter()) {
-                self.solved.row_mut(query).copy_from(column.transpose());
-            }
+            self.keep(asked.iter().map(|&(query, _)| query), &columns);
         }
     }
 

@@ -34,6 +34,8 @@ pub struct Plan {
     pub statistics: usize,
     /// Folds whose F is held, and which are scored in one pass.
     pub mappings: usize,
+    /// Folds that are solved at once.
+    pub solvers: usize,
 }
 
 impl Plan {
@@ -51,7 +53,8 @@ impl Plan {
         let mapping = rows.width() * outputs * size_of::<f32>();
         // The total and one fold, the control's CᵀS, one F, the control's, and one being uploaded.
         let mut fitting = 2 * statistics + Sums::right_bytes(rows, labels) + 3 * mapping;
-        fitting += Factor::bytes(rows) + Solver::bytes(rows.width(), labels);
+        let solver = Factor::bytes(rows) + Solver::bytes(rows.width(), labels);
+        fitting += solver;
         if let Penalty::Chosen(tuning) = problem.penalty {
             fitting += tuning.groups.len() * statistics + tuning.bytes(rows, outputs);
         }
@@ -70,10 +73,13 @@ impl Plan {
             all if all == folds => all,
             some => some.div_ceil(2),
         };
+        let statistics = spare.buy(folds, statistics, 4);
+        let wanted = statistics.min(rayon::current_num_threads());
         Ok(Self {
             workers,
             mappings,
-            statistics: spare.buy(folds, statistics, 4),
+            statistics,
+            solvers: spare.buy(wanted, solver + 2 * mapping, 4),
         })
     }
 

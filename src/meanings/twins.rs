@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 
 use faer::MatRef;
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 /// For each pair, the place of the first that is identical to it, which may be its own.
 pub fn first_twins<'a>(pairs: impl Iterator<Item = [&'a [f32]; 2]>) -> Vec<usize> {
-    let mut firsts = HashMap::new();
+    let mut firsts = HashMap::<_, _, Xxh3DefaultBuilder>::default();
     let first = |(place, vectors): (usize, [&'a [f32]; 2])| {
         let bits = vectors.map(bytemuck::cast_slice::<f32, u8>);
         *firsts.entry(bits).or_insert(place)

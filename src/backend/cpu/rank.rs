@@ -148,13 +148,14 @@ impl Iterator for IndicesWithin<'_> {
         while self.found == 0 {
             let rest = self.scores.get(self.next..)?;
             let within = |score: f32| (score >= self.band.start) & (score < self.band.end);
-            let group = &rest[..rest.len().min(LANES)];
             // Most groups have none, and this test is vectorised where gathering the bits is not.
-            let any =
-                |group: &[f32; LANES]| group.iter().fold(false, |any, &score| any | within(score));
-            if group.first_chunk().is_none_or(any) {
+            let any = match rest.first_chunk::<LANES>() {
+                Some(group) => group.iter().fold(false, |any, &score| any | within(score)),
+                None => true,
+            };
+            if any {
                 let bit = |(lane, &score): (usize, &f32)| u32::from(within(score)) << lane;
-                self.found = group.iter().enumerate().map(bit).sum();
+                self.found = rest.iter().take(LANES).enumerate().map(bit).sum();
             }
             self.next += LANES;
         }

@@ -8,12 +8,15 @@ use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Duration;
 
 use super::clock::Clock;
-use super::{Sources, lock, shader};
+use super::{Sources, Variant, lock, shader};
 use crate::{Error, Result};
 
 /// The multiply-adds in one submission or launch: a millisecond of a large card, and far below the
 /// two seconds that display watchdogs allow on a small one.
 pub(super) const WORK_AT_ONCE: u64 = 1 << 34;
+
+/// Tensor cores take a submission of this many times as much.
+const TENSOR_CORES: u64 = 8;
 
 pub(super) struct Dispatch {
     pub shader: &'static str,
@@ -72,6 +75,7 @@ pub(super) struct Queue {
     /// Whether the device takes its commands and runs none.
     pub is_null: bool,
     queue: wgpu::Queue,
+    work_at_once: u64,
     pending: Mutex<Pending>,
     /// The first failure. Nothing that the device does after it is trusted.
     failure: Arc<OnceLock<String>>,
@@ -108,7 +112,9 @@ impl Queue {
             clock: Clock::new(&device, &queue),
             ..Pending::default()
         };
+        let tensor_cores = device.features().contains(Variant::FEATURES);
         Ok(Self {
+            work_at_once: WORK_AT_ONCE * if tensor_cores { TENSOR_CORES } else { 1 },
             is_null: device.adapter_info().backend == wgpu::Backend::Noop,
             device,
             queue,
@@ -169,7 +175,7 @@ impl Queue {
         let mut pending = lock(&self.pending);
         pending.commands.extend(commands);
         pending.work += work;
-        if pending.work >= WORK_AT_ONCE {
+        if pending.work >= self.work_at_once {
             self.submit(&mut pending, None);
         }
         self.healthy()
@@ -223,6 +229,7 @@ impl Queue {
     /// Returns the count of passes, and has the device copy its own count to `mark`.
     fn submit(&self, pending: &mut Pending, mark: Option<&wgpu::Buffer>) -> u32 {
         let mut encoder = self.device.create_command_encoder(&Default::default());
+        let earlier_passes = pending.passes;
         let mut afterwards = Vec::new();
         let mut run = Vec::new();
         for command in std::mem::take(&mut pending.commands) {
@@ -237,8 +244,10 @@ impl Queue {
                 }
             }
         }
-        // Even an empty pass, so that an old count in `mark` cannot pass for the new one.
-        self.encode_pass(&mut encoder, &mut run, pending);
+        // Even an empty pass if there is no other, so that an old count in `mark` cannot pass for the new one.
+        if !run.is_empty() || mark.is_some() && pending.passes == earlier_passes {
+            self.encode_pass(&mut encoder, &mut run, pending);
+        }
         if let Some(mark) = mark.filter(|_| !self.is_null) {
             encoder.copy_buffer_to_buffer(&self.passes, 0, mark, 0, self.passes.size());
         }

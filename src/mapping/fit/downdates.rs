@@ -108,9 +108,10 @@ impl Fitter<'_> {
             total: &summed.total,
             held_out: None,
         };
-        let Some(values) = self.solve(solver, all, tasks[0].piece.units[0].fold)? else {
+        let Some((values, error)) = self.solve(solver, all, tasks[0].piece.units[0].fold)? else {
             return Ok(None);
         };
+        self.rounding_error = self.rounding_error.max(error);
         let labels = self.problem.labels;
         let mut fits = vec![Fit::new(solver, labels)];
         let mut control = None;

@@ -166,13 +166,13 @@ impl<'a> Fitter<'a> {
         }
     }
 
-    /// F with a fold's ridge, unless these statistics are too rough for it.
+    /// F with a fold's ridge and the estimate of its error, unless these statistics are too rough for it.
     fn solve(
-        &mut self,
+        &self,
         solver: &mut Solver<'_>,
         training: Training<'_>,
         fold: usize,
-    ) -> Result<Option<Vec<f32>>> {
+    ) -> Result<Option<(Vec<f32>, f64)>> {
         let penalty = self.penalty(fold)?;
         if solver.is_blank(training) {
             return Err(Error::Unusable(format!(
@@ -191,7 +191,6 @@ impl<'a> Fitter<'a> {
                            lower --ridge, or give --ridge auto";
             return Err(Error::Unusable(problem.into()));
         }
-        self.rounding_error = self.rounding_error.max(error);
-        Ok(Some(mapping))
+        Ok(Some((mapping, error)))
     }
 }

@@ -8,7 +8,7 @@ use crate::backend::{Doubles, Shape, Tile};
 use crate::error::{Error, Result};
 use crate::mapping::batch::for_each_batch;
 use crate::mapping::device::{DeviceSolver, DeviceSums, Solution};
-use crate::mapping::influence::of_fold;
+use crate::mapping::influence::{Answer, of_fold};
 use crate::mapping::product::Weights;
 use crate::mapping::ridge::Penalty;
 use crate::progress::Progress;
@@ -69,7 +69,8 @@ impl<'a> Fitter<'a> {
                 return Ok(fold);
             }
             self.rounding_error = self.rounding_error.max(solution.rounding);
-            self.influence.enter(fold, solution.word_weights.as_ref());
+            self.influence
+                .enter(fold, Answer::Weights(solution.word_weights));
             self.solved_on_device += 1;
             progress.advance(1);
             take(Mapping {

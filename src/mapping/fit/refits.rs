@@ -1,17 +1,27 @@
-//! Each fold's F, one after the other.
+//! Each fold's F, a few folds at a time, as one factorisation cannot keep many threads busy.
 
 use std::time::Instant;
+
+use rayon::prelude::*;
 
 use super::summing::{Summed, Wanted};
 use super::{Fitter, Mapping};
 use crate::error::Result;
+use crate::mapping::influence::Answer;
 use crate::mapping::product::Weights;
 use crate::mapping::solve::Solver;
-use crate::mapping::statistics::{Difference, Training};
+use crate::mapping::statistics::{Difference, Sums, Training};
 use crate::progress::Progress;
 
+struct FoldFit {
+    mapping: Mapping,
+    /// The estimate of what rounding has cost it.
+    error: f64,
+    answer: Answer,
+}
+
 impl Fitter<'_> {
-    /// Hands each fold's mapping to `take`. The statistics are freed before the last one.
+    /// Hands each fold's mapping to `take`. The statistics are freed before the last ones.
     pub fn refit(
         &mut self,
         progress: &dyn Progress,
@@ -25,44 +35,84 @@ impl Fitter<'_> {
             }
         }
         let probe = self.probe.clone();
-        let mut solver = Solver::new(self.rows, self.problem.labels, &probe);
-        let mut summed = self.start_at(fold, &mut solver, progress)?;
+        let solver = || Solver::new(self.rows, self.problem.labels, &probe);
+        let count = self.plan.solvers.min(self.problem.folds - fold);
+        let mut solvers: Vec<_> = std::iter::repeat_with(solver).take(count).collect();
+        let mut summed = self.start_at(fold, &mut solvers[0], progress)?;
         let last = loop {
-            let Some(held_out) = summed.waiting.pop_front() else {
+            if summed.waiting.is_empty() {
                 summed.waiting = self.sum_folds(self.folds_from(fold))?;
-                continue;
-            };
+            }
             let start = Instant::now();
-            let training = Training {
-                total: &summed.total,
-                held_out: Some(&held_out),
-            };
-            let values = self.solve(&mut solver, training, fold)?;
-            drop(held_out);
-            let Some(values) = values else {
+            let held_out: Vec<_> = summed
+                .waiting
+                .drain(..solvers.len().min(summed.waiting.len()))
+                .collect();
+            let asked = held_out.len();
+            let control = summed.control.take();
+            let fits = solvers.par_iter_mut().zip(held_out).enumerate().map(
+                |(index, (solver, held_out))| {
+                    let training = Training {
+                        total: &summed.total,
+                        held_out: Some(&held_out),
+                    };
+                    self.fit_fold(
+                        solver,
+                        training,
+                        fold + index,
+                        control.as_ref().filter(|_| index == 0),
+                    )
+                },
+            );
+            let fits = fits.collect::<Vec<_>>();
+            let mut mappings = Vec::new();
+            for fit in fits {
+                let Some(fit) = fit? else { break };
+                self.rounding_error = self.rounding_error.max(fit.error);
+                self.influence.enter(fold, fit.answer);
+                mappings.push(fit.mapping);
+                fold += 1;
+            }
+            self.solving += start.elapsed();
+            progress.advance(mappings.len() as u64);
+            if fold == self.problem.folds {
+                break mappings;
+            }
+            let too_rough = mappings.len() < asked;
+            mappings.into_iter().try_for_each(&mut take)?;
+            if too_rough {
                 drop(summed);
                 self.refine()?;
-                summed = self.start_at(fold, &mut solver, progress)?;
-                continue;
-            };
-            self.influence.answer_fold(fold, &solver)?;
-            let control = summed.control.take();
-            let control = control.map(|right| solver.refit(Difference(&right, None)));
-            self.solving += start.elapsed();
-            progress.advance(1);
-            let mapping = Mapping {
-                fold: Some(fold),
-                values: Weights::Host(values),
-                control: control.map(Weights::Host),
-            };
-            fold += 1;
-            if fold == self.problem.folds {
-                break mapping;
+                summed = self.start_at(fold, &mut solvers[0], progress)?;
             }
-            take(mapping)?;
         };
-        drop((summed, solver));
-        take(last)
+        drop((summed, solvers));
+        last.into_iter().try_for_each(take)
+    }
+
+    /// Gives none if the statistics are too rough.
+    fn fit_fold(
+        &self,
+        solver: &mut Solver<'_>,
+        training: Training<'_>,
+        fold: usize,
+        control: Option<&Sums>,
+    ) -> Result<Option<FoldFit>> {
+        let Some((values, error)) = self.solve(solver, training, fold)? else {
+            return Ok(None);
+        };
+        let answer = self.influence.answer(fold, solver)?;
+        let control = control.map(|right| Weights::Host(solver.refit(Difference(right, None))));
+        let mapping = Mapping {
+            fold: Some(fold),
+            values: Weights::Host(values),
+            control,
+        };
+        Ok(Some(FoldFit {
+            mapping,
+            error,
+            answer,
+        }))
     }
 
     fn start_at(

@@ -56,16 +56,20 @@ impl Affinities {
     /// The sum of p(y − z) / (1 + |y − z|²) over the neighbours z of the point y.
     pub(super) fn attraction(&self, point: usize, places: &[Place]) -> Place {
         let [x, y] = places[point];
+        // Clamping an index is vectorised, and checking it is not.
+        let last = places.len() - 1;
         vectorised(
             #[inline(always)]
             || {
                 let mut sums = [[0.0; LANES]; 2];
-                let mut others = [[0.0; 2]; LANES];
+                let mut others = [0_u64; LANES];
                 for lanes in &self.0[point] {
+                    // One load fetches both coordinates.
                     for (other, &index) in others.iter_mut().zip(&lanes.indices) {
-                        *other = places[index as usize];
+                        *other = bytemuck::cast(places[last.min(index as usize)]);
                     }
-                    for (lane, other) in others.iter().enumerate() {
+                    for (lane, &other) in others.iter().enumerate() {
+                        let other: Place = bytemuck::cast(other);
                         let across = x - other[0];
                         let up = y - other[1];
                         let pull = lanes.affinities[lane] / (1.0 + across * across + up * up);

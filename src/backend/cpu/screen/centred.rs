@@ -3,8 +3,8 @@
 //! A centred candidate is v = pu + qm + r for its own u, the mean's direction m, and a tiny rest r
 //! from rounding. So a score takes three multiplications, and not a product.
 
-use super::super::rank::{reduce, unrivalled};
 use super::super::scores::Row;
+use super::shallow;
 use crate::backend::{Standing, Target};
 use crate::simd::{dot, length};
 
@@ -56,14 +56,11 @@ impl<'a> Derived<'a> {
         &self,
         predicted: &[f32],
         own: &Row<'_>,
-        target: Target,
+        (target, depth): (Target, usize),
         room: &mut Vec<f32>,
     ) -> Standing {
         let size = predicted.len();
-        let mut standing = unrivalled(
-            predicted,
-            &self.candidates[target.first as usize * size..][..size],
-        );
+
         let along = dot(own.predicted, self.mean);
         let level = predicted[size - 1];
         let [p, q, last] = &self.factors;
@@ -78,10 +75,10 @@ impl<'a> Derived<'a> {
         let mut row = Row {
             predicted,
             values: room,
-            error: self.gain * own.error + self.rest * standing.length,
+            error: self.gain * own.error + self.rest * length(predicted),
             candidates: self.candidates,
         };
-        reduce(&mut standing, target, &mut row, 0);
-        standing
+        shallow::standing(&mut row, target, 0.0, depth)
+            .expect("an exact prediction leaves no doubt")
     }
 }

@@ -6,11 +6,12 @@
 //! to matter. What either leaves in doubt is computed in f32.
 
 mod centred;
-mod control;
+
 mod differences;
 mod doubts;
 mod noise;
 mod rounded;
+mod shallow;
 mod shortlist;
 
 use faer::MatRef;
@@ -225,12 +226,19 @@ impl CpuScreen<'_> {
             || {
                 for (index, (scores, &target)) in scores.iter().zip(targets).enumerate() {
                     let predicted = &row(predicted, index)[..scores.predicted.len() + 1];
-                    found.push(self.centred[space].standing(predicted, scores, target, &mut room));
+                    found.push(self.centred[space].standing(
+                        predicted,
+                        scores,
+                        (target, self.refits.depth),
+                        &mut room,
+                    ));
                 }
             },
         );
     }
 
+    /// The control is taken as the difference between itself and a mapping of zeros, so it shares the
+    /// rounded rows and the bounds of the other differences.
     fn search_control(
         &self,
         space: usize,
@@ -253,7 +261,7 @@ impl CpuScreen<'_> {
                     .zip(targets)
                     .zip(&moves.errors)
                 {
-                    match control::standing(&mut row, target, errors[1], self.refits.depth) {
+                    match shallow::standing(&mut row, target, errors[1], self.refits.depth) {
                         Some(standing) => found.standings.push(standing),
                         None => found.doubt(None),
                     }

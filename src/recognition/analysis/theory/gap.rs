@@ -50,26 +50,41 @@ fn gaps(contest: &Contest<'_>, backend: &dyn Backend) -> Result<Vec<f64>> {
         .chunks(most * words.len())
         .map(upload)
         .collect::<Result<Vec<_>>>()?;
+    let stack =
+        (backend.stack_limit() / (most * dimensions.max(Standing::WIDTH))).clamp(1, SHUFFLES / 4);
+    let orders: Vec<_> = (1..=SHUFFLES).map(|index| shuffles.order(index)).collect();
     let accuracies = |space: &Space| {
         let candidates = Candidates::new(backend, space)?;
-        let accuracy = |index: usize| {
-            // Each word has the vector of its entry in this order.
-            let order = shuffles.order(index);
-            let vectors = Vec::from_iter(order.iter().map(|&word| space.vector(word as usize)));
-            let vectors = upload_panels(backend, &vectors.concat(), dimensions)?;
-            let mut right = 0;
+        // In each order, a word has the vector of its entry.
+        let accuracies = |orders: &[Vec<u32>]| {
+            let upload = |order: &Vec<u32>| {
+                let vectors = Vec::from_iter(order.iter().map(|&word| space.vector(word as usize)));
+                upload_panels(backend, &vectors.concat(), dimensions)
+            };
+            let vectors = orders.iter().map(upload).collect::<Result<Vec<_>>>()?;
+            let vectors: Vec<_> = vectors.iter().map(Vec::as_slice).collect();
+            let mut right = vec![0; orders.len()];
             for (weights, tokens) in weights.iter().zip(tokens.chunks(most)) {
-                let words: Vec<u32> = tokens.iter().map(|&word| order[word as usize]).collect();
-                let said =
-                    candidates.rank_tile(backend, &backend.multiply(weights, &vectors)?, &words)?;
-                right += said.iter().filter(|said| said.rank == 1).count();
+                let words = orders
+                    .iter()
+                    .flat_map(|order| tokens.iter().map(|&word| order[word as usize]));
+                let predicted = backend.multiply_each(weights, &vectors)?;
+                let said = candidates.rank_tile(backend, &predicted, &Vec::from_iter(words))?;
+                for (right, said) in right.iter_mut().zip(said.chunks(tokens.len())) {
+                    *right += said.iter().filter(|said| said.rank == 1).count();
+                }
             }
-            Ok(right as f64 / tokens.len() as f64)
+            Ok(Vec::from_iter(
+                right
+                    .into_iter()
+                    .map(|right| right as f64 / tokens.len() as f64),
+            ))
         };
-        (1..SHUFFLES + 1)
-            .into_par_iter()
-            .map(accuracy)
-            .collect::<Result<Vec<f64>>>()
+        let each = orders
+            .par_chunks(stack)
+            .map(accuracies)
+            .collect::<Result<Vec<_>>>();
+        each.map(|each| each.concat())
     };
     let cca = accuracies(&contest.spaces[0])?;
     let fracss = accuracies(&contest.spaces[1])?;

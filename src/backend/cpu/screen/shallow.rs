@@ -1,7 +1,4 @@
-//! The control's standings, from a prediction that was made in integers.
-//!
-//! The control is taken as the difference between itself and a mapping of zeros, so it shares the
-//! rounded rows and the bounds of the other differences.
+//! A search that counts only the first few rivals ahead, on scores that may be a little off.
 
 use super::super::rank::{highest, indices_within, unrivalled};
 use super::super::scores::Row;
@@ -17,13 +14,19 @@ pub fn standing(row: &mut Row<'_>, target: Target, error: f32, depth: usize) -> 
     row.values[first..][..target.count as usize].fill(f32::NEG_INFINITY);
     let slack = error + row.error;
     let level = standing.own - slack..(standing.own + slack).next_up();
-    let ahead: u32 = row
+    let mut ahead: u32 = row
         .values
         .iter()
         .map(|&score| u32::from(score >= level.end))
         .sum();
-    if (ahead as usize) < depth && indices_within(row.values, level).next().is_some() {
-        return None;
+    if (ahead as usize) < depth {
+        for index in indices_within(row.values, level) {
+            let lead = row.exact(index) - standing.own;
+            if lead.abs() < error {
+                return None;
+            }
+            ahead += u32::from(lead >= 0.0);
+        }
     }
     standing.ahead = ahead as f32;
     let least = (highest(row.values) - slack - row.error).max(f32::MIN);
@@ -36,5 +39,5 @@ pub fn standing(row: &mut Row<'_>, target: Target, error: f32, depth: usize) -> 
             standing.rival = index as f32;
         }
     }
-    (ahead == 0 || standing.rival_score - second > error).then_some(standing)
+    (ahead == 0 || standing.rival_score - second >= error).then_some(standing)
 }
