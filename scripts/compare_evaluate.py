@@ -4,7 +4,8 @@
     python scripts/compare_evaluate.py job [RUN ...]
 
 The job's folder has `store`, `vectors.bin` and `lexicon.csv`. sonolex is timed as a whole process
-with its files written, and NumPy on its computing alone. The runs are:
+with --memory 5.5G and its files written, and
+NumPy on its computing alone. The runs are:
 
 memory     sonolex with --memory 2G
 test-only  sonolex with --test-only
@@ -57,7 +58,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir=args.job) as folder:
         results, export = Path(folder) / "results", Path(folder) / "export"
-        usual = evaluate(args, results, [])
+        usual = evaluate(args, results, ["--memory", "5.5G"])
         print(json.dumps({"run": "sonolex", **usual}), flush=True)
         for run in args.runs:
             if run in VARIANTS:

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 /// The bytes of the program, its libraries' buffers, and what the allocator keeps.
 pub const OVERHEAD: usize = 128 << 20;
 
+/// The paper's job needs this much to pass over its rows only twice.
+const USUAL_BYTES: u64 = 5_500_000_000;
+
 /// The tenths of a machine's memory that a job may take. The rest is for the system.
 const TENTHS: u64 = 9;
 
@@ -48,10 +51,11 @@ impl Budget {
             .map_or(Self::Given(bytes), Self::Machine)
     }
 
-    /// What a job may take to save time, unless the user has set a limit: half of what the machine allows.
+    /// What a job may take to save time, unless the user has set a limit: half of what the machine
+    /// allows, or more of a small one.
     pub fn usual(self) -> usize {
         let (Self::Given(limit) | Self::Machine(limit)) = self;
-        usize::try_from(limit / 2).unwrap_or(usize::MAX)
+        usize::try_from(USUAL_BYTES.max(limit / 2)).unwrap_or(usize::MAX)
     }
 
     /// The bytes to plan with, for a job that `needs` so many and `wants` so many if the user has

@@ -36,7 +36,7 @@ pub use fit::{Fitter, HeldOut, Mapping, Precision, Problem};
 pub use influence::Query;
 pub use memory::Plan;
 pub use method::Method;
-pub use product::{Left, Right, Weights};
+pub use product::{Right, Weights};
 pub use ridge::{ChosenRidge, CurvePoint, Penalty, Ridge};
 pub use rows::Rows;
 pub use stored::Stored;

@@ -99,11 +99,13 @@ fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbour>> {
                 .zip(&lengths)
                 .map(|(product, length)| product + length + lengths[point]);
             // The bits of positive floats sort as they do.
-            let mut others: Vec<(u32, u32)> = squared
-                .map(|squared| squared.abs().to_bits())
-                .zip(0..)
-                .collect();
-            others.swap_remove(point);
+            let bits: Vec<u32> = squared.map(|squared| squared.abs().to_bits()).collect();
+            // The first points already show how far the nearest can be, which spares sorting most others.
+            let mut first = bits[..bits.len().min(12 * count)].to_vec();
+            let farthest = *first.select_nth_unstable(count).1;
+            let near = bits.into_iter().zip(0..);
+            let near = near.filter(|&(bits, other)| bits <= farthest && other as usize != point);
+            let mut others: Vec<(u32, u32)> = near.collect();
             others.select_nth_unstable(count - 1);
             others[..count].sort_unstable();
             let neighbour = |&(bits, index): &(u32, u32)| Neighbour {

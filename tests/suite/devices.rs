@@ -287,6 +287,7 @@ fn devices_are_listed_and_picked_by_number_or_name() {
 /// Every variant that a name gives, on any width of subgroup.
 fn nameable_variants() -> Vec<Variant> {
     let mut names = Vec::from(Variant::COOPERATIVE.map(String::from));
+    names.push("f64".into());
     for block in ["64x64", "64x128", "128x64", "128x128"] {
         names.extend(["", "-step8", "-step32"].map(|step| format!("portable-{block}{step}")));
     }

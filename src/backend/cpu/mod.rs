@@ -11,8 +11,6 @@ mod scores;
 mod screen;
 mod tally;
 
-use std::sync::OnceLock;
-
 use faer::{MatMut, MatRef};
 use half::f16;
 
@@ -30,7 +28,7 @@ const SCREENED_ROWS: usize = 600;
 /// What a tile holds.
 struct Dense {
     values: Vec<f32>,
-    packed: OnceLock<scores::Packed>,
+    packed: scores::Packed,
 }
 
 /// The host's own cores.
@@ -110,7 +108,7 @@ impl Cpu {
             values.len() <= self.tile_limit,
             "callers keep to the tile limit"
         );
-        let packed = OnceLock::new();
+        let packed = Default::default();
         Tile::new(shape, Dense { values, packed })
     }
 

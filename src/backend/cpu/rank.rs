@@ -5,7 +5,7 @@ use std::ops::Range;
 use faer::MatRef;
 
 use super::integer::Integers;
-use super::scores::{Row, Scores};
+use super::scores::{Row, Scores, bits_for, learn};
 use super::values;
 use crate::backend::{Standing, Target, Tile};
 use crate::simd::{LANES, dot, length, vectorised};
@@ -27,7 +27,8 @@ pub fn rank(
     {
         let (rows, mut first) = (predicted.subrows(block * BLOCK_ROWS, out.len()), 0);
         for panel in candidates {
-            scores.compute(rows, panel, integers);
+            scores.compute(rows, panel, integers, bits_for(panel, integers));
+            let mut rescored = 0;
             vectorised(
                 #[inline(always)]
                 || {
@@ -40,10 +41,11 @@ pub fn rank(
                                 candidate(candidates, target.first as usize),
                             );
                         }
-                        reduce(standing, target, &mut row, first);
+                        rescored += reduce(standing, target, &mut row, first);
                     }
                 },
             );
+            learn(panel, out.len(), rescored);
             first += panel.shape().rows;
         }
     }
@@ -74,9 +76,10 @@ pub fn candidate(candidates: &[Tile], mut index: usize) -> &[f32] {
 }
 
 /// Updates a standing with the scores of the candidates from `first` on. The target's own scores
-/// are overwritten with −∞.
+/// are overwritten with −∞. Returns how many rivals had to be scored in f32.
 #[inline(always)]
-pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first: usize) {
+pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first: usize) -> usize {
+    let mut rescored = 0;
     let local = |index: u32| (index as usize).saturating_sub(first).min(row.values.len());
     let own = local(target.first)..local(target.first + target.count);
     row.values[own].fill(f32::NEG_INFINITY);
@@ -90,21 +93,29 @@ pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first:
     if !close.is_empty() {
         for index in indices_within(row.values, close) {
             ahead += u32::from(row.exact(index) >= standing.own);
+            rescored += 1;
         }
     }
     standing.ahead += ahead as f32;
 
     let best = highest(row.values);
     if best + row.error <= standing.rival_score {
-        return;
+        return rescored;
     }
-    let least = (best - 2.0 * row.error).max(f32::MIN);
+    // The leader's own score rules out most of those that its rounded one would let in.
+    let leader = indices_within(row.values, best..f32::INFINITY)
+        .next()
+        .filter(|_| best > f32::MIN);
+    let least = leader.map_or(f32::MIN, |leader| row.exact(leader) - row.error);
     for index in indices_within(row.values, least..f32::INFINITY) {
         let score = row.exact(index);
+        rescored += 1;
         if score > standing.rival_score {
-            (standing.rival_score, standing.rival) = (score, (first + index) as f32);
+            standing.rival_score = score;
+            standing.rival = (first + index) as f32;
         }
     }
+    rescored
 }
 
 /// Integers have a vector maximum that compilers may reorder.

@@ -28,13 +28,14 @@ fn assert_lean(variant: Variant) {
     let words = [Dense::random(generator, 300, 11, false).upload(gpu)];
     let targets = [Target { first: 3, count: 1 }; 1000];
     let search = || gpu.rank(rows.columns(13..24), &words, &targets);
-    assert_eq!(added(gpu, |it| it.dispatches, || drop(search())), 3);
+    // Each pass ends with a completion mark.
+    assert_eq!(added(gpu, |it| it.dispatches, || drop(search())), 3 + 1);
     assert_eq!(added(gpu, |it| it.bytes_up, || drop(search())), 8000);
     let back = added(gpu, |it| it.bytes_back, || drop(fetch(gpu, search())));
     assert_eq!(back, 20_000);
     // Four chains of rows.
     let gram = || drop(gpu.gram(rows.whole()));
-    assert_eq!(added(gpu, |it| it.dispatches, gram), 1);
+    assert_eq!(added(gpu, |it| it.dispatches, gram), 1 + 1);
 }
 
 #[test]
@@ -157,4 +158,31 @@ fn transfers_are_timed_both_ways() {
     for figure in rates.into_iter().chain([&timed["round_trip_seconds"]]) {
         assert!(figure.as_f64().unwrap() > 0.0, "{timed}");
     }
+}
+
+#[test]
+fn the_null_device_takes_a_whole_job_with_and_without_f64() {
+    use sonolex::internals::progress::Silent;
+    use sonolex::internals::recognition::cross_validate;
+    let dir = tempfile::tempdir().unwrap();
+    crate::oracle::write_store(
+        &dir.path().join("store"),
+        "speaker",
+        &crate::oracle::corpus(&[1500]),
+    );
+    crate::oracle::write_meanings(dir.path());
+    let sample = crate::oracle::sample(dir.path(), &["store"]);
+    let [with, without] = [true, false].map(|doubles| {
+        let options = gpu::Options {
+            doubles,
+            resident_bytes: Some(1 << 30),
+            ..Default::default()
+        };
+        let gpu = gpu::Gpu::open(&gpu::null(), options).unwrap();
+        let (_, effort) =
+            cross_validate(&sample, &Default::default(), None, &gpu, &Silent).unwrap();
+        assert_eq!(effort.solved_on_gpu, if doubles { 10 } else { 0 });
+        gpu.usage().unwrap().bytes_back
+    });
+    assert!(2 * with < without, "{with} and {without} bytes came back");
 }

@@ -192,3 +192,29 @@ pub fn rank_near_ties(backend: &dyn Backend, generator: &mut Generator) {
         check(&signs, &faint);
     }
 }
+
+/// With thousands of words a CPU starts in 8 bits, and goes on in 16 once the rows are far from their targets.
+#[test]
+#[ignore = "needs the integer instructions"]
+fn integer_search_among_many_words_is_that_of_f32() {
+    let generator = &mut sonolex::internals::random::stream(1, "many words", "");
+    let candidates = Dense::new(4300, 70, false, |_, _| generator.random_range(-1.0..1.0));
+    for (name, cpu) in sonolex::internals::backend::cpu::Cpu::default().with_each_kernel() {
+        let panels = candidates.panels(&cpu, 4300);
+        for closeness in [3.0, 0.5, 0.0, 0.0] {
+            println!("{name}, {closeness}");
+            let targets = Vec::from_iter((0..40).map(|row| Target {
+                first: row * 100,
+                count: 1,
+            }));
+            let value = |row: usize, column: usize| {
+                closeness * candidates.row(row * 100)[column] + generator.random_range(-1.0..1.0)
+            };
+            let predicted = Dense::new(40, 70, false, value);
+            let found = standings(&cpu, &predicted, 0..70, &panels, &targets);
+            for (row, (found, target)) in found.into_iter().zip(targets).enumerate() {
+                assert_standing(found, predicted.row(row), &candidates, target, false);
+            }
+        }
+    }
+}

@@ -6,7 +6,7 @@ use super::{Integers, ROWS};
 use crate::simd::{LANES, inverse, length, to_column_major, vectorised};
 
 /// A line of 16 bits is at most this long once it is rounded. Its square is just below 2³¹.
-pub const LENGTH: f32 = 46_300.0;
+const LENGTH: f32 = 46_300.0;
 
 /// The size of a rounded value.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,7 +10,7 @@ mod tiles;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use lines::{Bits, LENGTH, Lines, Panels};
+pub use lines::{Bits, Lines, Panels};
 
 /// Every kernel's tile has a number of rows that divides this.
 const ROWS: usize = 24;

@@ -169,7 +169,7 @@ impl Screen for CpuScreen<'_> {
                 let candidates = &self.refits.candidates[space][0];
                 let block = predicted.get(own.clone(), self.refits.spaces[space].start..);
                 let predicted = block.subcols(0, self.refits.spaces[space].len());
-                scores.compute(predicted, candidates, self.integers);
+                scores.compute(predicted, candidates, self.integers, Bits::Sixteen);
                 let scores: Vec<_> = scores.rows(predicted, candidates).collect();
                 if let Some(found) = centred.get_mut(space) {
                     let targets = &targets.centred[space][own.clone()];
@@ -252,7 +252,7 @@ impl CpuScreen<'_> {
         let predicted: Vec<f32> = moves.values.iter().map(|value| scale * value).collect();
         let predicted =
             MatRef::from_row_major_slice(&predicted, targets.len(), candidates.shape().columns);
-        scores.compute(predicted, candidates, self.integers);
+        scores.compute(predicted, candidates, self.integers, Bits::Sixteen);
         vectorised(
             #[inline(always)]
             || {
