@@ -34,12 +34,12 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
-    sums.iter_mut()
-        .zip(a_rest.iter().zip(b_rest))
-        .for_each(|(sum, (a, b))| *sum += a * b);
-    let quarter =
-        |first: usize| (sums[first] + sums[first + 4]) + (sums[first + 8] + sums[first + 12]);
-    (quarter(0) + quarter(1)) + (quarter(2) + quarter(3))
+    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    // If the compiler sees how the lanes are added up, it shuffles them inside the loop.
+    let sums = std::hint::black_box(sums);
+    let halves: [f32; LANES / 2] = std::array::from_fn(|lane| sums[lane] + sums[lane + LANES / 2]);
+    let quarter = |lane: usize| halves[lane] + halves[lane + LANES / 4];
+    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3)) + rest
 }
 
 /// The Euclidean length of a short vector, for use inside [`vectorised`].

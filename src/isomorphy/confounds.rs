@@ -33,6 +33,8 @@ struct Word {
 /// The confounds of some words.
 pub struct Confounds {
     words: Vec<Word>,
+    /// The sums of the terms' products, which all distances share.
+    own: [[f64; TERMS]; TERMS],
     seed: u64,
 }
 
@@ -49,7 +51,8 @@ impl Confounds {
             grammar,
             key: random::key(seed, "alike words", &meanings.words[index].word),
         };
-        Self {
+        let mut confounds = Self {
+            own: Default::default(),
             words: meanings
                 .grammar()
                 .into_iter()
@@ -57,7 +60,9 @@ impl Confounds {
                 .map(word)
                 .collect(),
             seed,
-        }
+        };
+        confounds.own = confounds.products(|_, _, terms| *terms);
+        confounds
     }
 
     #[inline(always)]
@@ -78,26 +83,44 @@ impl Confounds {
         ]
     }
 
-    /// Replaces standardised distances by their standardised residuals on the first so many `terms`,
-    /// or by NaN if none are left.
-    pub fn remove(&self, terms: usize, distances: &mut Triangle<f32>) {
-        let row_products = |i: usize| {
-            let mut sums = [[0.0; TERMS + 1]; TERMS + 1];
-            for (j, &distance) in distances.row(i).iter().enumerate() {
-                let mut values = [f64::from(distance); TERMS + 1];
-                values[..TERMS].copy_from_slice(&self.terms(i, j));
-                for (sums, factor) in sums.iter_mut().zip(values) {
-                    *sums = std::array::from_fn(|k| sums[k] + factor * values[k]);
+    /// The sum over all pairs of each term times each of a pair's `factors`.
+    fn products<const N: usize>(
+        &self,
+        factors: impl Fn(usize, usize, &[f64; TERMS]) -> [f64; N] + Sync,
+    ) -> [[f64; TERMS]; N] {
+        let row = |i: usize| {
+            let mut sums = [[0.0; TERMS]; N];
+            for j in 0..i {
+                let terms = self.terms(i, j);
+                for (sums, factor) in sums.iter_mut().zip(factors(i, j, &terms)) {
+                    *sums = std::array::from_fn(|k| sums[k] + factor * terms[k]);
                 }
             }
             sums
         };
-        let rows: Vec<_> = (0..self.words.len())
-            .into_par_iter()
-            .map(row_products)
-            .collect();
-        let total = |a: usize, b: usize| rows.iter().map(|sums| sums[a][b]).sum();
-        let (weights, left) = regress(Mat::from_fn(TERMS + 1, TERMS + 1, total), terms);
+        let rows: Vec<_> = (0..self.words.len()).into_par_iter().map(row).collect();
+        std::array::from_fn(|a| std::array::from_fn(|b| rows.iter().map(|sums| sums[a][b]).sum()))
+    }
+
+    /// Replaces standardised distances by their standardised residuals on the first so many `terms`,
+    /// or by NaN if none are left.
+    pub fn remove(&self, terms: usize, distances: &mut Triangle<f32>) {
+        let [last] = self.products(|i, j, _| [f64::from(distances.row(i)[j])]);
+        let square = |i: usize| {
+            distances
+                .row(i)
+                .iter()
+                .map(|&it| f64::from(it).powi(2))
+                .sum::<f64>()
+        };
+        let square: f64 = (0..self.words.len()).map(square).sum();
+
+        let product = |a: usize, b: usize| match (a.min(b), a.max(b)) {
+            (TERMS, TERMS) => square,
+            (term, TERMS) => last[term],
+            (a, b) => self.own[a][b],
+        };
+        let (weights, left) = regress(Mat::from_fn(TERMS + 1, TERMS + 1, product), terms);
         let variance = left / pairs(self.words.len()) as f64;
         let scale = if variance > NOTHING {
             variance.sqrt().recip()

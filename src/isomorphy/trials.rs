@@ -1,6 +1,7 @@
 //! The trials: one token a word, and the audio distances of all pairs.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -15,6 +16,7 @@ use super::{Options, blocks};
 use crate::backend::Backend;
 use crate::progress::Progress;
 use crate::sample::{Sample, Spoken};
+use crate::simd::vectorised;
 use crate::store::{Element, Store};
 use crate::{Result, random};
 
@@ -66,12 +68,17 @@ pub fn run(
                 .inspect_err(|_| next.store(trials, Ordering::Relaxed))?;
             let comparison = semantic.correlate(&distances, &lengths);
             let (mean, scale) = (comparison.mean as f32, comparison.sd.recip() as f32);
-            for (i, row) in shared.iter().enumerate().filter(|_| scale.is_finite()) {
-                let mut row = row.lock().unwrap_or_else(PoisonError::into_inner);
-                for (sum, distance) in row.iter_mut().zip(distances.row(i)) {
-                    *sum += f64::from((distance - mean) * scale);
-                }
-            }
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (i, row) in shared.iter().enumerate().filter(|_| scale.is_finite()) {
+                        let mut row = row.lock().unwrap_or_else(PoisonError::into_inner);
+                        for (sum, distance) in row.iter_mut().zip(distances.row(i)) {
+                            *sum += f64::from((distance - mean) * scale);
+                        }
+                    }
+                },
+            );
             done.push((trial, comparison));
             progress.advance(1);
         }
@@ -148,13 +155,57 @@ fn measure(
             .iter()
             .zip(&blocks)
         {
-            for (a, row) in block.clone().zip(tile.chunks_exact(earlier.len())) {
-                for (&other, &distance) in words[earlier.start..earlier.end.min(a)].iter().zip(row)
-                {
-                    out.set(words[a], other, distance);
-                }
-            }
+            enter(
+                tile,
+                [&words[block.clone()], &words[earlier.clone()]],
+                earlier == block,
+                out,
+            );
         }
     }
     Ok(())
+}
+
+/// Enters a tile of the distances between two lists of words, or the `lower` triangle of one list's.
+/// Each word's row of `out` is filled in one go, as jumping between rows would miss the cache.
+fn enter(tile: &[f32], [down, across]: [&[usize]; 2], lower: bool, out: &mut Triangle<f32>) {
+    let width = across.len();
+    let runs = [down, across].map(ascending_runs);
+    for (i, &word) in down.iter().enumerate() {
+        let own = out.row_mut(word);
+        for run in &runs[1] {
+            let end = if lower {
+                i.clamp(run.start, run.end)
+            } else {
+                run.end
+            };
+            let pairs = across[run.start..end]
+                .iter()
+                .zip(&tile[i * width + run.start..]);
+            for (&other, &distance) in pairs.take_while(|&(&other, _)| other < word) {
+                own[other] = distance;
+            }
+        }
+    }
+    for (j, &word) in across.iter().enumerate() {
+        let own = out.row_mut(word);
+        for run in &runs[0] {
+            let start = if lower {
+                (j + 1).max(run.start)
+            } else {
+                run.start
+            };
+            for i in (start..run.end).take_while(|&i| down[i] < word) {
+                own[down[i]] = tile[i * width + j];
+            }
+        }
+    }
+}
+
+fn ascending_runs(words: &[usize]) -> Vec<Range<usize>> {
+    let run = |start: &mut usize, run: &[usize]| {
+        *start += run.len();
+        Some(*start - run.len()..*start)
+    };
+    words.chunk_by(|a, b| a < b).scan(0, run).collect()
 }

@@ -58,10 +58,9 @@ impl<T: Copy + Default + Send> Triangle<T> {
         self.values[place(i, j)]
     }
 
-    /// Sets the value of two different items, in either order.
-    #[inline]
-    pub fn set(&mut self, i: usize, j: usize, value: T) {
-        self.values[place(i, j)] = value;
+    /// The same as [`Triangle::row`], to be changed.
+    pub fn row_mut(&mut self, i: usize) -> &mut [T] {
+        &mut self.values[pairs(i)..][..i]
     }
 }
 

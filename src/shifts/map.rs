@@ -93,19 +93,24 @@ fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbour>> {
         );
         let of_point = |column: usize| {
             let point = first + column;
-            let squared = products
-                .col_as_slice(column)
-                .iter()
-                .zip(&lengths)
-                .map(|(product, length)| product + length + lengths[point]);
-            // The bits of positive floats sort as they do.
-            let bits: Vec<u32> = squared.map(|squared| squared.abs().to_bits()).collect();
+            let own = lengths[point];
+            let mut bits = vec![0; lengths.len()];
+            let pairs = products.col_as_slice(column).iter().zip(&lengths);
+            for (bits, (product, length)) in bits.iter_mut().zip(pairs) {
+                // The bits of positive floats sort as they do.
+                *bits = (product + length + own).abs().to_bits();
+            }
             // The first points already show how far the nearest can be, which spares sorting most others.
             let mut first = bits[..bits.len().min(12 * count)].to_vec();
             let farthest = *first.select_nth_unstable(count).1;
-            let near = bits.into_iter().zip(0..);
-            let near = near.filter(|&(bits, other)| bits <= farthest && other as usize != point);
-            let mut others: Vec<(u32, u32)> = near.collect();
+            // Every point is written, and only a near one is kept, as a branch would be mispredicted.
+            let mut others = vec![(0, 0); bits.len()];
+            let mut kept = 0;
+            for (bits, other) in bits.into_iter().zip(0..) {
+                others[kept] = (bits, other);
+                kept += usize::from((bits <= farthest) & (other as usize != point));
+            }
+            others.truncate(kept);
             others.select_nth_unstable(count - 1);
             others[..count].sort_unstable();
             let neighbour = |&(bits, index): &(u32, u32)| Neighbour {

@@ -8,7 +8,7 @@ use half::slice::HalfFloatSliceExt;
 use super::integer::{Bits, Integers, Lines, Panels, Product};
 use crate::backend::Shape;
 use crate::backend::pairs::{NEAR, squared_lengths};
-use crate::simd::vectorised;
+use crate::simd::{vectorised, widen};
 
 enum Form {
     Single(Vec<f32>),
@@ -30,7 +30,7 @@ impl Points {
         let (form, lengths) = match integers {
             Some(integers) => {
                 let fill = |index: usize, line: &mut [f32]| {
-                    rows[index * shape.columns..][..shape.columns].convert_to_f32_slice(line);
+                    widen(&rows[index * shape.columns..][..shape.columns], line);
                 };
                 let lines = Lines::new(Bits::Sixteen, [shape.rows, shape.columns], fill);
                 let lengths = lines.squared_lengths();
@@ -66,15 +66,16 @@ pub fn distances(out: &mut [f32], a: &Points, b: &Points) {
                 let (row, rest) = row.split_at_mut(wanted);
                 rest.fill(0.0);
                 // NaN marks the near pairs, so that this loop has no branch and is vectorised.
-                let mut any_near = false;
+                let mut nears = 0;
+                let own = a.lengths[i];
                 for (value, length) in row.iter_mut().zip(&b.lengths) {
-                    let both = a.lengths[i] + length;
+                    let both = own + length;
                     let squared = both - 2.0 * *value;
                     let is_near = squared < near * both;
-                    any_near |= is_near;
-                    *value = if is_near { f32::NAN } else { squared.sqrt() };
+                    nears += u32::from(is_near);
+                    *value = if is_near { f32::NAN } else { squared }.sqrt();
                 }
-                if any_near {
+                if nears > 0 {
                     for (j, value) in row
                         .iter_mut()
                         .enumerate()

@@ -56,8 +56,7 @@ impl Affinities {
     /// The sum of p(y − z) / (1 + |y − z|²) over the neighbours z of the point y.
     pub(super) fn attraction(&self, point: usize, places: &[Place]) -> Place {
         let [x, y] = places[point];
-        // Clamping an index is vectorised, and checking it is not.
-        let last = places.len() - 1;
+
         vectorised(
             #[inline(always)]
             || {
@@ -66,7 +65,7 @@ impl Affinities {
                 for lanes in &self.0[point] {
                     // One load fetches both coordinates.
                     for (other, &index) in others.iter_mut().zip(&lanes.indices) {
-                        *other = bytemuck::cast(places[last.min(index as usize)]);
+                        *other = bytemuck::cast(places[index as usize]);
                     }
                     for (lane, &other) in others.iter().enumerate() {
                         let other: Place = bytemuck::cast(other);

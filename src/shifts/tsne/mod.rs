@@ -1,4 +1,4 @@
-//! Barnes-Hut t-SNE (van der Maaten, 2014), with scikit-learn's schedule.
+//! Barnes-Hut t-SNE (van der Maaten, 2014).
 //!
 //! Sixteen nearby points share one walk of the tree, so their forces fill vector registers. No sum's
 //! order depends on the threads, as t-SNE magnifies any difference.
@@ -22,7 +22,7 @@ pub const EPOCHS: usize = 750;
 const EARLY_EPOCHS: usize = 250;
 const EXAGGERATION: f32 = 12.0;
 /// The points are dealt into leaves afresh this often. In between only the cells' extents follow them.
-const REGROUP_EVERY: usize = 10;
+const REGROUP_EVERY: usize = 5;
 
 /// Moves the points from their starting `places` until their neighbours lie near them.
 pub fn descend(
@@ -30,7 +30,8 @@ pub fn descend(
     mut places: Vec<Place>,
     progress: &dyn Progress,
 ) -> Vec<Place> {
-    let rate = (places.len() as f32 / EXAGGERATION).max(200.0);
+    // At scikit-learn's rate, four times this, points with many neighbours swing about and slow the tree.
+    let rate = (places.len() as f32 / EXAGGERATION / 4.0).max(200.0);
     let mut velocities = vec![0.0_f32; 2 * places.len()];
     let mut gains = vec![1.0_f32; 2 * places.len()];
     let mut order: Vec<u32> = (0..places.len() as u32).collect();

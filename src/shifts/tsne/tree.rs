@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use super::Place;
 use crate::simd::{LANES, vectorised};
 
-/// A cell stands in for its points if its longer side is less than this share of its distance.
-const THETA: f32 = 0.5;
+/// A cell stands in for its points if its longer side is less than this share of its distance from
+/// the nearest edge of a leaf. For most of the leaf's points that is about the usual 0.5.
+const THETA: f32 = 0.7;
 
 /// Where the points of a cell are cut in two. Every leaf but the last is full.
 fn middle(points: usize) -> usize {
