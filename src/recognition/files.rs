@@ -144,11 +144,21 @@ pub fn write_table(
     };
     output.write("predictions.csv", |file| {
         csv::Writer::from_writer(&mut *file).write_record(&header)?;
-        for tokens in tokens.chunks(4 * PIECE * rayon::current_num_threads()) {
-            let pieces: Vec<_> = tokens.par_chunks(PIECE).map(piece).collect();
-            pieces
-                .into_iter()
-                .try_for_each(|text| file.write_all(&text?))?;
+        let mut ready = Vec::new();
+        let rounds = tokens.chunks(4 * PIECE * rayon::current_num_threads());
+        // One round is written while the next is formatted, so an empty one comes last.
+        for tokens in rounds.chain([&[][..]]) {
+            let texts: Vec<Vec<u8>> = ready;
+            let (written, next) = rayon::join(
+                || texts.iter().try_for_each(|text| file.write_all(text)),
+                || {
+                    tokens
+                        .par_chunks(PIECE)
+                        .map(piece)
+                        .collect::<std::io::Result<_>>()
+                },
+            );
+            ready = written.and(next)?;
         }
         Ok(())
     })

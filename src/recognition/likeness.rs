@@ -4,6 +4,7 @@
 //! They are found for whole words and for single tokens, or for a keyed sample of each.
 
 use faer::Mat;
+use rayon::prelude::*;
 
 use super::folds::NEVER;
 use crate::mapping::Query;
@@ -75,7 +76,7 @@ impl Queries {
         let words = words.iter().map(|tokens| word_of(tokens[0])).collect();
         let key =
             |&token: &u32| random::key(seed, "likeness tokens", &sample.token(token as usize).id);
-        tokens.sort_by_cached_key(key);
+        tokens.par_sort_by_cached_key(key);
         all.extend(
             tokens
                 .iter()
