@@ -4,8 +4,7 @@
     python scripts/compare_evaluate.py job [RUN ...]
 
 The job's folder has `store`, `vectors.bin` and `lexicon.csv`. sonolex is timed as a whole process
-with --memory 5.5G and its files written, and
-NumPy on its computing alone. The runs are:
+with --memory 5.5G and its files written, and NumPy on its computing alone. The runs are:
 
 memory     sonolex with --memory 2G
 test-only  sonolex with --test-only

@@ -376,35 +376,44 @@ fn every_cooperative_variant_conforms() {
     all_conform(variants);
 }
 
-/// Checks the variants of NVIDIA's, AMD's and Apple's cards that have staged loads, or the others.
-/// lavapipe runs them although it does not list them. They have the threads that they have on a card.
-fn variants_of_cards_conform(staged: bool) {
-    let on = |name: &str, lanes, metal| Variant::named(name, Platform { lanes, metal }).unwrap();
-    let large = Variant::COOPERATIVE.into_iter();
-    let large = large.filter(|name| name.starts_with("cooperative16"));
-    let mut variants: Vec<_> = large.map(|name| on(name, 32, false)).collect();
-    variants.extend([
-        on("cooperative16-64x128-staged", 64, false),
-        on("cooperative16-32x64-staged-split", 32, false),
-        on("cooperative8-64x64", 32, true),
-        on("cooperative8-32x64-f32", 32, true),
-        on("cooperative8-64x64-f32", 32, true),
-    ]);
-    variants.retain(|variant| variant.to_string().contains("staged") == staged);
+/// Checks variants of NVIDIA's, AMD's and Apple's cards, each with its lanes and whether it is for Metal.
+/// lavapipe runs them although it does not list them.
+fn variants_of_cards_conform(names: &[(&str, u32, bool)]) {
+    let variant = |&(name, lanes, metal)| Variant::named(name, Platform { lanes, metal }).unwrap();
+    let variants: Vec<_> = names.iter().map(variant).collect();
     all_conform(variants.clone());
     assert_long_gram_sums_round_little(variants);
 }
 
+// These two take small blocks, as lavapipe needs minutes to compile a large one.
 #[test]
 #[ignore = "needs conda-forge's lavapipe"]
 fn the_staged_cooperative_variants_of_cards_conform() {
-    variants_of_cards_conform(true);
+    variants_of_cards_conform(&[("cooperative16-32x64-staged-indexed", 32, false)]);
 }
 
 #[test]
 #[ignore = "needs conda-forge's lavapipe"]
 fn the_direct_cooperative_variants_of_cards_conform() {
-    variants_of_cards_conform(false);
+    variants_of_cards_conform(&[
+        ("cooperative16-32x64", 32, false),
+        ("cooperative8-32x64-f32", 32, true),
+    ]);
+}
+
+#[test]
+#[ignore = "needs conda-forge's lavapipe, and is very slow"]
+fn cooperative_variants_conform_at_their_full_size() {
+    let large = Variant::COOPERATIVE.into_iter();
+    let large = large.filter(|name| name.starts_with("cooperative16"));
+    let mut names: Vec<_> = large.map(|name| (name, 32, false)).collect();
+    names.extend([
+        ("cooperative16-64x128-staged", 64, false),
+        ("cooperative16-32x64-staged-split", 32, false),
+        ("cooperative8-64x64", 32, true),
+        ("cooperative8-64x64-f32", 32, true),
+    ]);
+    variants_of_cards_conform(&names);
 }
 
 /// Sums of small whole numbers are exact, so a loop that ended early would show.
