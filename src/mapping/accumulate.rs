@@ -223,14 +223,15 @@ pub fn sparsely(reader: Reader<'_>, pattern: &Pattern, batch: &Batch, sink: &Sin
                 for &(_, token) in ones {
                     for &column in rows.ones(token).iter().take_while(|&&c| c <= row) {
                         gram[places.partition_point(|&c| c < column as usize)] +=
-                            reader.weight(token);
+                            reader.problem.weight(token);
                     }
                 }
                 drop(gram);
                 for (labels, right) in &sink.rights {
                     let mut sums = right.row(row as usize);
                     for &(_, token) in ones {
-                        let (word, weight) = (labels.word_of[token as usize], reader.weight(token));
+                        let (word, weight) =
+                            (labels.word_of[token as usize], reader.problem.weight(token));
                         for (sum, &value) in sums.iter_mut().zip(labels.vector(word)) {
                             *sum += weight * f64::from(value);
                         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::basis::ALIGN;
 use super::batch::Batch;
+use super::fit::Problem;
 use super::rows::Rows;
 use crate::Result;
 use crate::backend::{Tile, Values};
@@ -13,8 +14,8 @@ pub struct Reader<'a> {
     pub rows: &'a Rows<'a>,
     /// A vector x of ±1.
     pub probe: &'a [f64],
-    /// Each token's weight, unless all are 1. Its rows of C and S are scaled by the root.
-    pub weights: Option<&'a [f64]>,
+    /// Has each token's weight. Its rows of C and S are scaled by the root.
+    pub problem: &'a Problem<'a>,
 }
 
 /// What the probe x gives for a batch's scaled rows C. It shows how wrong a back end's sums are.
@@ -28,12 +29,8 @@ pub struct Probed {
 }
 
 impl Reader<'_> {
-    pub fn weight(&self, token: u32) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[token as usize])
-    }
-
     fn unprobed(&self, batch: &Batch) -> Probed {
-        let root = |&token: &u32| self.weight(token).sqrt();
+        let root = |&token: &u32| self.problem.weight(token).sqrt();
         Probed {
             roots: batch.tokens.iter().map(root).collect(),
             along: vec![0.0; batch.tokens.len()],
@@ -58,7 +55,7 @@ impl Reader<'_> {
                 },
             );
         };
-        let tile = if self.weights.is_some() {
+        let tile = if self.problem.weights.is_some() {
             let mut scaled = self.rows.read_single(batch)?;
             for (index, row) in scaled.chunks_exact_mut(batch.width).enumerate() {
                 row.iter_mut().for_each(|v| *v *= roots[index] as f32);

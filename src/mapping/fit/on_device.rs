@@ -13,7 +13,6 @@ use crate::mapping::product::Weights;
 use crate::mapping::ridge::Penalty;
 use crate::progress::Progress;
 
-/// A sound device's residual is about a millionth of this.
 /// The residual of a solve in f64 is far below this, and that of one in f32 above it.
 const RESIDUAL: f64 = 1e-8;
 

@@ -49,7 +49,7 @@ impl Fitter<'_> {
         Reader {
             rows: self.rows,
             probe: &self.probe,
-            weights: self.problem.weights,
+            problem: &self.problem,
         }
     }
 
