@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::backend::Backend;
 use crate::base::progress::Progress;
-use crate::design::folds::shuffled;
+use crate::design::control::Whose;
 use crate::design::sample::Sample;
 use crate::io::npy::Matrix;
 use crate::io::{Array, Input};
@@ -77,12 +77,12 @@ pub fn rank(
     for token in &mut rows.token_of {
         token.take_if(|&mut it| !is_scored[it as usize]);
     }
-    let words = Vec::from_iter(sample.tokens.iter().map(|token| token.word));
+    let words = Whose::own(sample).words;
     let mut permuted = words.clone();
-    let donors = shuffled(sample, seed, "control").into_iter();
+    let donors = Whose::permuted(sample, seed).tokens.into_iter();
     let takers = (0..words.len()).filter(|&token| is_scored[token]);
-    for (taker, donor) in takers.zip(donors.filter(|&token| is_scored[token])) {
-        permuted[taker] = words[donor];
+    for (taker, donor) in takers.zip(donors.filter(|&token| is_scored[token as usize])) {
+        permuted[taker] = words[donor as usize];
     }
     let scoring = Scoring {
         spaces,

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::folds::NEVER;
 use super::sample::Sample;
 use crate::base::random;
 use crate::forms::Forms;
@@ -13,10 +12,10 @@ use crate::{Error, Result};
 
 /// Tokens that are held out together.
 #[derive(Default)]
-pub struct Unit {
-    pub tokens: Vec<u32>,
+struct Unit {
+    tokens: Vec<u32>,
     /// Their n-grams and their features' values, each as a number.
-    pub parts: Vec<u32>,
+    parts: Vec<u32>,
 }
 
 /// How many of so many tokens are to be held out.
@@ -24,8 +23,8 @@ pub fn wanted(tokens: usize, share: f64) -> usize {
     (tokens as f64 * share).round_ties_even() as usize
 }
 
-/// Each token's fold, which is 0 or [`NEVER`]. `features` are columns.
-pub fn deal(sample: &Sample, share: f64, features: &[String], seed: u64) -> Result<Vec<u32>> {
+/// Whether each token is held out. `features` are columns.
+pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> Result<Vec<bool>> {
     if !matches!(sample.store.forms(), Forms::Ngrams(_)) {
         let problem = "--careful looks at n-grams, and these forms have none; use another split";
         return Err(Error::Usage(problem.into()));
@@ -60,13 +59,13 @@ pub fn deal(sample: &Sample, share: f64, features: &[String], seed: u64) -> Resu
     units.sort_by_cached_key(|unit| {
         random::key(seed, "careful", &sample.word(unit.tokens[0] as usize).word)
     });
-    let fold_of = split(&units, wanted(sample.tokens.len(), share));
-    if !fold_of.contains(&0) {
+    let is_held_out = split(&units, wanted(sample.tokens.len(), share));
+    if !is_held_out.contains(&true) {
         let problem = "no word has only n-grams and features that the others have too; raise --careful, \
                        add words, or name fewer --features";
         return Err(Error::Unusable(problem.into()));
     }
-    Ok(fold_of)
+    Ok(is_held_out)
 }
 
 /// For each word, the first that it is tied to by shared rows, so that no form is on both sides.
@@ -94,12 +93,12 @@ fn groups(sample: &Sample) -> Vec<usize> {
 
 /// The first units, with half of the training tokens, are trained on. Each later one is held out if
 /// there is room among the `wanted` tokens and training has all its parts.
-pub fn split(units: &[Unit], wanted: usize) -> Vec<u32> {
+fn split(units: &[Unit], wanted: usize) -> Vec<bool> {
     let tokens: usize = units.iter().map(|unit| unit.tokens.len()).sum();
     let first = (tokens.saturating_sub(wanted) as f64 / 2.0).round_ties_even() as usize;
     let parts = units.iter().flat_map(|unit| &unit.parts).max();
     let mut known = vec![false; parts.map_or(0, |&last| last as usize + 1)];
-    let mut fold_of = vec![NEVER; tokens];
+    let mut is_held_out = vec![false; tokens];
     let mut trained = 0;
     let mut held_out = 0;
     for unit in units {
@@ -108,7 +107,7 @@ pub fn split(units: &[Unit], wanted: usize) -> Vec<u32> {
             held_out += unit.tokens.len();
             unit.tokens
                 .iter()
-                .for_each(|&token| fold_of[token as usize] = 0);
+                .for_each(|&token| is_held_out[token as usize] = true);
         } else {
             trained += unit.tokens.len();
             unit.parts
@@ -116,7 +115,7 @@ pub fn split(units: &[Unit], wanted: usize) -> Vec<u32> {
                 .for_each(|&part| known[part as usize] = true);
         }
     }
-    fold_of
+    is_held_out
 }
 
 #[cfg(test)]
@@ -158,9 +157,7 @@ mod tests {
                     parts: own.map(|part| parts.insert_full(part).0 as u32).collect(),
                 });
             }
-            let expected = words
-                .iter()
-                .map(|row| if row["split"] == "val" { 0 } else { NEVER });
+            let expected = words.iter().map(|row| row["split"] == "val");
             assert_eq!(
                 split(&units, wanted(words.len(), 0.1)),
                 Vec::from_iter(expected),

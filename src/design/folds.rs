@@ -1,4 +1,4 @@
-//! Which fold holds each token out, and the control's labels. Neither knows anything of models.
+//! Which fold holds each token out.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -176,10 +176,9 @@ impl Split {
                     .as_ref()
                     .filter(|_| features.is_empty());
                 let features = simulated.map_or(features, |simulation| &simulation.columns);
-                Ok(Folds::numbered(
-                    careful::deal(sample, *share, features, seed)?,
-                    1,
-                ))
+                let held_out = careful::hold_out(sample, *share, features, seed)?;
+                let fold = |held_out| if held_out { 0 } else { NEVER };
+                Ok(Folds::numbered(held_out.into_iter().map(fold).collect(), 1))
             }
             Self::LeaveOneOut => {
                 let mut sets = IndexSet::<u32>::new();
@@ -315,11 +314,11 @@ pub fn stratified(sample: &Sample, folds: usize, seed: u64) -> (Vec<u32>, usize)
         _ => originals(sample),
     };
     let mut order = shuffled(sample, seed, "folds");
-    order.retain(|&token| originals[token] as usize == token);
-    order.par_sort_by_key(|&token| sample.tokens[token].word);
+    order.retain(|&token| originals[token as usize] == token);
+    order.par_sort_by_key(|&token| sample.tokens[token as usize].word);
     let mut fold_of = vec![0; originals.len()];
     for (dealt, &token) in order.iter().enumerate() {
-        fold_of[token] = (dealt % folds) as u32;
+        fold_of[token as usize] = (dealt % folds) as u32;
     }
     let fold_of = originals
         .iter()
@@ -348,22 +347,10 @@ pub(crate) fn originals(sample: &Sample) -> Vec<u32> {
     originals
 }
 
-/// For each token, the one whose meaning it has in the control. Permuting vectors among words would
-/// leave the task learnable.
-pub fn donors(sample: &Sample, seed: u64) -> Vec<u32> {
-    let order = shuffled(sample, seed, "control");
-    order.into_iter().map(|token| token as u32).collect()
-}
-
-/// Each token's word in the control.
-pub fn permuted_words(sample: &Sample, seed: u64) -> Vec<u32> {
-    let word = |token: u32| sample.tokens[token as usize].word;
-    donors(sample, seed).into_iter().map(word).collect()
-}
-
-pub(crate) fn shuffled(sample: &Sample, seed: u64, purpose: &str) -> Vec<usize> {
+/// The tokens in a keyed order.
+pub(crate) fn shuffled(sample: &Sample, seed: u64, purpose: &str) -> Vec<u32> {
     let key = |token: usize| (random::key(seed, purpose, &sample.token(token).id), token);
     let mut keyed: Vec<_> = (0..sample.tokens.len()).into_par_iter().map(key).collect();
     keyed.par_sort_unstable();
-    keyed.into_iter().map(|(_, token)| token).collect()
+    keyed.into_iter().map(|(_, token)| token as u32).collect()
 }

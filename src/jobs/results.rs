@@ -27,7 +27,7 @@ pub mod recognition {
         MatchBaseline, Measure, Merits, OverFolds, Pooled, ProportionTest, Reduction, Seen, Set,
         Size, SpaceAnalysis, ValueConfusions,
     };
-    pub use crate::analyses::recognition::context::{OwnMeanings, WithinWords};
+    pub use crate::analyses::recognition::{OwnMeanings, WithinWords};
 }
 
 /// How well forms are produced.

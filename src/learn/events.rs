@@ -69,7 +69,7 @@ impl Events {
         }
         if aim == Aim::NewWords {
             lots.sort_by_cached_key(|&token| {
-                random::key(seed, "set aside", &sample.word(token).word)
+                random::key(seed, "set aside", &sample.word(token as usize).word)
             });
         }
         Ok(Self {
@@ -132,18 +132,19 @@ impl Events {
 }
 
 /// By the numbers in a column. Equal ones keep the order of the store.
-fn given_order(sample: &Sample, column: &str) -> Result<Vec<usize>> {
+fn given_order(sample: &Sample, column: &str) -> Result<Vec<u32>> {
     let numbers = numeric(sample, column, |_| true, "is no number")?;
-    let mut order = Vec::from_iter(0..numbers.len());
-    let row = |token: usize| sample.tokens[token].row;
-    order.sort_unstable_by(|&a, &b| numbers[a].total_cmp(&numbers[b]).then(row(a).cmp(&row(b))));
+    let mut order = Vec::from_iter(0..numbers.len() as u32);
+    let number = |token: u32| numbers[token as usize];
+    let row = |token: u32| sample.tokens[token as usize].row;
+    order.sort_unstable_by(|&a, &b| number(a).total_cmp(&number(b)).then(row(a).cmp(&row(b))));
     Ok(order)
 }
 
-fn places(order: Vec<usize>) -> Vec<u32> {
+fn places(order: Vec<u32>) -> Vec<u32> {
     let mut places = vec![0; order.len()];
     for (place, token) in (0..).zip(order) {
-        places[token] = place;
+        places[token as usize] = place;
     }
     places
 }

@@ -1,6 +1,7 @@
 //! One side of a mapping, forms or meanings, with a row for each token exactly as it is stored.
 
 use crate::Result;
+use crate::design::control::Whose;
 use crate::design::sample::{Context, Sample};
 use crate::io::Element;
 use crate::store::Store;
@@ -27,29 +28,6 @@ pub enum Side<'a> {
     },
 }
 
-/// For each token, the one whose meaning it is given, and that one's word.
-pub struct Whose {
-    pub tokens: Vec<u32>,
-    pub words: Vec<u32>,
-}
-
-impl Whose {
-    pub fn new(sample: &Sample, tokens: Vec<u32>) -> Self {
-        let words = tokens
-            .iter()
-            .map(|&token| sample.tokens[token as usize].word);
-        Self {
-            words: words.collect(),
-            tokens,
-        }
-    }
-
-    /// Each token has its own.
-    pub fn own(sample: &Sample) -> Self {
-        Self::new(sample, (0..sample.tokens.len() as u32).collect())
-    }
-}
-
 impl<'a> Side<'a> {
     /// Some rows of a store, as wide as the widest of them.
     pub fn stored(store: &'a Store, rows: &'a [u32]) -> Self {
@@ -62,7 +40,7 @@ impl<'a> Side<'a> {
     pub fn meanings(sample: &'a Sample, space: usize, whose: &'a Whose) -> Self {
         let spaces = &sample.meanings.spaces;
         match &sample.context {
-            Some(context) if space + 1 == spaces.len() => Self::Streamed {
+            Some(context) if space == context.space => Self::Streamed {
                 context,
                 rows: &whose.tokens,
             },

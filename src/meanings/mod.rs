@@ -28,7 +28,7 @@ pub use load::Summary;
 pub use paradigms::{PairSummary, Paradigms};
 pub use sources::{Contrast, NamedSpace, Sources};
 
-/// The space of token vectors. It comes last.
+/// The space of token vectors.
 pub const CONTEXT: &str = "context";
 
 /// The spaces that a lexicon adds, one for each theory of inflected meaning.

@@ -101,11 +101,12 @@ impl Model {
             of: &never,
             folds: 1,
             grouped: false,
+            unseen: false,
         };
         let job = Job::new(
             sample,
             learning,
-            (dealt, false),
+            dealt,
             Allowed::Refit,
             DEFAULT_SEED,
             backend,

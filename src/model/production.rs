@@ -6,6 +6,7 @@ use super::Model;
 use crate::backend::Backend;
 use crate::base::memory::OVERHEAD;
 use crate::base::progress::Progress;
+use crate::design::control::Whose;
 use crate::design::sample::Sample;
 use crate::io::Array;
 use crate::learn::Regime;
@@ -14,7 +15,7 @@ use crate::learn::gradual::Tutor;
 use crate::learn::network::Network;
 use crate::learn::ridge::reverse::Reversal;
 use crate::learn::schedule::{History, Schedule};
-use crate::learn::side::{Side, Whose};
+use crate::learn::side::Side;
 use crate::{Error, Result};
 
 /// One space's G.

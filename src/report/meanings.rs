@@ -27,7 +27,7 @@ pub fn add(report: &mut Report, meanings: &Meanings) {
             list(&read, usize::MAX)
         ));
     }
-    if let Some(space) = meanings.spaces.last().filter(|space| space.name == CONTEXT) {
+    if let Some(space) = meanings.spaces.iter().find(|space| space.name == CONTEXT) {
         report.method(format!(
 "Each token had a contextual embedding of {} as its meaning, and a word's vector was the centroid \
              of its training tokens' embeddings.",

@@ -74,17 +74,15 @@ impl<'a> Scoreboard<'a> {
         Ok(board)
     }
 
-    /// Scores against other vectors of the last space's words from now on.
-    pub fn replace_last(&mut self, space: Space) -> Result<()> {
-        let last = self.given.len() - 1;
-        self.given[last].candidates = Candidates::new(self.backend, &space)?;
-        if let Some(search) = self.centred.last_mut() {
-            search.candidates =
-                Candidates::centred(self.backend, &space, self.layout.mean_length(last))?;
+    /// Scores against other vectors of one space's words from now on.
+    pub fn replace(&mut self, index: usize, space: Space) -> Result<()> {
+        self.given[index].candidates = Candidates::new(self.backend, &space)?;
+        if let Some(search) = self.centred.get_mut(index) {
+            let fitted = self.layout.mean_length(index);
+            search.candidates = Candidates::centred(self.backend, &space, fitted)?;
         }
-        self.survey
-            .as_mut()
-            .map_or(Ok(()), |survey| survey.replace_last(space))
+        let survey = self.survey.as_mut();
+        survey.map_or(Ok(()), |survey| survey.replace(index, space))
     }
 
     /// Every search, the centred ones last.

@@ -95,9 +95,9 @@ impl<'a> Survey<'a> {
         }))
     }
 
-    /// Measures against other vectors of the last space's words from now on.
-    pub fn replace_last(&mut self, space: Space) -> Result<()> {
-        let words = self.spaces.last_mut().expect("there is a space");
+    /// Measures against other vectors of one space's words from now on.
+    pub fn replace(&mut self, index: usize, space: Space) -> Result<()> {
+        let words = &mut self.spaces[index];
         words.space = Cow::Owned(space);
         if words.blocks.is_empty() {
             return Ok(());

@@ -10,6 +10,7 @@ use crate::backend::Backend;
 use crate::base::memory::OVERHEAD;
 use crate::base::progress::Progress;
 use crate::design::Split;
+use crate::design::control::Whose;
 use crate::design::folds::{Folds, NEVER};
 use crate::design::overlap::Overlap;
 use crate::design::sample::Sample;
@@ -17,7 +18,7 @@ use crate::learn::batch::Batch;
 use crate::learn::events::Aim;
 use crate::learn::gradual::{Direction, Record, Tutor};
 use crate::learn::ridge::reverse::Reversal;
-use crate::learn::side::{Side, Whose};
+use crate::learn::side::Side;
 use crate::{Error, Result};
 
 /// How to produce.

@@ -13,6 +13,7 @@ use super::training::{Inventory, Training};
 use crate::backend::Backend;
 use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::Progress;
+use crate::design::control::Whose;
 use crate::design::sample::Sample;
 use crate::forms::Forms;
 use crate::learn::Regime;
@@ -21,7 +22,7 @@ use crate::learn::events::Aim;
 use crate::learn::gradual::Tutor;
 use crate::learn::network::{Layer, Network};
 use crate::learn::ridge::reverse::Reversal;
-use crate::learn::side::{Side, Whose};
+use crate::learn::side::Side;
 use crate::model::{Model, Thresholds};
 use crate::{Error, Result};
 

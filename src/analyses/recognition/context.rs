@@ -1,106 +1,68 @@
 //! Recognition where each token has a meaning of its own, and whether its form carries any of that.
 
 use parking_lot::Mutex;
-use serde::Serialize;
 
-use super::analysis::Estimate;
-use super::analysis::bootstrap::{FEW_LEMMAS, Lemmas, Term};
-use super::cross_validate::fit_folds;
-use super::{CrossValidation, Effort, Protocol};
-use crate::backend::Backend;
-use crate::base::progress::Progress;
-use crate::design::folds::{Folds, Split};
+use super::bootstrap::{Estimate, FEW_LEMMAS, Lemmas, Term};
+use super::effort::Effort;
+use super::outcome::{CrossValidation, OwnMeanings, WithinWords};
+use super::protocol::Protocol;
+use super::round::Round;
+use crate::design::control::with_forms_permuted;
+use crate::design::folds::{NEVER, Split};
 use crate::design::sample::{Context, Sample};
 use crate::learn::ridge::Ridge;
 use crate::meanings::Space;
-use crate::score::board::Scoreboard;
 use crate::score::layout::correlation;
 use crate::score::survey::Keeper;
 use crate::{Error, Result};
 
-/// How well the tokens' own vectors were predicted.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct OwnMeanings {
-    /// The mean r between ŝ and the token's own vector.
-    pub token_correlation: Estimate,
-    /// The held-out tokens whose word had no training token, and so no centroid to be recognised by.
-    pub without_centroid: usize,
-    /// The second control, unless nothing was held out.
-    pub within_words: Option<WithinWords>,
-    /// Each token's r, which is NaN if it has none.
-    #[serde(skip)]
-    pub(crate) correlations: Vec<f32>,
-}
-
-/// The first fold, fitted again with each word's forms permuted among its tokens.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct WithinWords {
-    /// How many tokens the fold held out.
-    pub tokens: u64,
-    /// Their accuracy as they are.
-    pub top1: f64,
-    /// Their accuracy in the control.
-    pub permuted_top1: f64,
-    /// The mean r of ŝ with their own vectors.
-    pub token_correlation: f64,
-    /// The same in the control.
-    pub permuted_token_correlation: f64,
-    /// The first less the second.
-    pub gain: Estimate,
-    /// Whether that gain is clearly above zero. There is no answer with too few words.
-    pub holds: Option<bool>,
-}
-
-/// Makes the centroids of a fold's training tokens the candidates, if tokens have vectors.
-pub fn enter_fold(
-    sample: &Sample,
-    fold_of: &[u32],
-    fold: usize,
-    board: &mut Scoreboard<'_>,
-) -> Result<()> {
-    if sample.context.is_none() {
-        return Ok(());
-    }
-    board.replace_last(sample.centroids(|token| fold_of[token as usize] as usize == fold)?)
-}
-
-pub(super) fn cross_validate(
-    sample: &Sample,
-    options: &Protocol,
-    dealt: &Folds,
-    keeper: Option<&dyn Keeper>,
-    backend: &dyn Backend,
-    progress: &dyn Progress,
+/// Has `learn` go through the folds, and then through the first with the forms permuted within words.
+pub fn cross_validate(
+    round: Round<'_>,
+    context: &Context,
+    learn: fn(Round<'_>) -> Result<(CrossValidation, Effort)>,
 ) -> Result<(CrossValidation, Effort)> {
+    let Round {
+        sample,
+        options,
+        dealt,
+        ..
+    } = round;
     if options.split == Split::LeaveOneOut {
         let problem = "--leave-one-out cannot be used with --token-vectors, as each token would need \
                        centroids of its own; give --folds";
         return Err(Error::Usage(problem.into()));
     }
-    let fit = |sample: &Sample, options: &Protocol, dealt: &Folds, keeper| {
-        let comparer = Comparer::new(sample, keeper);
-        let fitted = fit_folds(sample, options, dealt, Some(&comparer), backend, progress)?;
+    let fit = |round: Round<'_>| {
+        let comparer = Comparer {
+            context,
+            correlations: Mutex::new(vec![f32::NAN; sample.tokens.len()]),
+            next: round.keeper,
+        };
+        let fitted = learn(Round {
+            keeper: Some(&comparer),
+            ..round
+        })?;
         Ok::<_, Error>((fitted, comparer.correlations.into_inner()))
     };
-    let ((mut outcome, effort), correlations) = fit(sample, options, dealt, keeper)?;
+    let ((mut outcome, effort), correlations) = fit(round)?;
     let mut within_words = None;
     if options.split != Split::None {
         // Homographs are one word here, so that the control also shows whether form tells senses apart.
         let group = |token: usize| (&sample.token(token).word, dealt.of[token] == 0);
-        let permuted = sample.with_forms_permuted(group, options.seed);
-        let ((control, _), others) = fit(
-            &permuted,
-            &control_of(options, &outcome),
-            &dealt.first(),
-            None,
-        )?;
+        let ((control, _), others) = fit(Round {
+            sample: &with_forms_permuted(sample, group, options.seed),
+            options: &control_of(options, &outcome),
+            dealt: &dealt.first(),
+            controlled: false,
+            keeper: None,
+            ..round
+        })?;
         let first = |token: usize| dealt.of[token] == 0;
         let mean = |values: &dyn Fn(usize) -> f32| mean(sample, options.seed, first, values);
         let (gain, lemmas) = mean(&|token| correlations[token] - others[token]);
         let [test, permuted_test] =
-            [&outcome, &control].map(|it| &it.spaces[it.spaces.len() - 1].folds[0].test);
+            [&outcome, &control].map(|it| &it.spaces[context.space].folds[0].test);
         within_words = Some(WithinWords {
             tokens: test.tokens(),
             top1: test.top()[0],
@@ -111,15 +73,14 @@ pub(super) fn cross_validate(
             gain,
         });
     }
+    let reported = |token| outcome.reports(token);
+    let (token_correlation, _) = mean(sample, options.seed, reported, &|token| correlations[token]);
+    let heard = dealt.of.iter().zip(&outcome.overlap.word);
     outcome.context = Some(OwnMeanings {
-        token_correlation: mean(
-            sample,
-            options.seed,
-            |token| outcome.reports(token),
-            &|token| correlations[token],
-        )
-        .0,
-        without_centroid: without_centroid(sample, dealt),
+        token_correlation,
+        without_centroid: heard
+            .filter(|&(&fold, &heard)| fold != NEVER && !heard)
+            .count(),
         within_words,
         correlations,
     });
@@ -159,32 +120,11 @@ fn mean(
     (lemmas.estimate(|word| terms[word]), lemmas.count)
 }
 
-fn without_centroid(sample: &Sample, dealt: &Folds) -> usize {
-    let words = sample.tokens_by_word().into_iter();
-    let folds = words.map(|tokens| &dealt.of[tokens.start as usize..tokens.end as usize]);
-    let is_unheard = |folds: &&[u32]| {
-        (folds[0] as usize) < dealt.names.len() && folds.iter().all(|&fold| fold == folds[0])
-    };
-    folds.filter(is_unheard).map(<[u32]>::len).sum()
-}
-
 /// Compares each ŝ with its token's own vector, and passes it on.
 struct Comparer<'a> {
     context: &'a Context,
-    space: usize,
     correlations: Mutex<Vec<f32>>,
     next: Option<&'a dyn Keeper>,
-}
-
-impl<'a> Comparer<'a> {
-    fn new(sample: &'a Sample, next: Option<&'a dyn Keeper>) -> Self {
-        Self {
-            context: sample.context.as_ref().expect("there are token vectors"),
-            space: sample.meanings.spaces.len() - 1,
-            correlations: Mutex::new(vec![f32::NAN; sample.tokens.len()]),
-            next,
-        }
-    }
 }
 
 impl Keeper for Comparer<'_> {
@@ -193,7 +133,7 @@ impl Keeper for Comparer<'_> {
     }
 
     fn keep(&self, space: usize, tokens: &[u32], predicted: &[f64]) -> Result<()> {
-        if space == self.space {
+        if space == self.context.space {
             let mut own = vec![0.0; self.context.dimensions()];
             for (&token, predicted) in tokens.iter().zip(predicted.chunks_exact(own.len())) {
                 self.context.read(token, &mut own)?;

@@ -4,13 +4,14 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::cross_validate::{CONTROL_TOKENS, result_bytes};
-use super::{CrossValidation, Effort, Fitted, Protocol, Solver, Stages, context};
+use super::effort::{Effort, Solver, Stages};
+use super::outcome::{CrossValidation, Fitted};
+use super::round::{CONTROL_TOKENS, Round};
 use crate::Result;
 use crate::backend::Backend;
 use crate::base::memory::OVERHEAD;
 use crate::base::progress::{Muted, Progress};
-use crate::design::folds::{self, Folds, Split};
+use crate::design::control::Whose;
 use crate::design::overlap::Overlap;
 use crate::design::sample::Sample;
 use crate::learn::batch::Batch;
@@ -18,12 +19,10 @@ use crate::learn::events::Aim;
 use crate::learn::gradual::{Direction, Learnt, Lesson, PREDICTED_AT_ONCE, Teacher, Watcher};
 use crate::learn::ridge::Precision;
 use crate::learn::schedule::History;
-use crate::learn::side::{Side, Whose};
-use crate::score::SpaceOutcome;
-use crate::score::board::{Scoreboard, Scoring};
+use crate::learn::side::Side;
+use crate::score::board::Scoreboard;
 use crate::score::layout::Layout;
 use crate::score::ledger::{Coverage, Role};
-use crate::score::survey::{Keeper, Wanted};
 
 /// A learning curve's accuracy is that of so many training tokens, and so many held-out ones.
 pub const WATCHED_TOKENS: usize = 500;
@@ -50,25 +49,21 @@ struct Course<'a> {
     progress: &'a dyn Progress,
 }
 
-pub fn cross_validate(
-    sample: &Sample,
-    options: &Protocol,
-    dealt: &Folds,
-    keeper: Option<&dyn Keeper>,
-    backend: &dyn Backend,
-    progress: &dyn Progress,
-) -> Result<(CrossValidation, Effort)> {
+pub fn cross_validate(round: Round<'_>) -> Result<(CrossValidation, Effort)> {
+    let Round {
+        sample,
+        options,
+        dealt,
+        backend,
+        progress,
+        ..
+    } = round;
     let start = Instant::now();
     let regime = &options.learning;
-    let holds_out = options.split != Split::None;
-    let folds = dealt.names.len();
     let spaces = &sample.meanings.spaces;
     let layout = Layout::new(spaces);
     let rows = Vec::from_iter(sample.tokens.iter().map(|token| token.row));
-    let whose = [
-        Whose::own(sample),
-        Whose::new(sample, folds::donors(sample, options.seed)),
-    ];
+    let whose = [Whose::own(sample), Whose::permuted(sample, options.seed)];
     let forms = Side::stored(&sample.store, &rows);
     let overlap = Overlap::new(sample, &dealt.of);
     let aim = Aim::of(&dealt.of, &overlap.word);
@@ -80,37 +75,18 @@ pub fn cross_validate(
         progress,
     )?;
     let candidates = 2 * sample.meanings.bytes();
-    let results = result_bytes(sample, folds, options.measures);
-    let held = OVERHEAD + sample.bytes() + candidates + results;
+
+    let held = OVERHEAD + sample.bytes() + candidates + round.result_bytes();
     let outputs = spaces.iter().map(|space| space.dimensions);
     let at_once = teacher.at_once(outputs, held, regime.memory, backend)?;
-    if let Some(keeper) = keeper {
-        let reported = &mut dealt.of.iter().map(|&fold| options.split.reports(fold));
-        keeper.open(spaces, reported)?;
-    }
-    let scoring = Scoring {
-        spaces,
-        grammar: sample.meanings.grammar(),
-        layout: &layout,
-        words: [&whose[0].words, &whose[1].words],
-        folds,
-        coverage: options.coverage()?,
-        centred: holds_out && !sample.centred,
-        wanted: Wanted {
-            measures: options.measures,
-            neighbours: false,
-            keeper,
-        },
-    };
-    let drawn = folds::shuffled(sample, options.seed, "control tokens");
     let mut course = Course {
         sample,
         teacher,
         fold_of: &dealt.of,
         whose: &whose,
-        drawn: drawn.into_iter().map(|token| token as u32).collect(),
+        drawn: round.drawn(),
         levels: layout.levels(),
-        board: Scoreboard::new(backend, scoring)?,
+        board: round.open(&layout, whose.each_ref())?,
         backend,
         progress,
     };
@@ -119,18 +95,25 @@ pub fn cross_validate(
         ..Stages::default()
     };
 
-    let fits = (0..folds).map(|fold| Fit {
+    let fit = |fold| Fit {
         fold,
         control: false,
-    });
-    let fits = Vec::from_iter(fits.chain([Fit {
-        fold: 0,
-        control: true,
-    }]));
+    };
+    let mut fits = Vec::from_iter((0..round.folds()).map(fit));
+    if round.controlled {
+        // Right after the first fold, it has the same candidates.
+        fits.insert(
+            1,
+            Fit {
+                fold: 0,
+                control: true,
+            },
+        );
+    }
     let work = |fit: &Fit| course.teacher.work(&course.training(fit.fold)) * spaces.len() as u64;
     progress.begin("Learning", fits.iter().map(work).sum())?;
     // The first fold is watched while it learns.
-    context::enter_fold(sample, &dealt.of, 0, &mut course.board)?;
+    round.enter_fold(0, &mut course.board)?;
     let mut histories = Vec::new();
     for fits in fits.chunks(at_once) {
         let start = Instant::now();
@@ -141,31 +124,21 @@ pub fn cross_validate(
         seconds.solve += start.elapsed().as_secs_f64();
         let start = Instant::now();
         for (&fit, (mappings, history)) in fits.iter().zip(learnt) {
-            context::enter_fold(sample, &dealt.of, fit.fold, &mut course.board)?;
+            if fit.fold > 0 {
+                round.enter_fold(fit.fold, &mut course.board)?;
+            }
             course.score(fit, &mappings)?;
             histories.extend((!fit.control).then_some(history));
         }
         seconds.score += start.elapsed().as_secs_f64();
     }
 
-    let mut outcomes = course.board.finish().0;
-    if sample.centred && holds_out {
-        outcomes.iter_mut().for_each(SpaceOutcome::take_as_centred);
-    }
-    let evaluation = CrossValidation {
-        split: options.split.clone(),
-        overlap,
-        fold_of: dealt.of.clone(),
-        fold_names: dealt.names.clone(),
-        likeness: None,
-        context: None,
-        ridges: Vec::new(),
+    let outcome = CrossValidation {
         gradual: Some(Fitted {
             schedule: course.teacher.schedule,
             histories,
         }),
-        shares_training: false,
-        spaces: outcomes,
+        ..round.close(course.board, overlap)
     };
     let effort = Effort {
         solver: Solver {
@@ -179,7 +152,7 @@ pub fn cross_validate(
         seconds,
         operations: Stages::default(),
     };
-    Ok((evaluation, effort))
+    Ok((outcome, effort))
 }
 
 impl Course<'_> {

@@ -1,6 +1,8 @@
 //! What cross-validation finds, before it is summarised.
 
-use super::context::OwnMeanings;
+use serde::Serialize;
+
+use super::bootstrap::Estimate;
 use crate::design::Split;
 use crate::design::overlap::Overlap;
 use crate::learn::ridge::ChosenRidge;
@@ -40,6 +42,41 @@ pub struct Fitted {
     pub schedule: Schedule,
     /// For each fold, one for each space.
     pub histories: Vec<Vec<History>>,
+}
+
+/// How well the tokens' own vectors were predicted.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OwnMeanings {
+    /// The mean r between ŝ and the token's own vector.
+    pub token_correlation: Estimate,
+    /// The held-out tokens whose word had no training token, and so no centroid to be recognised by.
+    pub without_centroid: usize,
+    /// The second control, unless nothing was held out.
+    pub within_words: Option<WithinWords>,
+    /// Each token's r, which is NaN if it has none.
+    #[serde(skip)]
+    pub(crate) correlations: Vec<f32>,
+}
+
+/// The first fold, fitted again with each word's forms permuted among its tokens.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct WithinWords {
+    /// How many tokens the fold held out.
+    pub tokens: u64,
+    /// Their accuracy as they are.
+    pub top1: f64,
+    /// Their accuracy in the control.
+    pub permuted_top1: f64,
+    /// The mean r of ŝ with their own vectors.
+    pub token_correlation: f64,
+    /// The same in the control.
+    pub permuted_token_correlation: f64,
+    /// The first less the second.
+    pub gain: Estimate,
+    /// Whether that gain is clearly above zero. There is no answer with too few words.
+    pub holds: Option<bool>,
 }
 
 impl CrossValidation {

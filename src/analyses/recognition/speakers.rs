@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::cross_validate::cross_validate;
+use super::protocol::Protocol;
 use crate::Result;
-use crate::analyses::recognition::{Protocol, cross_validate};
 use crate::backend::Backend;
 use crate::base::progress::Progress;
 use crate::design::folds::{Split, USUAL_FOLDS};

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use super::{Sample, Spoken};
 use crate::base::progress::Progress;
-use crate::base::random;
 use crate::io::npy_rows::Rows;
 use crate::io::{Array, Input};
 use crate::meanings::vectors::{Defect, MAX_DIMENSIONS};
@@ -21,6 +20,8 @@ const CHECKED_VALUES: usize = 1 << 20;
 #[derive(Clone)]
 pub struct Context {
     vectors: Arc<Rows>,
+    /// The place of their centroids among the spaces.
+    pub space: usize,
     /// Each token's row among them, once the sample is finished.
     rows: Vec<u32>,
     /// What is taken off every vector. It is empty unless the spaces are centred.
@@ -101,6 +102,7 @@ impl Sample {
         });
         self.context = Some(Context {
             vectors: Arc::new(vectors),
+            space: self.meanings.spaces.len(),
             rows: Vec::new(),
             origin: Vec::new(),
             sums: Arc::default(),
@@ -196,36 +198,5 @@ impl Sample {
             dimensions,
             vectors,
         })
-    }
-
-    /// The candidates for a mapping that has not seen some tokens, whose vectors then have no part in them.
-    pub fn spaces_without(&self, is_held_out: impl Fn(u32) -> bool + Sync) -> Result<Vec<Space>> {
-        let mut spaces = self.meanings.spaces.clone();
-        if let Some(last) = spaces.last_mut().filter(|_| self.context.is_some()) {
-            *last = self.centroids(is_held_out)?;
-        }
-        Ok(spaces)
-    }
-
-    /// The same meanings, with the forms permuted among the tokens that share a group.
-    pub fn with_forms_permuted<G: Ord + Send>(
-        &self,
-        group: impl Fn(usize) -> G + Sync,
-        seed: u64,
-    ) -> Self {
-        let mut places = Vec::from_iter(0..self.tokens.len());
-        let mut donors = places.clone();
-        places.par_sort_by_cached_key(|&token| group(token));
-        donors.par_sort_by_cached_key(|&token| {
-            (
-                group(token),
-                random::key(seed, "within words", &self.token(token).id),
-            )
-        });
-        let mut permuted = self.clone();
-        for (place, donor) in places.into_iter().zip(donors) {
-            permuted.tokens[place].row = self.tokens[donor].row;
-        }
-        permuted
     }
 }

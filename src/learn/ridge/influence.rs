@@ -10,7 +10,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::fit::Problem;
+use super::problem::{Problem, of_fold};
 use super::rows::Rows;
 use super::solve::Solver;
 use crate::Result;
@@ -20,21 +20,6 @@ use crate::base::progress::Progress;
 const WORDS: usize = 48;
 /// Queries that are solved for together.
 const SOLVED_TOGETHER: usize = 512;
-
-/// Tokens of one fold, for whose summed rows the words' weights are wanted.
-#[derive(Clone, Debug)]
-pub struct Query {
-    /// The fold that holds them out.
-    pub fold: usize,
-    /// The tokens, in ascending order.
-    pub tokens: Vec<u32>,
-}
-
-/// The places of a fold's queries.
-pub(super) fn of_fold(queries: &[Query], fold: usize) -> Range<usize> {
-    let start = queries.partition_point(|query| query.fold < fold);
-    start..queries.partition_point(|query| query.fold <= fold)
-}
 
 /// What a fold's fit gives for its queries.
 pub(super) enum Answer {

@@ -6,6 +6,7 @@ use crate::backend::Backend;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::Progress;
+use crate::design::control::Whose;
 use crate::design::sample::{Context, Sample};
 use crate::design::weights;
 use crate::forms::Forms;
@@ -29,10 +30,7 @@ pub enum Allowed {
 pub struct Job<'a> {
     pub layout: Layout,
     pub rows: Rows<'a>,
-    /// Each token's word.
-    pub words: Vec<u32>,
-    /// What each token's row of S is found by, if not by its word.
-    keys: Option<Vec<u32>>,
+    pub own: Whose,
     context: Option<&'a Context>,
     vectors: Vec<f32>,
     pub method: Method,
@@ -45,11 +43,10 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// `unseen` says whether most test tokens have forms that training lacks.
     pub fn new(
         sample: &'a Sample,
         learning: &Regime,
-        (dealt, unseen): (Dealt<'a>, bool),
+        dealt: Dealt<'a>,
         allowed: Allowed,
         seed: u64,
         backend: &'a dyn Backend,
@@ -83,7 +80,7 @@ impl<'a> Job<'a> {
         let penalty = match (given, store.forms()) {
             (Some(Ridge::Fixed(ridge)), _) => Penalty::Given(ridge),
             (None, Forms::Cfbsf { .. }) => Penalty::Usual(SPEECH_RIDGE),
-            (None, Forms::Ngrams(_)) if !unseen => Penalty::Usual(NGRAM_RIDGE),
+            (None, Forms::Ngrams(_)) if !dealt.unseen => Penalty::Usual(NGRAM_RIDGE),
             _ => Penalty::Chosen(tuning(sample, dealt, &layout, seed, backend)?),
         };
         let rows = Rows::for_fitting(
@@ -118,11 +115,7 @@ impl<'a> Job<'a> {
         Ok(Self {
             rows: rows.batch(&part_of, layout.outputs())?,
             method,
-            words: sample.tokens.iter().map(|token| token.word).collect(),
-            keys: sample
-                .context
-                .as_ref()
-                .map(|_| (0..sample.tokens.len() as u32).collect()),
+            own: Whose::own(sample),
             context: sample.context.as_ref(),
             vectors: layout.vectors(spaces),
             held,
@@ -151,33 +144,40 @@ impl<'a> Job<'a> {
         )
     }
 
-    /// `control` has each token's word in the control, or with token vectors another token.
     pub fn fitter<'b>(
         &'b self,
         plan: Plan,
-        control: Option<&'b [u32]>,
+        control: Option<&'b Whose>,
         queries: &'b [Query],
     ) -> Fitter<'b> {
         Fitter::new(&self.rows, self.problem(control, queries), plan)
     }
 
-    fn problem<'b>(&'b self, control: Option<&'b [u32]>, queries: &'b [Query]) -> Problem<'b> {
+    fn problem<'b>(&'b self, control: Option<&'b Whose>, queries: &'b [Query]) -> Problem<'b> {
         Problem {
             labels: Labels {
-                word_of: &self.words,
-                key_of: self.keys.as_ref().unwrap_or(&self.words),
+                word_of: &self.own.words,
+                key_of: self.keys(&self.own),
                 context: self.context.zip(Some(&self.layout)),
                 vectors: &self.vectors,
                 outputs: self.layout.outputs(),
                 spaces: self.layout.deviations(),
                 by_word: self.sums_by_word(),
             },
-            control,
+            control: control.map(|whose| self.keys(whose)),
             weights: self.weights.as_deref(),
             fold_of: self.dealt.of,
             folds: self.dealt.folds,
             penalty: &self.penalty,
             queries,
+        }
+    }
+
+    /// What each token's row of S is found by.
+    fn keys<'b>(&self, whose: &'b Whose) -> &'b [u32] {
+        match self.context {
+            Some(_) => &whose.tokens,
+            None => &whose.words,
         }
     }
 
@@ -191,7 +191,7 @@ impl<'a> Job<'a> {
         } else {
             1
         };
-        let recur = 2 * words * fits <= self.words.len() && 2 * words <= self.rows.width();
+        let recur = 2 * words * fits <= self.own.words.len() && 2 * words <= self.rows.width();
         !self.rows.is_sparse() && self.context.is_none() && (words < outputs || recur)
     }
 }

@@ -1,17 +1,17 @@
 //! How a memory budget is spent. Less memory means more passes over the store, and the same answers.
 
-use super::downdate::{Downdate, Piece};
+use super::downdate::Downdate;
 use super::factor::Factor;
-use super::fit::Problem;
+use super::grant::grant;
 use super::method::Method;
-use super::penalty::Penalty;
+use super::piece::Piece;
+use super::problem::{Penalty, Problem};
 use super::rows::Rows;
+use super::search::Search;
 use super::solve::Solver;
 use super::statistics::{Statistics, Sums};
 use crate::base::error::Result;
 use crate::base::memory::{Budget, OVERHEAD};
-use crate::forms::Forms;
-use crate::store::Store;
 
 const MIB: usize = 1 << 20;
 
@@ -56,7 +56,7 @@ impl Plan {
         let solver = Factor::bytes(rows) + Solver::bytes(rows.width(), labels);
         fitting += solver;
         if let Penalty::Chosen(tuning) = problem.penalty {
-            fitting += tuning.groups.len() * statistics + tuning.bytes(rows, outputs);
+            fitting += tuning.groups.len() * statistics + Search::bytes(tuning, rows, outputs);
         }
         let mut folds = problem.folds;
         let mut worker = batch_bytes(rows, outputs);
@@ -126,40 +126,4 @@ impl Spare {
         self.bytes -= more * each;
         1 + more
     }
-}
-
-/// Refuses a job whose tail of so many tokens and tiers cannot be rotated, or solved for afterwards.
-pub(super) fn check_tail(
-    store: &Store,
-    tokens: usize,
-    tiers: usize,
-    held: usize,
-    budget: Budget,
-) -> Result<()> {
-    let rotating = (4 + tiers) * tokens.pow(2) / 2 * size_of::<f64>();
-    // A small tail is left to the plan, which knows all that the job needs.
-    if rotating > OVERHEAD / 4 {
-        let least = OVERHEAD + held + rotating;
-        grant(store, tokens, (least, least), budget)?;
-    }
-    Ok(())
-}
-
-fn grant(
-    store: &Store,
-    width: usize,
-    (least, wants): (usize, usize),
-    budget: Budget,
-) -> Result<usize> {
-    let shrink = match store.forms() {
-        Forms::Cfbsf { .. } => "extract shorter tokens with --max-seconds",
-        Forms::Matrix { .. } => "import fewer columns",
-        Forms::Ngrams(_) => "import them with a lower --ngrams",
-    };
-    budget.grant(
-        least,
-        wants,
-        &format!("a mapping from {width} columns"),
-        shrink,
-    )
 }

@@ -1,6 +1,6 @@
 //! Whether each fold is fitted, or all are taken out of one fit.
 
-use super::downdate::Unit;
+use super::piece::Unit;
 use super::rows::Rows;
 
 /// A fold with more distinct rows than this takes too much memory to be taken out of a fit.
@@ -10,7 +10,6 @@ const MARGIN: f64 = 1.5;
 
 /// How the folds are solved. The held-out predictions are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-
 pub enum Method {
     /// Each fold has its own factorisation.
     Refit,

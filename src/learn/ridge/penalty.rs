@@ -4,8 +4,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::tuning::Tuning;
-
 /// The ridges that are accepted. Larger ones shrink ŝ until its squares vanish in f32.
 const RIDGES: std::ops::RangeInclusive<f64> = 0.0..=1e15;
 
@@ -43,27 +41,6 @@ impl FromStr for Ridge {
         match text {
             "auto" => Ok(Self::Auto),
             number => Self::Fixed(number.parse().map_err(|_| CHOICES)?).checked(),
-        }
-    }
-}
-
-/// How each fit gets its λ.
-pub enum Penalty<'a> {
-    /// It is this.
-    Given(f64),
-    /// It is this, times the mean weight of the training tokens. Weights are at most 1, so under a
-    /// fixed λ the skew of the frequencies would decide how much is learnt at all.
-    Usual(f64),
-    /// It is chosen by recognition.
-    Chosen(Tuning<'a>),
-}
-
-impl Penalty<'_> {
-    /// The groups of folds that share a choice.
-    pub fn groups(&self) -> usize {
-        match self {
-            Self::Chosen(tuning) => tuning.groups.len(),
-            _ => 1,
         }
     }
 }

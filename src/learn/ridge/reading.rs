@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::basis::ALIGN;
 use super::batch::Batch;
-use super::fit::Problem;
+use super::problem::Problem;
 use super::rows::Rows;
 use crate::Result;
 use crate::backend::{Tile, Values};

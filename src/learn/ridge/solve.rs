@@ -4,9 +4,9 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
-use super::accumulate::Labels;
 use super::basis::Basis;
 use super::factor::Factor;
+use super::labels::Labels;
 use super::rows::Rows;
 use super::statistics::{Difference, STRIP, Training};
 use crate::Result;

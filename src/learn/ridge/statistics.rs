@@ -4,7 +4,7 @@ use faer::{MatMut, MatRef};
 use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
 
-use super::accumulate::Labels;
+use super::labels::Labels;
 use super::rows::Rows;
 
 /// Rows that are transposed together, so that whole cache lines are read.

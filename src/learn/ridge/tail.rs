@@ -13,9 +13,10 @@ use std::collections::HashSet;
 use faer::Mat;
 
 use super::basis::{ALIGN, Basis, scale_for};
+use super::grant::grant;
 use super::rotation::{Rotation, Tails, Tier};
 use crate::base::error::Result;
-use crate::base::memory::Budget;
+use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::Progress;
 use crate::store::Store;
 
@@ -49,7 +50,12 @@ impl Tail {
             return Ok(Self::default());
         }
         let tiers = tiers(&basis.largest);
-        super::memory::check_tail(store, long.len(), tiers.len(), held, memory)?;
+        let rotating = (4 + tiers.len()) * long.len().pow(2) / 2 * size_of::<f64>();
+        // A small tail is left to the plan, which knows all that the job needs.
+        if rotating > OVERHEAD / 4 {
+            let least = OVERHEAD + held + rotating;
+            grant(store, long.len(), (least, least), memory)?;
+        }
         long.sort_by_key(|&(row, _)| std::cmp::Reverse(store.slots(row as usize)));
         let (long, folds): (Vec<u32>, Vec<u32>) = long.into_iter().unzip();
         let mut linked = vec![basis.slots > 0 || basis.intercept; long.len()];

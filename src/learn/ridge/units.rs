@@ -8,7 +8,7 @@ use crate::Result;
 use crate::backend::Backend;
 use crate::base::random;
 use crate::design::folds::{NEVER, originals};
-use crate::design::sample::Sample;
+use crate::design::sample::{Context, Sample};
 use crate::forms::Forms;
 use crate::meanings::{Space, THEORIES};
 use crate::score::candidates::Candidates;
@@ -30,6 +30,8 @@ pub struct Dealt<'a> {
     pub folds: usize,
     /// Whether a fold's tokens have something in common, such as their speaker or their word.
     pub grouped: bool,
+    /// Whether most held-out tokens have forms that training lacks.
+    pub unseen: bool,
 }
 
 pub fn tuning<'a>(
@@ -68,15 +70,17 @@ pub fn tuning<'a>(
         }))
     };
     // Centroids of token vectors must not hold those of a group's own folds.
-    let own_judge =
-        |group: usize| {
-            let fold = |token: u32| dealt.of[token as usize] as usize;
-            judge(&sample.spaces_without(|token| {
-                fold(token) < dealt.folds && fold(token) % groups == group
-            })?)
-        };
-    let judges = match sample.context {
-        Some(_) => (0..groups).map(own_judge).collect::<Result<_>>()?,
+    let own_judge = |context: &Context, group: usize| {
+        let fold = |token: u32| dealt.of[token as usize] as usize;
+        let mut spaces = sample.meanings.spaces.clone();
+        spaces[context.space] =
+            sample.centroids(|token| fold(token) < dealt.folds && fold(token) % groups == group)?;
+        judge(&spaces)
+    };
+    let judges = match &sample.context {
+        Some(context) => (0..groups)
+            .map(|group| own_judge(context, group))
+            .collect::<Result<_>>()?,
         None => vec![judge(&sample.meanings.spaces)?],
     };
     Ok(Tuning {
@@ -166,7 +170,6 @@ fn likely_ridge(sample: &Sample, units: &[Unit]) -> Result<f64> {
 struct Ranker<'a> {
     sample: &'a Sample,
     backend: &'a dyn Backend,
-
     outputs: usize,
     /// Each space's columns of Ŝ, and its words.
     spaces: Vec<(Range<usize>, Candidates)>,

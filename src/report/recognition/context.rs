@@ -1,7 +1,7 @@
 //! What form carries of each token's own meaning.
 
 use super::Recognition;
-use crate::analyses::recognition::context::{OwnMeanings, WithinWords};
+use crate::analyses::recognition::{OwnMeanings, WithinWords};
 use crate::base::format::counted;
 use crate::report::{Cell, Report, Section, Table};
 

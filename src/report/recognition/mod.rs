@@ -18,8 +18,8 @@ pub use settings::{add_settings, how_tested};
 pub use theory::claim;
 
 use super::{Report, Section, chart, learner};
+use crate::analyses::recognition::WATCHED_TOKENS;
 use crate::analyses::recognition::analysis::{Analysis, OverFolds, Set};
-use crate::analyses::recognition::gradual::WATCHED_TOKENS;
 use crate::analyses::recognition::{CrossValidation, NewSpeakers};
 use crate::meanings::{Inflection, Meanings};
 use crate::score::{SpaceOutcome, TOP, Tally};

@@ -2,8 +2,8 @@
 
 use super::{Recognition, claim, context};
 use crate::analyses::recognition::NewSpeakers;
+use crate::analyses::recognition::OwnMeanings;
 use crate::analyses::recognition::analysis::Analysis;
-use crate::analyses::recognition::context::OwnMeanings;
 use crate::base::format::{count, percent};
 
 /// How many test tokens have the very row of a training token, if any do.

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::bootstrap::Term;
 use super::merits::Counted;
+use crate::analyses::recognition::bootstrap::Term;
 use crate::score::{Tally, WordTally};
 
 const THEORIES: [[&str; 2]; 3] = [["cca", "fracss"], ["cca", "gold"], ["fracss", "gold"]];

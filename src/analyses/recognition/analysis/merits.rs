@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::bootstrap::{Estimate, Lemmas, Term};
+use crate::analyses::recognition::bootstrap::{Estimate, Lemmas, Term};
 use crate::meanings::{Grammar, Word};
 use crate::score::{Tally, WordTally};
 

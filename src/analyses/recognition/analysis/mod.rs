@@ -1,6 +1,5 @@
 //! What the paper's section 3 asks of an [`CrossValidation`], beyond accuracy and F1.
 
-pub(super) mod bootstrap;
 mod confusions;
 mod differences;
 mod groups;
@@ -13,13 +12,14 @@ mod unheard;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-pub use bootstrap::{Estimate, FEW_LEMMAS, MOST_RESAMPLED, RESAMPLES};
+pub use super::bootstrap::{Estimate, FEW_LEMMAS, MOST_RESAMPLED, RESAMPLES};
 pub use confusions::{Confusion, ProportionTest, ValueConfusions};
 pub use differences::{Difference, Measure};
 pub use groups::{Group, GroupSize};
 pub use merits::{Band, Commonest, Merits};
 pub use unheard::{Heard, Pooled, Seen};
 
+use super::bootstrap::Z_95;
 use crate::Result;
 use crate::analyses::recognition::CrossValidation;
 use crate::backend::Backend;
@@ -29,9 +29,6 @@ use crate::meanings::{Keyed, Meanings, THEORIES};
 use crate::score::{FoldOutcome, SpaceOutcome, Tally, WordTally};
 use merits::Counted;
 use theory::Theory;
-
-/// The normal distribution's 97.5th percentile.
-const Z_95: f64 = 1.959_963_984_540_054;
 
 /// Something measured on training and on test tokens.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -5,7 +5,7 @@ use faer::{ColRef, Mat, MatRef};
 use super::sums::DeviceSums;
 use crate::Result;
 use crate::backend::{Doubles, Mode, Shape, Tile, View};
-use crate::learn::ridge::accumulate::Labels;
+use crate::learn::ridge::labels::Labels;
 use crate::learn::ridge::rows::Rows;
 use crate::learn::ridge::solve::{is_blank, relative};
 use crate::learn::ridge::statistics::Difference;

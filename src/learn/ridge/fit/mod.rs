@@ -12,10 +12,10 @@ use serde::Serialize;
 
 pub use downdates::HeldOut;
 
-use super::accumulate::Labels;
-use super::influence::{Influence, Query};
+use super::influence::Influence;
 use super::memory::Plan;
-use super::penalty::{ChosenRidge, Penalty};
+use super::penalty::ChosenRidge;
+use super::problem::{Penalty, Problem};
 use super::product::Weights;
 use super::rows::Rows;
 use super::solve::Solver;
@@ -40,31 +40,6 @@ pub enum Precision {
     F32,
     /// In f64 on the host.
     F64,
-}
-
-/// What is fitted.
-#[derive(Clone, Copy)]
-pub struct Problem<'a> {
-    /// S.
-    pub labels: Labels<'a>,
-    /// Each token's key in the control, if there is one.
-    pub control: Option<&'a [u32]>,
-    /// Each token's weight, from 0 to 1, unless all are 1.
-    pub weights: Option<&'a [f64]>,
-    /// Each token's fold, where any from `folds` on is never held out.
-    pub fold_of: &'a [u32],
-    /// How many folds. One that holds out no token is a fit to all.
-    pub folds: usize,
-    /// λ.
-    pub penalty: &'a Penalty<'a>,
-    /// The held-out tokens for which the words' weights are wanted, in the order of their folds.
-    pub queries: &'a [Query],
-}
-
-impl Problem<'_> {
-    pub(super) fn weight(&self, token: u32) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[token as usize])
-    }
 }
 
 /// What some training tokens give.

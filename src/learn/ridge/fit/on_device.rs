@@ -9,8 +9,8 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::learn::ridge::batch::for_each_batch;
 use crate::learn::ridge::device::{DeviceSolver, DeviceSums, Solution};
-use crate::learn::ridge::influence::{Answer, of_fold};
-use crate::learn::ridge::penalty::Penalty;
+use crate::learn::ridge::influence::Answer;
+use crate::learn::ridge::problem::{Penalty, of_fold};
 use crate::learn::ridge::product::Weights;
 
 /// The residual of a solve in f64 is far below this, and that of one in f32 above it.

@@ -1,12 +1,14 @@
 //! Each fold's λ, which may depend on its training tokens' weights and on a search.
 
-use super::{Fitter, Precision, Problem};
+use super::{Fitter, Precision};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
-use crate::learn::ridge::penalty::{ChosenRidge, Penalty, rounded};
+use crate::learn::ridge::penalty::{ChosenRidge, rounded};
+use crate::learn::ridge::problem::{Penalty, Problem};
+use crate::learn::ridge::search::Search;
 use crate::learn::ridge::solve::Solver;
 use crate::learn::ridge::statistics::{Statistics, Training};
-use crate::learn::ridge::tuning::{Search, Tuning};
+use crate::learn::ridge::tuning::Tuning;
 
 /// The positive weights of some tokens.
 #[derive(Clone, Copy, Default)]

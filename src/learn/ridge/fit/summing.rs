@@ -7,8 +7,9 @@ use std::time::Instant;
 use super::{Fitter, Precision};
 use crate::base::error::Result;
 use crate::base::progress::{Muted, Progress};
-use crate::learn::ridge::accumulate::{self, Labels, Sink};
+use crate::learn::ridge::accumulate::{self, Sink};
 use crate::learn::ridge::batch::{Batch, for_each_batch};
+use crate::learn::ridge::labels::Labels;
 use crate::learn::ridge::reading::Reader;
 use crate::learn::ridge::statistics::{Statistics, Sums};
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Contest, Fit};
 use crate::Result;
-use crate::analyses::recognition::analysis::bootstrap::{Estimate, Lemmas, Term};
+use crate::analyses::recognition::bootstrap::{Estimate, Lemmas, Term};
 use crate::base::random;
 use crate::base::shuffles::{Shuffles, alike_lemmas, p_value};
 use crate::base::simd::{LANES, to_column_major, vectorised};

@@ -11,10 +11,10 @@ use serde::Serialize;
 
 pub use fit::PERMUTATIONS;
 
-use super::bootstrap::{Estimate, FEW_LEMMAS};
 use super::differences::Difference;
 use super::merits::Counted;
 use crate::Result;
+use crate::analyses::recognition::bootstrap::{Estimate, FEW_LEMMAS};
 use crate::backend::Backend;
 use crate::base::progress::Progress;
 use crate::base::shuffles::ALPHA;

@@ -8,9 +8,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
-use super::Z_95;
 use crate::base::random;
 use crate::meanings::Grammar;
+
+/// The normal distribution's 97.5th percentile.
+pub const Z_95: f64 = 1.959_963_984_540_054;
 
 /// How many times the lemmas are drawn.
 pub const RESAMPLES: u32 = 2000;
