@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::cpu::Cpu;
 use super::{Adapter, Backend, Processor, Usage};
@@ -24,9 +24,11 @@ struct State {
 impl<'a> Compute<'a> {
     /// Computes on `backend`, whose failure is an error.
     pub fn only(backend: Arc<dyn Backend>) -> Self {
-        let failure = None;
         Self {
-            state: Mutex::new(State { backend, failure }),
+            state: Mutex::new(State {
+                backend,
+                failure: None,
+            }),
             fallback: None,
         }
     }
@@ -43,7 +45,7 @@ impl<'a> Compute<'a> {
     /// Runs one step. If the CPU takes over, `step` is called again, so it must keep nothing from
     /// an attempt that failed.
     pub fn run<T>(&self, mut step: impl FnMut(&dyn Backend) -> Result<T>) -> Result<T> {
-        let backend = self.state().backend.clone();
+        let backend = self.state.lock().backend.clone();
         let cause = match step(&*backend) {
             Err(Error::Device(cause)) if backend.adapter().backend == Processor::Gpu => cause,
             outcome => return outcome,
@@ -60,7 +62,7 @@ impl<'a> Compute<'a> {
         ));
         // The device's buffers take host memory too.
         drop(backend);
-        *self.state() = State {
+        *self.state.lock() = State {
             backend: Arc::new(Cpu::default()),
             failure: Some(failure),
         };
@@ -69,7 +71,7 @@ impl<'a> Compute<'a> {
 
     /// The device that finished the last step.
     pub fn adapter(&self) -> Adapter {
-        let state = self.state();
+        let state = self.state.lock();
         Adapter {
             after_failure: state.failure.clone(),
             ..state.backend.adapter()
@@ -78,10 +80,6 @@ impl<'a> Compute<'a> {
 
     /// What the GPU has done, if it finished the last step.
     pub fn usage(&self) -> Option<Usage> {
-        self.state().backend.usage()
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
+        self.state.lock().backend.usage()
     }
 }

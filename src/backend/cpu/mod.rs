@@ -48,7 +48,7 @@ impl Default for Cpu {
 }
 
 impl Cpu {
-    /// A back end with small tiles, so that small inputs cross tile edges.
+    /// Tests give a small limit, so that small inputs cross the edges of tiles.
     pub fn with_tile_limit(tile_limit: usize) -> Self {
         Self {
             tile_limit,

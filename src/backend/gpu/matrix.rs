@@ -7,14 +7,11 @@ use half::slice::HalfFloatSliceExt;
 use parking_lot::Mutex;
 
 use super::Gpu;
+use super::layout::{LaidOut, stride, value_bytes};
 use super::memory::Lease;
-use super::operand::LaidOut;
 use super::queue::Command;
 use crate::Result;
 use crate::backend::{RowFiller, Shape, Tile, Values};
-
-/// Rows start on a multiple of this many bytes, so that kernels load whole vectors.
-pub(super) const WORD: usize = 16;
 
 /// Copying a byte across the bus takes about as long as this many multiply-adds.
 const WORK_A_BYTE: u64 = 512;
@@ -35,19 +32,6 @@ pub(super) struct Matrix {
 pub(super) struct Part<'a> {
     pub matrix: &'a Matrix,
     pub rows: Vec<usize>,
-}
-
-const fn value_bytes(half: bool) -> usize {
-    if half {
-        size_of::<f16>()
-    } else {
-        size_of::<f32>()
-    }
-}
-
-/// The stride of a matrix that kernels may load as whole vectors.
-pub(super) const fn stride(columns: usize, half: bool) -> usize {
-    columns.next_multiple_of(WORD / value_bytes(half))
 }
 
 impl Matrix {

@@ -13,6 +13,7 @@ mod cross;
 mod distance;
 mod doubles;
 mod launch;
+mod layout;
 mod matrix;
 mod memory;
 mod multiply;
@@ -165,7 +166,7 @@ impl Gpu {
         })?;
         // Shaders index with 32 bits.
         let bindable = limits.max_storage_buffer_binding_size.min(1 << 31);
-        let largest = bindable.min(limits.max_buffer_size) as usize / matrix::WORD;
+        let largest = bindable.min(limits.max_buffer_size) as usize / layout::WORD;
         let footprints = options.variants.map(Variant::footprint);
         let room = options
             .resident_bytes
@@ -185,7 +186,7 @@ impl Gpu {
             residents: resident::Residents::new(room / footprints.into_iter().fold(1, usize::max)),
             spot_check_every: options.spot_check_every,
             calls: Default::default(),
-            memory: memory::Memory::new((largest * matrix::WORD) as u64, room as u64),
+            memory: memory::Memory::new((largest * layout::WORD) as u64, room as u64),
             queue: queue::Queue::new(device, queue, &options.sources)?,
             pipelines: shader::Pipelines::new(options.sources),
         })

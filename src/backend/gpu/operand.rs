@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use half::f16;
 
-use super::matrix::{Matrix, WORD, stride};
-use super::memory::Lease;
+use super::layout::{LaidOut, Packing, WORD, Window, stride};
+use super::matrix::Matrix;
 use super::shader::Kernel;
 use super::{Gpu, Variant};
 use crate::Result;
@@ -50,34 +50,6 @@ pub(super) const PACK: Kernel = Kernel {
 pub(super) struct Operand<'a> {
     pub matrix: &'a Matrix,
     pub window: Window,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Window {
-    /// The place of the first value, counting the padding of rows.
-    pub first: usize,
-    pub lines: usize,
-    pub depth: usize,
-    /// Whether the lines are columns.
-    pub down: bool,
-}
-
-/// How `pack.wgsl` lays an operand out.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Packing {
-    side: usize,
-    /// The lines, up to whole blocks.
-    padded: usize,
-    parts: usize,
-    single: bool,
-}
-
-/// A copy of an operand, as `pack.wgsl` or, without a packing, `align.wgsl` lays it out.
-pub(super) struct LaidOut {
-    window: Window,
-    packing: Option<Packing>,
-    values: Lease,
-    scales: Option<Lease>,
 }
 
 /// An operand as a variant reads it: in its own tile, or in a copy.
@@ -146,17 +118,6 @@ impl<'a> Operand<'a> {
             parts: variant.parts(self.matrix.is_half(), rough),
             single: fragments.single,
         })
-    }
-}
-
-impl Window {
-    /// The rows and the stride of an aligned copy.
-    fn aligned(self) -> [usize; 2] {
-        if self.down {
-            [self.depth, stride(self.lines, false)]
-        } else {
-            [self.lines, stride(self.depth, false)]
-        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::mem::offset_of;
 
-use super::matrix::{Matrix, stride};
+use super::layout::stride;
+use super::matrix::Matrix;
 use super::shader::Kernel;
 use super::{Gpu, Task};
 use crate::Result;

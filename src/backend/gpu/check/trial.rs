@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::backend::gpu::{Found, Gpu, Options, Variant};
 use crate::backend::task::{AWKWARD, Size, noise};
 use crate::backend::{Backend, Shape, Task, Values};
 use crate::base::progress::Progress;
-use crate::{Error, Result};
 
 /// How one variant of one kernel fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,9 +52,7 @@ impl Trial {
             gpu.calls = Default::default();
             task.gflops(gpu)
         });
-        // What went wrong, without the advice to users that follows it.
-        let cause = |error: Error| error.to_string();
-        Self::new(task, variant, gflops.map_err(cause))
+        Self::new(task, variant, gflops.map_err(|error| error.to_string()))
     }
 }
 
