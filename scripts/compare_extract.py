@@ -14,10 +14,8 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-import argparse
 import csv
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -31,8 +29,8 @@ from scipy.signal import resample_poly
 
 import cfbsf
 from cfbsf import RATE, Array
+from harness import command_line, measure
 
-ROOT = Path(__file__).parent.parent
 LONG_RATE = 44_100
 REPEATS = 3
 # Half a step of f16, and a little for values near zero.
@@ -43,25 +41,12 @@ Token = dict[str, str]
 
 def time_extract(sonolex: Path, corpus: Path, store: Path, repeats: int) -> list[float]:
     """The best time of `extract` on one core and on all."""
-    best = []
-    for threads in (1, os.cpu_count()):
-        command = [
-            sonolex,
-            "extract",
-            corpus,
-            "--out",
-            store,
-            "--force",
-            "--threads",
-            threads,
-        ]
-        seconds = []
-        for _ in range(repeats):
-            began = time.perf_counter()
-            subprocess.run([str(part) for part in command], check=True, capture_output=True)
-            seconds.append(time.perf_counter() - began)
-        best.append(min(seconds))
-    return best
+
+    def seconds(threads: int | None) -> float:
+        command = [sonolex, "extract", corpus, "--out", store, "--force", "--threads", threads]
+        return min(measure(*command).seconds for _ in range(repeats))
+
+    return [seconds(1), seconds(os.cpu_count())]
 
 
 def read_clips(root: Path, tokens: list[Token]) -> Iterator[tuple[Array, int]]:
@@ -78,8 +63,7 @@ def compare(sonolex: Path, corpus: Path, work: Path) -> list[Array]:
     """Prints one corpus's timings and agreement, and returns its clips."""
     store, export = work / "store", work / "export"
     one, every = time_extract(sonolex, corpus, store, REPEATS)
-    command = [str(sonolex), "export", str(store), "--out", str(export), "--force"]
-    subprocess.run(command, check=True, capture_output=True)
+    measure(sonolex, "export", store, "--out", export, "--force")
     with open(export / "tokens.csv", encoding="utf-8", newline="") as table:
         tokens = list(csv.DictReader(table))
     root = Path(json.loads((store / "store.json").read_bytes())["inputs"]["root"])
@@ -134,10 +118,9 @@ def time_long(sonolex: Path, clips: list[Array], work: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--long", action="store_true")
-    parser.add_argument("--sonolex", type=Path, default=ROOT / "target/release/sonolex")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         for corpus in args.corpora:

@@ -8,7 +8,6 @@ speed and level, through a random filter, cut roughly out of other words, over a
 noise. Needs numpy and Debian's libespeak-ng1.
 """
 
-import argparse
 import csv
 import ctypes
 import shutil
@@ -18,6 +17,8 @@ import wave
 from pathlib import Path
 
 import numpy as np
+
+from harness import command_line
 
 RATE, WORDS, LEAST_TOKENS, TOKENS_A_FILE = 16_000, 2062, 20, 1000
 VOICES = [
@@ -69,15 +70,10 @@ def utter(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = command_line(__doc__)
     parser.add_argument("demo_input", type=Path)
     parser.add_argument("job", type=Path)
     parser.add_argument("--tokens", type=int, default=250_000)
-    parser.add_argument(
-        "--sonolex", type=Path, default=Path(__file__).parent.parent / "target/release/sonolex"
-    )
     args = parser.parse_args()
 
     args.job.mkdir()
