@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use sonolex::{Engine, FoldOptions, Meanings, Splitting};
+
 use super::trigrams::pseudowords;
 use super::*;
 use crate::support::{column, fails, json, rows, run, sonolex};
@@ -45,6 +47,10 @@ fn held_out_words_have_only_cues_and_features_that_training_has() {
                 .all(|part| known.contains(&part))
         );
     }
+    let options = FoldOptions::default().splitting(Splitting::default().careful(0.1));
+    let folds = Engine::new().folds(dir.path().join("store"), &Meanings::default(), &options);
+    assert_eq!(folds.unwrap().split(0).1.len(), 16);
+
     let short = sonolex(dir.path())
         .args(format!("{evaluate} 0.9").split(' '))
         .assert()

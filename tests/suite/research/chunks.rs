@@ -5,7 +5,7 @@ use sonolex::{
 };
 
 use super::*;
-use crate::support::{fails, json, rows, run};
+use crate::support::{fails, json, run};
 
 const TOKENS: usize = 90;
 const WORDS: usize = 6;
@@ -58,21 +58,10 @@ fn a_tokens_rows_lie_end_to_end_and_are_padded() {
         &c * fit(&c, &s, &training, &[1.0; TOKENS], 2.0)
     };
     let predicted = [0, 1, 2].map(fold);
-    let pair = |said: &Row| {
-        let token = number(said, "token") as usize;
+    assert_correlations(dir.path(), |token| {
         let own = row(predicted[token / WORDS % 3].as_ref(), token);
-        (
-            number(said, "target_correlation"),
-            pearson(&own, &row(s.as_ref(), token)),
-        )
-    };
-    assert_close(
-        rows(dir.path().join("out/predictions.csv"))
-            .iter()
-            .map(pair),
-        1e-4,
-        "r",
-    );
+        pearson(&own, &row(s.as_ref(), token))
+    });
 }
 
 #[test]

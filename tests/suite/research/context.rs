@@ -49,7 +49,7 @@ fn assert_matches(
     assert_eq!(said.len(), own.nrows());
     let saved = read_npy(&out.join("predicted/context.npy"));
     let scores = &json(out.join("results.json"))["spaces"]["context"];
-    let mut columns = HashMap::<_, Vec<_>>::new();
+    let mut compared = Compared::default();
     for fold in 0..3 {
         let training =
             Vec::from_iter((0..own.nrows()).filter(|token| token / words.len() % 3 != fold));
@@ -86,22 +86,10 @@ fn assert_matches(
                 "token_correlation",
                 pearson(&vector, &row(own.as_ref(), token)),
             );
-            for (name, value) in values {
-                columns
-                    .entry(name)
-                    .or_default()
-                    .push((number(said, name), value));
-            }
-            columns
-                .entry("Ŝ")
-                .or_default()
-                .extend(row(saved.as_ref(), index).into_iter().zip(vector));
+            compared.add(said, values, row(saved.as_ref(), index), vector);
         }
     }
-    assert_eq!(columns.len(), MEASURES.len() + 3);
-    for (name, pairs) in columns {
-        assert_close(pairs, 2e-4, name);
-    }
+    compared.assert_close(MEASURES.len() + 3, 2e-4, "in context");
 }
 
 const EVALUATE: &str = "evaluate store --token-vectors own.npy --fold-column part --measures --save-predicted --out out --force";
@@ -246,20 +234,9 @@ fn a_model_maps_to_the_tokens_vectors_and_knows_the_centroids() {
     let all = Vec::from_iter(0..TOKENS);
     let predicted = predict(&c, &own, &all, &[1.0; TOKENS], 3.0);
     let centroids = centroids(&own, &all, WORDS);
-    let pair = |said: &Row| {
-        let token = number(said, "token") as usize;
-        (
-            number(said, "target_correlation"),
-            pearson(&row(predicted.as_ref(), token), &centroids[token % WORDS]),
-        )
-    };
-    assert_close(
-        rows(dir.path().join("out/predictions.csv"))
-            .iter()
-            .map(pair),
-        1e-4,
-        "r",
-    );
+    assert_correlations(dir.path(), |token| {
+        pearson(&row(predicted.as_ref(), token), &centroids[token % WORDS])
+    });
 }
 
 #[test]

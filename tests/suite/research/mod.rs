@@ -22,7 +22,6 @@ use std::path::Path;
 use crate::support::random;
 use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef};
-use npyz::WriterBuilder;
 use rand_distr::{Distribution, StandardNormal};
 
 use crate::support::oracle::pearson;
@@ -58,10 +57,8 @@ fn select(matrix: &Mat<f64>, rows: &[usize]) -> Mat<f64> {
 
 /// Writes word2vec's binary format, and returns the vectors. Each has a mean of its own.
 fn write_vectors(path: &Path, words: &[String], dimensions: usize) -> Mat<f64> {
-    let (noise, means) = (
-        normals(words.len(), dimensions, "vectors"),
-        normals(words.len(), 1, "means"),
-    );
+    let noise = normals(words.len(), dimensions, "vectors");
+    let means = normals(words.len(), 1, "means");
     let value = |i, j| (3.0 * noise[(i, j)] + means[(i, 0)]) as f32;
     let mut bytes = format!("{} {dimensions}\n", words.len()).into_bytes();
     for (i, word) in words.iter().enumerate() {
@@ -77,17 +74,10 @@ fn write_vectors(path: &Path, words: &[String], dimensions: usize) -> Mat<f64> {
 }
 
 fn write_npy(path: &Path, matrix: &Mat<f64>) {
-    let shape = [matrix.nrows() as u64, matrix.ncols() as u64];
-    let options = npyz::WriteOptions::<f64>::new()
-        .default_dtype()
-        .shape(&shape);
-    let mut file = options
-        .writer(std::io::BufWriter::new(fs::File::create(path).unwrap()))
-        .begin_nd()
-        .unwrap();
-    file.extend((0..matrix.nrows()).flat_map(|i| row(matrix.as_ref(), i)))
-        .unwrap();
-    file.finish().unwrap();
+    let values = (0..matrix.nrows()).flat_map(|i| row(matrix.as_ref(), i));
+    let bytes = Vec::from_iter(values.flat_map(f64::to_le_bytes));
+    let shape = format!("{}, {}", matrix.nrows(), matrix.ncols());
+    crate::support::write_npy(path, "<f8", false, &shape, &bytes);
 }
 
 fn read_npy(path: &Path) -> Mat<f64> {
@@ -218,6 +208,50 @@ fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap()
 }
 
+/// Holds the target correlations in `out/predictions.csv` to the `expected` one for each token's number.
+fn assert_correlations(folder: &Path, expected: impl Fn(usize) -> f64) {
+    let pair = |said: &Row| {
+        let token = number(said, "token") as usize;
+        (number(said, "target_correlation"), expected(token))
+    };
+    let said = crate::support::rows(folder.join("out/predictions.csv"));
+    assert_close(said.iter().map(pair), 1e-4, "r");
+}
+
+/// What the command gave for some tokens beside the oracle's values, by column.
+#[derive(Default)]
+struct Compared(HashMap<&'static str, Vec<(f64, f64)>>);
+
+impl Compared {
+    /// Adds a row of `predictions.csv` with its defined `values`, and its `saved` ŝ with the `expected` one.
+    fn add(
+        &mut self,
+        said: &Row,
+        values: HashMap<&'static str, f64>,
+        saved: Vec<f64>,
+        expected: Vec<f64>,
+    ) {
+        for (name, value) in values {
+            self.0
+                .entry(name)
+                .or_default()
+                .push((number(said, name), value));
+        }
+        self.0
+            .entry("Ŝ")
+            .or_default()
+            .extend(saved.into_iter().zip(expected));
+    }
+
+    /// Fails unless there are so many `columns`, and each agrees.
+    fn assert_close(self, columns: usize, tolerance: f64, case: &str) {
+        assert_eq!(self.0.len(), columns);
+        for (name, pairs) in self.0 {
+            assert_close(pairs, tolerance, &format!("{name} {case}"));
+        }
+    }
+}
+
 /// Tokens of `words` words, whose forms are a noisy linear image of their meanings. Writes
 /// `vectors.bin`, and returns C and S.
 fn linear_job(
@@ -276,10 +310,8 @@ fn matrices_of_any_scale_match_the_oracle_in_both_forms() {
                 &format!("{line} --backend {backend} --out {backend}"),
             );
             let out = dir.path().join(backend);
-            let (results, found) = (
-                crate::support::json(out.join("results.json")),
-                read_npy(&out.join("predicted/gold.npy")),
-            );
+            let results = crate::support::json(out.join("results.json"));
+            let found = read_npy(&out.join("predicted/gold.npy"));
             assert_eq!(results["settings"]["ridge_auto"], true);
             let refit = |fold: usize| {
                 let training: Vec<usize> =
@@ -292,7 +324,8 @@ fn matrices_of_any_scale_match_the_oracle_in_both_forms() {
                     results["folds"][fold]["ridge"].as_f64().unwrap(),
                 )
             };
-            let (fits, mut pairs) = ([0, 1, 2].map(refit), Vec::new());
+            let fits = [0, 1, 2].map(refit);
+            let mut pairs = Vec::new();
             for (index, said) in crate::support::rows(out.join("predictions.csv"))
                 .iter()
                 .enumerate()

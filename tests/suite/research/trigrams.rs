@@ -77,7 +77,7 @@ fn assert_matches(words: &[String], dimensions: usize, flags: &str, step: usize)
             words.len()
         }
     );
-    let mut columns = HashMap::<_, Vec<_>>::new();
+    let mut compared = Compared::default();
     for (index, said) in found.iter().enumerate().step_by(step) {
         let word = words.iter().position(|word| *word == said["word"]).unwrap();
         let vector = row(predicted.as_ref(), word);
@@ -92,21 +92,9 @@ fn assert_matches(words: &[String], dimensions: usize, flags: &str, step: usize)
         assert_eq!(said["predicted"], words[order[0]], "{flags}");
         let rank = 1 + order.iter().position(|&other| other == word).unwrap();
         assert_eq!(said["rank"], rank.to_string(), "{flags}");
-        for (name, value) in values {
-            columns
-                .entry(name)
-                .or_default()
-                .push((number(said, name), value));
-        }
-        columns
-            .entry("Ŝ")
-            .or_default()
-            .extend(row(saved.as_ref(), index).into_iter().zip(vector));
+        compared.add(said, values, row(saved.as_ref(), index), vector);
     }
-    assert_eq!(columns.len(), MEASURES.len() + 2);
-    for (name, pairs) in columns {
-        assert_close(pairs, 1e-4, &format!("{name} with {flags}"));
-    }
+    compared.assert_close(MEASURES.len() + 2, 1e-4, &format!("with {flags}"));
     let gold = &json(out.join("results.json"))["spaces"]["gold"];
     let right = found.iter().filter(|said| said["rank"] == "1").count() as f64 / found.len() as f64;
     assert_eq!(gold[if split { "test" } else { "train" }]["top"][0], right);
