@@ -17,10 +17,11 @@ from ._errors import DeviceError, Error, FileError, InputError, Note, UsageError
 from ._folds import Folds, folds
 from ._machine import bench, devices
 from ._model import Model, fit, open_model, predict, trials
+from ._network import Network
 from ._result import Figure, Result
 from ._store import Store
 from ._stores import export, extract, from_matrix, from_ngrams, import_, inspect, open_store
-from ._voicing import Network, voicing_pretrain, voicing_run, voicing_score
+from ._voicing import voicing_pretrain, voicing_run, voicing_score
 
 __version__: str = _native.VERSION
 

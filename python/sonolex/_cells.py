@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 from collections.abc import Mapping
+from collections.abc import Set as AbstractSet
 from typing import Any, NamedTuple
 
 
@@ -20,6 +21,11 @@ def library_of(thing: object) -> str:
     """`pandas`, `polars` or `pyarrow` if the thing's class, or one above it, is theirs."""
     modules = (kind.__module__.partition(".")[0] for kind in type(thing).__mro__)
     return next((name for name in modules if name in ("pandas", "polars", "pyarrow")), "")
+
+
+def is_flat(thing: object) -> bool:
+    """Whether it is an array or a series of one axis."""
+    return len(getattr(thing, "shape", ())) == 1
 
 
 def cell(value: object) -> str:
@@ -56,10 +62,14 @@ def columns_of(table: Any) -> list[tuple[str, Any]]:
         return columns_of(table.to_pandas())
     if isinstance(table, Mapping):
         for name, column in table.items():
-            if isinstance(column, str) or not hasattr(column, "__len__"):
-                raise TypeError(f"the column `{name}` is one value; give a list, with one a row")
+            # Iterating over a mapping would give its keys, and over a set any order.
+            if isinstance(column, str | Mapping | AbstractSet) or not hasattr(column, "__len__"):
+                raise TypeError(
+                    f"the column `{name}` is a {type(column).__name__}; "
+                    "give a list, with one value a row"
+                )
         return [(str(name), column) for name, column in table.items()]
-    is_list = isinstance(table, list | tuple) or len(getattr(table, "shape", ())) == 1
+    is_list = isinstance(table, list | tuple) or is_flat(table)
     if is_list and all(isinstance(word, str) or not cell(word) for word in table):
         return [("word", table)]
     raise TypeError(

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 
-from ._keywords import in_keywords
+from ._messages import in_keywords
 
 
 class Error(Exception):

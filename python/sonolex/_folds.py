@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from . import _given
 from ._call import ask, call
-from ._keywords import documented
+from ._help import documented
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,7 +6,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from ._call import call
-from ._keywords import documented
+from ._help import documented
 
 if TYPE_CHECKING:
     from ._types import Option

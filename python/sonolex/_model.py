@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _given
 from ._call import array, ask, call
-from ._keywords import documented
+from ._help import documented
 from ._result import Result, result
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from string import digits
 from typing import TYPE_CHECKING, Any
 
-from ._cells import cell, columns_of, library_of
+from ._cells import cell, columns_of, is_flat, library_of
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -18,10 +18,8 @@ def floats(matrix: Any, what: str = "the array") -> Floats:
     """The matrix itself if the library can read it where it lies, and otherwise a copy."""
     import numpy as np
 
-    if hasattr(matrix, "detach"):
-        matrix = matrix.detach().cpu()
-        matrix = matrix.float() if "bfloat" in str(matrix.dtype) else matrix
-    elif hasattr(matrix, "toarray"):
+    matrix = _on_host(matrix)
+    if hasattr(matrix, "toarray"):
         matrix = matrix.toarray()
     elif isinstance(matrix, np.ma.MaskedArray):
         matrix = np.where(np.ma.getmaskarray(matrix), np.float16("nan"), matrix.data)
@@ -44,6 +42,14 @@ def floats(matrix: Any, what: str = "the array") -> Floats:
     return np.require(array, f"=f{size}", ["C", "A"])
 
 
+def _on_host(numbers: Any) -> Any:
+    """A tensor as NumPy can take it, and anything else as it is."""
+    if not hasattr(numbers, "detach"):
+        return numbers
+    tensor = numbers.detach().cpu()
+    return tensor.float() if "bfloat" in str(tensor.dtype) else tensor
+
+
 def raw(array: Floats) -> tuple[object, int, int]:
     """The bytes of such a matrix, the size of a number, and its columns."""
     return array.reshape(-1).view("u1"), array.itemsize, array.shape[1]
@@ -51,8 +57,10 @@ def raw(array: Floats) -> tuple[object, int, int]:
 
 def words_and_rows(vectors: Any) -> tuple[list[str], Floats]:
     """Word vectors in any of their forms."""
-    vectors = getattr(vectors, "wv", vectors) if not library_of(vectors) else vectors
-    if library_of(vectors) and len(getattr(vectors, "shape", "frame")) != 1:
+    # gensim's models keep their vectors in `wv`, which in a data frame would be a column.
+    if not library_of(vectors):
+        vectors = getattr(vectors, "wv", vectors)
+    if library_of(vectors) and not is_flat(vectors):
         words, rows = _of_frame(vectors)
     elif hasattr(vectors, "index_to_key"):
         words, rows = vectors.index_to_key, vectors.vectors
@@ -78,7 +86,7 @@ def _of_pairs(pairs: list[tuple[Any, Any]]) -> tuple[Any, Any]:
     if not pairs:
         raise InputError("there are no vectors; give one for each word")
     words = [word for word, _ in pairs]
-    rows = [np.asarray(row.detach().cpu() if hasattr(row, "detach") else row) for _, row in pairs]
+    rows = [np.asarray(_on_host(row)) for _, row in pairs]
     for word, row in zip(words, rows):
         if row.ndim != 1 or row.shape != rows[0].shape:
             raise InputError(

@@ -11,13 +11,13 @@ from . import _display, _given
 from ._call import array, ask, call
 from ._frames import Tables, frame
 from ._keywords import OF_JOB
+from ._network import Network
 from ._store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ._types import Floats, Path
-    from ._voicing import Network
 
 
 class Figure(NamedTuple):
@@ -110,8 +110,6 @@ class Result(_given.Handle):
     @property
     def networks(self) -> dict[str, Network]:
         """The networks of `voicing_run`, under the names of their files."""
-        from ._voicing import Network
-
         pairs = call("result_networks", [self._given])
         return {json.loads(name): Network(_given.Given(held)) for name, held in pairs}
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from . import _given
 from ._call import call
-from ._keywords import documented
+from ._help import documented
 from ._result import Result, result
 from ._store import Store
 

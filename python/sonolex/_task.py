@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from ._errors import note
-from ._keywords import in_keywords
+from ._messages import in_keywords
 from ._native import Held, Task
 from ._progress import Bar
 

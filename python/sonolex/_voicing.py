@@ -8,27 +8,14 @@ from . import _given
 from ._call import call
 from ._cells import columns_of
 from ._frames import frame
-from ._keywords import documented
+from ._help import documented
+from ._network import Network
 from ._result import Result, result
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ._types import Option, Path, Table
-
-
-class Network(_given.Handle):
-    """A phonotactic language model, from `voicing_pretrain` or among a result's `networks`."""
-
-    def save(self, path: Path) -> None:
-        """Writes one safetensors file.
-
-        >>> sonolex.voicing_pretrain("cmudict.dict").save("english.safetensors")  # doctest: +SKIP
-        """
-        call("network_save", [self._given, _given.path(path)])
-
-    def __repr__(self) -> str:
-        return "<sonolex.Network>"
 
 
 @documented("voicing_pretrain")

@@ -48,11 +48,11 @@ jobs! {
         it.using(&on)?.fit_with(it.source(0), &meanings, &options)?;
     predict(it, options: PredictOptions, on: Resources) => {
         let engine = it.using(&on)?;
-        engine.predict_with(&it.model(&engine)?, it.source(1), &options)?
+        engine.predict_with(&it.model_or_file(&engine)?, it.source(1), &options)?
     };
     trials(it, options: TrialOptions, meanings: Meanings, on: Resources) => {
         let engine = it.using(&on)?;
-        engine.trials(&it.model(&engine)?, it.source(1), &meanings, &options)?
+        engine.trials(&it.model_or_file(&engine)?, it.source(1), &meanings, &options)?
     };
     score(it, meanings: Meanings, options: ScoreOptions, on: Resources) =>
         it.using(&on)?.score(it.source(0), &meanings, &options)?;
@@ -110,9 +110,9 @@ jobs! {
         vec![words.into(), samples.collect::<Result<Vec<_>>>()?.into()]
     };
 
-    model_open(it) => it.model(&it.engine())?;
+    model_open(it) => it.engine().open_model(it.path(0))?;
     model_about(it) => {
-        let model = it.model(&it.engine())?;
+        let model = it.model();
         json!({
             "forms": model.forms().to_string(),
             "cues": model.forms().cues(),
@@ -123,12 +123,12 @@ jobs! {
             "left_out": Vec::from_iter(model.left_out()),
         })
     };
-    model_mapping(it) => it.model(&it.engine())?.mapping(&it.text(1))?;
-    model_intercept(it) => json!(it.model(&it.engine())?.intercept(&it.text(1))?);
-    model_production(it) => it.model(&it.engine())?.production_mapping(&it.text(1))?;
-    model_production_intercept(it) => json!(it.model(&it.engine())?.production_intercept(&it.text(1))?);
-    model_vectors(it) => it.model(&it.engine())?.vectors(&it.text(1))?;
-    model_save(it) => it.model(&it.engine())?.save(it.path(1))?;
+    model_mapping(it) => it.model().mapping(&it.text(1))?;
+    model_intercept(it) => json!(it.model().intercept(&it.text(1))?);
+    model_production(it) => it.model().production_mapping(&it.text(1))?;
+    model_production_intercept(it) => json!(it.model().production_intercept(&it.text(1))?);
+    model_vectors(it) => it.model().vectors(&it.text(1))?;
+    model_save(it) => it.model().save(it.path(1))?;
     network_save(it) => it.network()?.save(it.path(1))?;
 
     folds_names(it) => json!(it.folds().names());
@@ -235,7 +235,11 @@ impl Call {
         input!(self[0], Thing::Found(found) => &**found)
     }
 
-    fn model(&self, engine: &Engine<'_>) -> Result<Model> {
+    fn model(&self) -> &Model {
+        input!(self[0], Thing::Model(model) => model)
+    }
+
+    fn model_or_file(&self, engine: &Engine<'_>) -> Result<Model> {
         input!(self[0],
             Thing::Model(model) => Ok(model.clone()),
             Thing::Given(Given::Text(path)) => engine.open_model(path),

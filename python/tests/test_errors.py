@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sonolex
-from sonolex._keywords import in_keywords
+from sonolex._messages import in_keywords
 
 WORDS = ["cat", "dog", "hen"]
 
@@ -68,6 +68,7 @@ def test_an_input_of_the_wrong_kind_is_refused():
         lambda: sonolex.extract(store),
         lambda: sonolex.from_ngrams([1, 2]),
         lambda: sonolex.from_ngrams({"word": "cat"}),
+        lambda: sonolex.from_ngrams(pd.DataFrame({"word": WORDS}).to_dict()),
     ]:
         with pytest.raises(TypeError):
             call()

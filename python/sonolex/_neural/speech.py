@@ -16,7 +16,7 @@ from .._call import array, call
 from .._errors import UsageError, note
 from .._progress import Bar
 from .._store import Store
-from .._stores import from_matrix
+from .._stores import from_matrix, open_store
 from .network import batches, layer_number, load, ready
 
 if TYPE_CHECKING:
@@ -67,7 +67,8 @@ def extract(
     """
     if parts not in range(1, 101):
         raise UsageError(f"parts= is {parts}; give a whole number from 1 to 100")
-    speech = Store(call("store_open", [_given.stores(store)]))
+    context = float(context)
+    speech = store if isinstance(store, Store) else open_store(store)
     # A store without recordings is refused before a model is fetched.
     _clips(speech, 0, 1, context)
     encoder = Encoder(model, layer, whole_window, device)
