@@ -331,7 +331,7 @@ impl Parts for Interpretations {
             .spaces
             .iter()
             .map(|(name, accuracy)| (name.as_str(), accuracy.top));
-        report::predictions::add(&mut report, self.counts.tokens, self.counts.known, tops);
+        report::answers::add(&mut report, self.counts.tokens, self.counts.known, tops);
         report::sample::left_out(&mut report, self.left_out());
         report::sample::forms(&mut report, self.model.forms());
         report

@@ -170,6 +170,20 @@ pub fn label(x: f64, y: f64, content: impl Into<String>, colour: &str) -> Primit
     }
 }
 
+/// A filled rectangle, from its top left corner.
+pub fn rectangle([x, y, width, height]: [f64; 4], fill: &str, outline: Option<&str>) -> Primitive {
+    Primitive::Rect {
+        x,
+        y,
+        width,
+        height,
+        fill: fill.into(),
+        stroke: outline.map(Into::into),
+        stroke_width: None,
+        opacity: None,
+    }
+}
+
 /// One chart of a figure. Panels stand side by side on a laptop and are stacked on a phone.
 #[derive(Debug)]
 pub struct Panel {
@@ -206,6 +220,25 @@ impl Panel {
             scene: draw(WIDE).scene,
             narrow: Some(draw(WIDTH).scene),
         }
+    }
+}
+
+/// kuva numbers its clipping paths through the whole process, so the same chart would differ from
+/// one drawing to the next. This numbers them after a `name` that nothing else on the page has.
+pub(super) fn name_clips(scene: &mut Scene, name: &str) {
+    let ids = scene
+        .elements
+        .iter_mut()
+        .filter_map(|element| match element {
+            Primitive::ClipStart { id, .. } => Some(id),
+            _ => None,
+        });
+    for (index, id) in ids.enumerate() {
+        let own = format!("clip-{name}-{index}");
+        for definition in &mut scene.defs {
+            *definition = definition.replace(&format!("\"{id}\""), &format!("\"{own}\""));
+        }
+        *id = own;
     }
 }
 

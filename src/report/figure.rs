@@ -14,6 +14,7 @@ const LEGEND_LINE: f64 = 20.0;
 pub struct Figure {
     pub(super) name: String,
     pub(super) title: String,
+    number: Option<u8>,
     panels: Vec<Panel>,
     legend: Vec<(String, String)>,
     pub(super) notes: Notes,
@@ -22,15 +23,29 @@ pub struct Figure {
 
 impl Figure {
     /// A figure that is also saved as `figures/NAME.svg`.
-    pub fn new(name: impl Into<String>, title: impl Into<String>, panels: Vec<Panel>) -> Self {
+    pub fn new(name: impl Into<String>, title: impl Into<String>, mut panels: Vec<Panel>) -> Self {
+        let name = name.into();
+        for (index, panel) in panels.iter_mut().enumerate() {
+            chart::name_clips(&mut panel.scene, &format!("{name}-{index}"));
+            if let Some(narrow) = &mut panel.narrow {
+                chart::name_clips(narrow, &format!("{name}-{index}-narrow"));
+            }
+        }
         Self {
-            name: name.into(),
+            name,
             title: title.into(),
+            number: None,
             panels,
             legend: Vec::new(),
             notes: Notes::default(),
             numbers: None,
         }
+    }
+
+    /// Its number in the paper, which heads it on the page but not where it is shown alone.
+    pub fn numbered(mut self, number: u8) -> Self {
+        self.number = Some(number);
+        self
     }
 
     /// Labels and their colours, shared by all panels. It wraps, so it may be long.
@@ -100,16 +115,7 @@ impl Figure {
                 page.height += LEGEND_LINE;
             }
             let top = page.height - LEGEND_LINE;
-            page.add(Primitive::Rect {
-                x,
-                y: top + 2.0,
-                width: 12.0,
-                height: 12.0,
-                fill: colour.into(),
-                stroke: None,
-                stroke_width: None,
-                opacity: None,
-            });
+            page.add(chart::rectangle([x, top + 2.0, 12.0, 12.0], colour, None));
             let mut text = chart::label(x + 17.0, top + 8.0, label, chart::INK);
             if let Primitive::Text { anchor, .. } = &mut text {
                 *anchor = TextAnchor::Start;
@@ -134,6 +140,7 @@ impl Figure {
             kind => "figure",
             name => &self.name,
             title => &self.title,
+            number => self.number,
             panels => panels.collect::<Value>(),
             row_width => self.row_width(),
             legend => legend.map(|(label, colour)| context! { label, colour }).collect::<Value>(),

@@ -7,6 +7,10 @@ use crate::meanings::CONTEXT;
 use crate::meanings::simulation::Simulation;
 use crate::meanings::{Inflection, Meanings, PairSummary, Space, Summary, Terms};
 
+/// What the paper found of the predicted vectors.
+pub const NEARER_IN_PAPER: &str =
+    "FRACSS was somewhat nearer to the real plurals in angle, and CCA in length.";
+
 /// Adds the notes on the inputs, and each space's sentences of the methods paragraph.
 pub fn add(report: &mut Report, meanings: &Meanings) {
     let summary = &meanings.summary;
@@ -212,6 +216,6 @@ fn theories(report: &mut Report, inflection: &Inflection, fit: &PairSummary, own
             "A fitted vector comes from a model that has seen the word's own pair, and a held-out \
              one from a model that has not. A wide gap means copying.",
         )
-        .paper(on_number(inflection, "FRACSS was somewhat nearer to the real plurals in angle, and CCA in length."));
+        .paper(on_number(inflection, NEARER_IN_PAPER));
     report.used().table(table);
 }

@@ -3,6 +3,7 @@
 //! An analysis contributes findings, sections, settings, methods and citations to a [`Report`].
 //! All text is plain: the template escapes it, so a user's words are never markup.
 
+pub mod answers;
 pub mod chart;
 pub mod citations;
 pub mod contents;
@@ -42,6 +43,7 @@ pub use table::{Cell, Table};
 
 use crate::base::error::Result;
 use crate::io::output::Output;
+use crate::io::{InMemory, Input};
 use crate::meanings::Inflection;
 
 const TEMPLATE: &str = include_str!("../../assets/report.html");
@@ -115,11 +117,16 @@ impl Report {
     }
 
     /// Records the files that were read for some purpose, if there were any.
-    pub fn files(&mut self, name: &str, files: impl Iterator<Item = String>) {
-        let files = Vec::from_iter(files);
+    pub fn files(&mut self, name: &str, files: impl IntoIterator<Item: ToString>) {
+        let files = Vec::from_iter(files.into_iter().map(|file| file.to_string()));
         if !files.is_empty() {
             self.setting(name, files.join(", "));
         }
+    }
+
+    /// The same for an input that may have been given.
+    pub fn input(&mut self, name: &str, input: &Option<Input<impl InMemory>>) {
+        self.files(name, input.iter().map(|input| input.name().display()));
     }
 
     /// Appends sentences to the methods paragraph, unless it has them already.

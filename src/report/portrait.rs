@@ -107,19 +107,16 @@ fn from_sound(portrait: &Portrait) -> Section {
         "its C-FBSF vector, {} of {CHUNK} values, before it is padded with zeros.",
         counted(portrait.chunks as usize, "chunk")
     );
-    let figure = Figure::new(
-        "token-features",
-        "Figure 3. The features of one token",
-        panels,
-    )
-    .legend(legend)
-    .caption(caption)
-    .reading(
-        "Within a chunk, each of the 21 bands adds its number (the rising spikes), 20 of its \
+    let figure = Figure::new("token-features", "The features of one token", panels)
+        .numbered(3)
+        .legend(legend)
+        .caption(caption)
+        .reading(
+            "Within a chunk, each of the 21 bands adds its number (the rising spikes), 20 of its \
              log energies (mostly below zero) and its correlations with the higher bands (between \
              −1 and 1).",
-    )
-    .paper("Its “apple” lasts 0.32 s and is cut at 0.07 and 0.23 s, which gives 1,953 values.");
+        )
+        .paper("Its “apple” lasts 0.32 s and is cut at 0.07 and 0.23 s, which gives 1,953 values.");
     section.figure(figure.numbers(values(&portrait.row)));
     section
 }
@@ -232,16 +229,13 @@ fn spectrogram(sound: &Sound, energies: &Range<f64>, width: f64) -> Panel {
                     let share = (energy - energies.start) / (energies.end - energies.start);
                     // Cells overlap a little, or browsers draw seams between them.
                     let seam = if band == 0 { 0.0 } else { 0.6 };
-                    Primitive::Rect {
-                        x: x(frame),
-                        y: top,
-                        width: x(frame + 1) - x(frame) + 0.6,
-                        height: bottom - top + seam,
-                        fill: ColorMap::Viridis.map(share.clamp(0.0, 1.0)).into(),
-                        stroke: None,
-                        stroke_width: None,
-                        opacity: None,
-                    }
+                    let place = [
+                        x(frame),
+                        top,
+                        x(frame + 1) - x(frame) + 0.6,
+                        bottom - top + seam,
+                    ];
+                    chart::rectangle(place, &ColorMap::Viridis.map(share.clamp(0.0, 1.0)), None)
                 }));
             }
         }
@@ -316,12 +310,18 @@ fn neighbours(portrait: &Portrait) -> Table {
         .iter()
         .filter(|other| other.word == portrait.word)
         .count();
+    let raw = if portrait.is_cfbsf {
+        "mostly reflects length, loudness and voice"
+    } else {
+        "weighs all columns alike"
+    };
     table
         .caption(format!(
             "The tokens of the store whose form vectors are nearest to this one, by Euclidean \
              distance. The same word makes up {same} of the {}.",
             portrait.nearest.len()
         ))
-        .reading(if portrait.is_cfbsf {"Raw distance mostly reflects length, loudness and voice. The mapping learns which \
-             differences matter for meaning."} else {"Raw distance weighs all columns alike. The mapping learns which differences matter for meaning."})
+        .reading(format!(
+            "Raw distance {raw}. The mapping learns which differences matter for meaning."
+        ))
 }

@@ -2,11 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::{Cell, Report, Table};
 use crate::analyses::production::outcome::Output;
 use crate::analyses::production::support::Support;
 use crate::analyses::recognition::CrossValidation;
-use crate::base::format::{count, counted};
 use crate::design::sample::Sample;
 use crate::io::table::find_column;
 use crate::io::{Field, Records, append};
@@ -248,33 +246,4 @@ fn give_way(header: &mut Vec<String>, name: &str, prefix: &str) {
         name.insert_str(0, prefix);
     }
     header.push(name);
-}
-
-/// Says how many of so many `tokens` have `known` words, and how well those were recognised in each space.
-pub fn add<'a>(
-    report: &mut Report,
-    tokens: usize,
-    known: usize,
-    tops: impl Iterator<Item = (&'a str, [f64; TOP])>,
-) {
-    report.used().text(format!(
-        "{}, {} of them of known words.",
-        counted(tokens, "token"),
-        count(known)
-    ));
-    let mut table = Table::new(
-        "accuracy",
-        "Tokens of known words that were recognised",
-        ["space", "top-1", "top-5"],
-    );
-    for (space, top) in tops.filter(|_| known > 0) {
-        table.row([
-            space.into(),
-            Cell::percent(top[0]),
-            Cell::percent(top[TOP - 1]),
-        ]);
-    }
-    if known > 0 {
-        report.used().table(table);
-    }
 }

@@ -205,8 +205,8 @@ fn shuffles(details: &Details) -> Table {
 
 fn by_phone_distance(pairs: &TokenPairs, details: &Details) -> Figure {
     let (title, decimals) = match details.form {
-        "audio" => ("Figure 9. Audio distance by phone distance", 1),
-        _ => ("Figure 9. Form distance by phone distance", 3),
+        "audio" => ("Audio distance by phone distance", 1),
+        _ => ("Form distance by phone distance", 3),
     };
     let columns = ["phone distance", "pairs", "mean", "SD"].map(String::from);
     let columns = columns
@@ -271,6 +271,7 @@ fn by_phone_distance(pairs: &TokenPairs, details: &Details) -> Figure {
         ""
     };
     Figure::new("audio-by-phone-distance", title, vec![panel])
+        .numbered(9)
         .legend([("middle half of the pairs", fill.as_str()), ("median, and 5th to 95th percentile", chart::INK), ("mean", chart::CATEGORIES[5])])
         .numbers(numbers)
         .caption(format!(
@@ -288,7 +289,8 @@ fn by_phone_distance(pairs: &TokenPairs, details: &Details) -> Figure {
 
 /// kuva's box plot needs every value, so this one is drawn from its quantiles with lines.
 fn box_of(group: &AtPhoneDistance, thickness: f64, fill: &str) -> [Plot; 3] {
-    let (x, [low, first, median, third, high]) = (group.phone_distance as f64, group.quantiles);
+    let x = group.phone_distance as f64;
+    let [low, first, median, third, high] = group.quantiles;
     let line = |points: [(f64, f64); 2], colour: &str, width| {
         LinePlot::new()
             .with_data(points)

@@ -184,9 +184,10 @@ fn draw(paths: &Paths, lines: &[Line], threshold: Option<f32>) -> Scene {
         for (position, step) in line.steps.iter().enumerate() {
             let left = x(position);
             if position > 0 {
-                scene.add(rectangle(
+                scene.add(chart::rectangle(
                     [left - GAP, top + BOX / 2.0 - 0.75, GAP, 1.5],
                     GREY,
+                    None,
                 ));
             }
             let fill = if threshold.is_some_and(|least| step.support <= least) {
@@ -195,7 +196,7 @@ fn draw(paths: &Paths, lines: &[Line], threshold: Option<f32>) -> Scene {
                 let share = f64::from(step.support / highest).clamp(0.0, 1.0);
                 chart::tint(STRONG, 0.1 + 0.45 * share.sqrt())
             };
-            scene.add(rectangle([left, top, cell, BOX], &fill));
+            scene.add(chart::rectangle([left, top, cell, BOX], &fill, None));
             let middle = left + cell / 2.0;
             let cue = paths.name(step.cue);
             let decimals = if step.support.abs() < 0.1 { 3 } else { 2 };
@@ -227,17 +228,4 @@ fn text(
         *bold = heavy;
     }
     text
-}
-
-fn rectangle([x, y, width, height]: [f64; 4], fill: &str) -> Primitive {
-    Primitive::Rect {
-        x,
-        y,
-        width,
-        height,
-        fill: fill.into(),
-        stroke: None,
-        stroke_width: None,
-        opacity: None,
-    }
 }

@@ -87,7 +87,7 @@ pub fn top_n(results: Recognition) -> Figure {
         }
         panels.push((label.to_owned(), groups));
     }
-    Figure::new("top-n", "Figure 4. Top-N accuracy", bar_panels(panels, "N"))
+    Figure::new("top-n", "Top-N accuracy", bar_panels(panels, "N")).numbered(4)
         .legend(legend)
         .numbers(numbers)
         .caption(format!(
@@ -108,7 +108,7 @@ pub fn top_n(results: Recognition) -> Figure {
 
 pub fn by_fold(results: Recognition) -> Figure {
     let (panels, numbers) = boxes(results, "accuracy-by-fold", "accuracy", top_1, true);
-    Figure::new("accuracy-by-fold", "Figure 5. Accuracy by fold", panels)
+    Figure::new("accuracy-by-fold", "Accuracy by fold", panels).numbered(5)
         .numbers(numbers)
         .caption("Top-1 accuracy. Each point is a fold; a box spans the middle half of the folds.")
         .reading(match results.evaluation.split {
@@ -127,7 +127,8 @@ pub fn by_fold(results: Recognition) -> Figure {
 pub fn f1_by_fold(results: Recognition) -> Figure {
     let score = Tally::weighted_f1;
     let (panels, numbers) = boxes(results, "f1-by-fold", "weighted F1", score, false);
-    Figure::new("f1-by-fold", "Figure 6. Weighted F1 by fold", panels)
+    Figure::new("f1-by-fold", "Weighted F1 by fold", panels)
+        .numbered(6)
         .numbers(numbers)
         .caption(
             "The words' F1 scores, averaged with their tokens as weights. Each point is a fold.",

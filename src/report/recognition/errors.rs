@@ -51,7 +51,7 @@ pub fn by_value(section: &mut Section, results: Recognition) {
     let feature = &inflection.column;
     let values = &inflection.values;
     let name = inflection.key("number-confusions", "value-confusions");
-    let title = format!("Figure 8. Confusions of {feature} and lemma");
+    let title = format!("Confusions of {feature} and lemma");
     let columns = [
         "space",
         "set",
@@ -61,7 +61,7 @@ pub fn by_value(section: &mut Section, results: Recognition) {
         "count",
         "share of row",
     ];
-    let mut numbers = Table::new(name, &title, columns);
+    let mut numbers = Table::new(name, format!("Figure 8. {title}"), columns);
     let mut rows = [Vec::new(), Vec::new()];
     for &set in results.sets() {
         for (analysis, (label, colour)) in
@@ -96,12 +96,12 @@ pub fn by_value(section: &mut Section, results: Recognition) {
             }
         }
     }
-    let pooled = match results.folds() > 1 {
-        true if results.sets() == [Set::Test] || inflection.has_several() => {
-            " Test tokens are pooled over all folds."
-        }
-        true => " Training tokens are the first fold's; test tokens are pooled over all folds.",
-        false => "",
+    let pooled = if results.folds() == 1 {
+        ""
+    } else if results.sets() == [Set::Test] || inflection.has_several() {
+        " Test tokens are pooled over all folds."
+    } else {
+        " Training tokens are the first fold's; test tokens are pooled over all folds."
     };
     let caption = format!(
         "Tokens by their own {feature} and by what was predicted, as shares of all tokens of that {feature}.{pooled}"
@@ -111,7 +111,7 @@ pub fn by_value(section: &mut Section, results: Recognition) {
     }
     let correct =
         (results.space_legend()).map(|(label, colour)| (format!("correct, {label}"), colour));
-    let figure = Figure::new(name, title, rows.into_iter().flatten().collect())
+    let figure = Figure::new(name, title, rows.into_iter().flatten().collect()).numbered(8)
         .legend(correct.chain([("mistaken".into(), MISTAKE)]))
         .numbers(numbers)
         .caption(caption)
@@ -197,16 +197,9 @@ fn square(
     // Never so dark that the black text is lost.
     let strength = 0.08 + 0.62 * cell.share_of_row;
     let [width, height] = size.map(|side| side - 2.0);
-    let mut marks = vec![Primitive::Rect {
-        x: x - width / 2.0,
-        y: y - height / 2.0,
-        width,
-        height,
-        fill: chart::tint(if correct { colour } else { MISTAKE }, strength).into(),
-        stroke: correct.then(|| colour.into()),
-        stroke_width: None,
-        opacity: None,
-    }];
+    let place = [x - width / 2.0, y - height / 2.0, width, height];
+    let fill = chart::tint(if correct { colour } else { MISTAKE }, strength);
+    let mut marks = vec![chart::rectangle(place, &fill, correct.then_some(colour))];
     if roomy {
         marks.push(chart::label(
             x,

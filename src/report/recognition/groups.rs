@@ -77,7 +77,7 @@ pub fn sizes(results: Recognition) -> Table {
 }
 
 pub fn accuracy(section: &mut Section, results: Recognition) {
-    const TITLE: &str = "Figure 7. Accuracy by group";
+    const TITLE: &str = "Accuracy by group";
     let inflection = results.inflection();
     let Terms {
         feature,
@@ -86,7 +86,7 @@ pub fn accuracy(section: &mut Section, results: Recognition) {
         ..
     } = inflection.terms();
     let columns = ["space", "set", "group", "accuracy", "SE"];
-    let mut numbers = Table::new("accuracy-by-group", TITLE, columns);
+    let mut numbers = Table::new("accuracy-by-group", format!("Figure 7. {TITLE}"), columns);
     let mut panels = indexmap::IndexMap::<String, BarGroups>::new();
     for &set in results.sets() {
         for (key, GroupSize { group, .. }) in &results.analysis.groups {
@@ -139,6 +139,7 @@ pub fn accuracy(section: &mut Section, results: Recognition) {
         TITLE,
         bar_panels(panels.into_iter().collect(), axis),
     )
+    .numbered(7)
     .legend(results.space_legend())
     .numbers(numbers)
     .caption(format!("{caption} {key}"))

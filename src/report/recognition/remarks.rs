@@ -1,6 +1,6 @@
 //! The few sentences that go with a table of the scores.
 
-use super::{Recognition, claim, context};
+use super::{Recognition, claim, context, split};
 use crate::analyses::recognition::NewSpeakers;
 use crate::analyses::recognition::OwnMeanings;
 use crate::analyses::recognition::analysis::Analysis;
@@ -36,13 +36,7 @@ pub fn remarks(
         ))
     });
     let held_out = held_out.unwrap_or_else(|| "--hold-out speaker tests new voices".into());
-    let share = analysis.same_speaker_share.filter(|&share| share > 0.0);
-    let voices = share.map(|share| {
-        format!(
-            "{} of the test tokens have their own speaker's word in training. {held_out}.",
-            percent(share)
-        )
-    });
+    let voices = split::same_speaker(analysis).map(|text| format!("{text}. {held_out}."));
     let within_words = own
         .and_then(|own| own.within_words.as_ref())
         .map(context::claim);

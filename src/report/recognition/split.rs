@@ -2,7 +2,7 @@
 //! what training had of the test tokens.
 
 use super::{Recognition, bar_panels, top_1};
-use crate::analyses::recognition::analysis::{Pooled, SpaceAnalysis};
+use crate::analyses::recognition::analysis::{Analysis, Pooled, SpaceAnalysis};
 use crate::base::format::{count, counted, percent};
 use crate::design::Split;
 use crate::report::chart::{self, Bar, space_label};
@@ -213,7 +213,7 @@ pub fn by_speakers(section: &mut Section, results: Recognition) {
             "The same words, with the {} dealt whole into {} folds.{}",
             counted(held_out.speakers, "speaker"),
             held_out.folds,
-            same_speaker(results)
+            same_speaker(results.analysis)
                 .map(|text| format!(" In the usual folds, {text}."))
                 .unwrap_or_default()
         ))
@@ -221,11 +221,9 @@ pub fn by_speakers(section: &mut Section, results: Recognition) {
     section.table(table);
 }
 
-fn same_speaker(results: Recognition) -> Option<String> {
-    let share = results
-        .analysis
-        .same_speaker_share
-        .filter(|&share| share > 0.0)?;
+/// A clause on the test tokens whose word their speaker also says in training, if there are any.
+pub fn same_speaker(analysis: &Analysis) -> Option<String> {
+    let share = analysis.same_speaker_share.filter(|&share| share > 0.0)?;
     Some(format!(
         "{} of the test tokens have their own speaker's word in training",
         percent(share)
@@ -248,7 +246,7 @@ pub fn test_tokens(results: Recognition) -> String {
 /// A sentence on how far the score depends on knowing the speaker, if the tokens have speakers.
 pub fn speakers(results: Recognition) -> Option<String> {
     let Some(held_out) = results.new_speakers else {
-        return same_speaker(results).map(|text| format!("But {text}."));
+        return same_speaker(results.analysis).map(|text| format!("But {text}."));
     };
     let share = held_out.spaces[0].mean.test?.top[0];
     Some(format!(

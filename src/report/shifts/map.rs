@@ -32,12 +32,13 @@ pub fn add(section: &mut Section, paradigms: &Paradigms, shifts: &Shifts) {
     };
     let names = details.classes.keys().map(String::as_str);
     let figure = coloured(
-        ["shift-map", "Figure 1. Shift vectors by semantic class"],
+        ["shift-map", "Shift vectors by semantic class"],
         paradigms,
         map,
         names,
         class,
     )
+    .numbered(1)
     .numbers(numbers(paradigms, map, class))
     .caption(format!(
         "A t-SNE map of the shifts from {base} to {inflected} of {sampled}{}, with the largest \
@@ -111,7 +112,8 @@ fn coloured<'a>(
     let mut layers = [Vec::new(), Vec::new()];
     for &(pair, place) in &map.points {
         let pair = paradigms.pairs[pair];
-        let ([base, inflected], kind) = (forms(paradigms, pair), kind(pair));
+        let [base, inflected] = forms(paradigms, pair);
+        let kind = kind(pair);
         let colour = legend
             .iter()
             .find(|entry| entry.0 == kind)

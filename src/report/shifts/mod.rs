@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::chart::{self, Bar, space_colour, space_label};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations, meanings, on_number};
 use crate::analyses::shifts::{Class, Control, Method, Scores, Shifts, TOPS};
-use crate::base::format::{capitalised, count, counted, fixed, one};
+use crate::base::format::{capitalised, count, counted, fixed, one, range};
 use crate::meanings::{Inflection, Paradigms, Summary, Terms};
 
 fn section(inflection: &Inflection) -> Section {
@@ -41,7 +41,8 @@ pub fn add_missing(report: &mut Report, inflection: Option<&Inflection>) {
 
 /// Says what was used, in a report that has no spoken tokens.
 pub fn add_inputs(report: &mut Report, summary: &Summary, paradigms: &Paradigms) {
-    let (inflection, Some(fit)) = (&paradigms.inflection, &summary.pairs.value) else {
+    let inflection = &paradigms.inflection;
+    let Some(fit) = &summary.pairs.value else {
         return;
     };
     let Terms {
@@ -173,19 +174,18 @@ fn class_finding(control: &Control, inflection: &Inflection) -> String {
     } = inflection.terms();
     let depends = format!("shift from {base} to {inflected} depends on semantic class");
     let [low, high] = control.interval;
-    let claim = match (low > 0.0, high < 0.0) {
-        (true, _) => format!("The {depends}"),
-        (_, true) => "The lexicon's classes predict the shift worse than random ones".into(),
-        _ => {
-            format!("There is no clear sign that the {depends}")
-        }
+    let claim = if low > 0.0 {
+        format!("The {depends}")
+    } else if high < 0.0 {
+        "The lexicon's classes predict the shift worse than random ones".into()
+    } else {
+        format!("There is no clear sign that the {depends}")
     };
     format!(
         "{claim}. CCA's held-out cosine with the true classes, less that with shuffled ones, is {} \
-         (95% interval {} to {}).",
+         (95% interval {}).",
         fixed(control.gain, 3),
-        fixed(low, 3),
-        fixed(high, 3)
+        range(control.interval, 3)
     )
 }
 
@@ -248,7 +248,7 @@ fn scores(shifts: &Shifts, inflection: &Inflection) -> Table {
             "The held-out rows count: their model has not seen the word's own pair. The nearest word \
              is often the {base} itself, so top-2 says more than top-1.",
         ))
-        .paper(on_number(inflection, "FRACSS was somewhat nearer to the real plurals in angle, and CCA in length."))
+        .paper(on_number(inflection, meanings::NEARER_IN_PAPER))
 }
 
 fn by_method(shifts: &Shifts, inflection: &Inflection) -> Figure {
