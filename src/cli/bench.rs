@@ -86,10 +86,7 @@ fn print(benchmark: &Benchmark, terminal: &Terminal) {
         })
     });
     terminal.print("");
-    terminal.table(
-        &header.iter().map(String::as_str).collect::<Vec<_>>(),
-        &Vec::from_iter(rows.into_iter().chain(kernels)),
-    );
+    terminal.table(header, rows.into_iter().chain(kernels));
     terminal.print(
         "\nRates count the unscreened arithmetic, so the CPU's scoring may exceed its peak.",
     );

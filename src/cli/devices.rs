@@ -6,17 +6,14 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use sonolex::devices::{self, Device, DeviceOptions, Outcome, Task, Trial, Variant};
 
+use super::flags::Flags;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  sonolex devices\n  sonolex devices --check --device 0")]
 pub struct Args {
-    /// Check and time every variant of every kernel afresh, and remember the fastest right ones
-    #[arg(long)]
-    check: bool,
-    /// Only this GPU, by number or part of its name. Fails if there is none
-    #[arg(long, value_name = "NAME|INDEX")]
-    device: Option<String>,
+    #[command(flatten)]
+    flags: Flags<DeviceOptions>,
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
@@ -47,15 +44,13 @@ impl Args {
         if let Some(name) = &self.variant {
             return self.try_one(name, terminal);
         } else if self.transfers {
-            terminal.print(json!(devices::transfers(self.device.as_deref())?));
+            terminal.print(json!(devices::transfers(&self.flags.0)?));
             return Ok(());
         } else if self.count {
             terminal.print(devices::count());
             return Ok(());
         }
-        let options = DeviceOptions::default().check(self.check);
-        let options = self.device.into_iter().fold(options, DeviceOptions::device);
-        let found = terminal.engine().devices(&options)?;
+        let found = terminal.engine().devices(&self.flags.0)?;
         if self.json {
             terminal.print(format!("{:#}", json!(found)));
         } else {
@@ -82,7 +77,7 @@ impl Args {
 
     /// A kernel that fails is part of the printed outcome, and no failure of the command.
     fn try_one(&self, name: &str, terminal: &Terminal) -> Result<()> {
-        let variant = Variant::new(self.device.as_deref(), name, self.shaders.as_deref())?;
+        let variant = Variant::new(&self.flags.0, name, self.shaders.as_deref())?;
         if self.compile {
             variant.compile(|name| terminal.print(format!("Compiling {name}")))?;
         } else if self.test {
@@ -139,11 +134,8 @@ fn show(device: &Device, terminal: &Terminal) {
         (record.cpu_gflops_a_thread.iter()).map(|rate| format!("{:.1}  ", rate * threads as f64));
     rows.push(std::iter::once("CPU back end".into()).chain(cpu).collect());
     let names = Task::ALL.map(|task| format!("{}  ", task.name()));
-    let header: Vec<&str> = std::iter::once("GFLOP/s")
-        .chain(names.iter().map(String::as_str))
-        .collect();
     terminal.print("");
-    terminal.table(&header, &rows);
+    terminal.table(["GFLOP/s".into()].into_iter().chain(names), rows);
     terminal.print("\nEvery variant with a speed gave the CPU's numbers. * marks those chosen.");
     terminal.print(match record.best(Task::Solve) {
         Some((_, rate)) if record.solves_faster(threads) => {

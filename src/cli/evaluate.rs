@@ -58,7 +58,7 @@ pub fn print(result: &Evaluation, terminal: &Terminal) {
         "test F1",
         "centred top-1",
     ];
-    terminal.table(&header, &result.spaces.iter().map(row).collect::<Vec<_>>());
+    terminal.table(header, result.spaces.iter().map(row));
     result
         .remarks()
         .iter()

@@ -55,5 +55,5 @@ fn print_nearest(portrait: &Portrait, terminal: &Terminal) {
     let mut header = vec!["token", "word"];
     header.extend(portrait.is_cfbsf.then_some("chunks"));
     header.push("distance");
-    terminal.table(&header, &rows.collect::<Vec<_>>());
+    terminal.table(header, rows);
 }

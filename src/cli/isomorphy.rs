@@ -77,5 +77,5 @@ pub fn print(found: &Isomorphy, terminal: &Terminal) {
         "partial r",
         "Holm p",
     ];
-    terminal.table(&header, &rows.collect::<Vec<_>>());
+    terminal.table(header, rows);
 }

@@ -29,7 +29,7 @@ impl Args {
             .excluded
             .iter()
             .map(|(why, nouns)| vec![why.clone(), count(*nouns)]);
-        terminal.table(&["left out", "nouns"], &excluded.collect::<Vec<_>>());
+        terminal.table(["left out", "nouns"], excluded);
         terminal.print(format!(
             "\n{}: {}, {} with phones for both forms; classes: {}",
             lexicon.file.unwrap_or_default().display(),

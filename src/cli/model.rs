@@ -80,7 +80,7 @@ impl Predict {
                 .spaces
                 .iter()
                 .map(|(name, accuracy)| vec![name.clone(), percent(accuracy.top[0])]);
-            terminal.table(&["space", "top-1"], &rows.collect::<Vec<_>>());
+            terminal.table(["space", "top-1"], rows);
         }
         terminal.print_file("Predictions", &result, "predictions.csv");
         Ok(())

@@ -37,7 +37,7 @@ impl Args {
             let shares = shares.map(|share| share.map_or("-".into(), percent));
             rows.push([name.clone()].into_iter().chain(shares).collect());
         }
-        terminal.table(&["space", "train", "test", "test among ten"], &rows);
+        terminal.table(["space", "train", "test", "test among ten"], rows);
         for remark in result.remarks() {
             terminal.print(remark);
         }

@@ -38,8 +38,8 @@ impl Args {
                 control.unwrap_or_default(),
             ]
         };
-        let rows = Vec::from_iter(result.spaces.iter().map(row));
-        terminal.table(&["space", "top-1", "top-5", "control"], &rows);
+        let rows = result.spaces.iter().map(row);
+        terminal.table(["space", "top-1", "top-5", "control"], rows);
         terminal.print_report(&result);
         Ok(())
     }

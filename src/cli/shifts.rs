@@ -68,5 +68,5 @@ pub fn print(found: &Shifts, terminal: &Terminal) {
         "fitted top-2",
         "held out",
     ];
-    terminal.table(&header, &found.methods.iter().map(row).collect::<Vec<_>>());
+    terminal.table(header, found.methods.iter().map(row));
 }

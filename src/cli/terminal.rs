@@ -75,15 +75,20 @@ impl Terminal {
     }
 
     /// Prints a table with its first column to the left and the others to the right.
-    pub fn table(&self, header: &[&str], rows: &[Vec<String>]) {
+    pub fn table(
+        &self,
+        header: impl IntoIterator<Item: AsRef<str>>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) {
         let shown = |cell: &str| printable(cell).replace('\n', "\\n");
-        let mut lines = vec![Vec::from_iter(header.iter().map(|name| shown(name)))];
-        lines.extend(
-            rows.iter()
-                .map(|row| row.iter().map(|cell| shown(cell)).collect()),
-        );
+        let header = Vec::from_iter(header.into_iter().map(|name| shown(name.as_ref())));
+        let columns = header.len();
+        let rows = rows
+            .into_iter()
+            .map(|row| row.iter().map(|cell| shown(cell)).collect());
+        let lines: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
         let width = |column: usize| lines.iter().map(|row| row[column].width()).max();
-        let widths: Vec<usize> = (0..header.len()).filter_map(width).collect();
+        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
         for row in &lines {
             let mut line = String::new();
             for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {

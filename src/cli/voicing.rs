@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use sonolex::Field;
-use sonolex::format::{count, fixed};
+use sonolex::format::{count, fixed, range};
 use sonolex::voicing::results::{Outcome, Results};
 use sonolex::voicing::{PretrainOptions, Ratings, VoicingOptions};
 
@@ -89,7 +89,7 @@ impl Pretrain {
         let history = network.history().expect("it was pretrained");
         let epochs = (1..).zip(&history.held_out_perplexity);
         let rows = epochs.map(|(epoch, &perplexity)| vec![count(epoch), fixed(perplexity, 3)]);
-        terminal.table(&["epoch", "held-out perplexity"], &rows.collect::<Vec<_>>());
+        terminal.table(["epoch", "held-out perplexity"], rows);
         terminal.print(format!(
             "Trained on {} pronunciations of {} segments, with {} held out. Model: {}",
             count(history.training_words),
@@ -130,8 +130,8 @@ fn print(results: &Results, as_published: bool, terminal: &Terminal) {
             fixed(outcome.rmse, 3),
             fixed(outcome.baseline_rmse, 3),
         ];
-        if let Some([low, high]) = outcome.gain_interval {
-            row.push(format!("{} to {}", fixed(low, 2), fixed(high, 2)));
+        if let Some(interval) = outcome.gain_interval {
+            row.push(range(interval, 2));
             row.push(fixed(outcome.best_test_epoch_rmse, 3));
         }
         row.push(fixed(
@@ -140,8 +140,5 @@ fn print(results: &Results, as_published: bool, terminal: &Terminal) {
         ));
         row
     };
-    terminal.table(
-        &header,
-        &results.conditions.iter().map(row).collect::<Vec<_>>(),
-    );
+    terminal.table(header, results.conditions.iter().map(row));
 }

@@ -26,6 +26,13 @@ options! {
     }
 }
 
+impl DeviceOptions {
+    /// The device that is named, or else the first.
+    fn find(&self) -> Result<Found> {
+        gpu::find(self.device.as_deref())
+    }
+}
+
 /// What can compute.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -91,8 +98,8 @@ impl Engine<'_> {
     pub fn devices(&self, options: &DeviceOptions) -> Result<Devices> {
         let chooser = self.chooser();
         chooser.may_have_hardware()?;
-        let adapters = match &options.device {
-            Some(wish) => vec![gpu::find(Some(wish))?],
+        let adapters = match options.device {
+            Some(_) => vec![options.find()?],
             None => gpu::adapters(),
         };
         let describe = |found| {
@@ -127,12 +134,12 @@ pub fn count() -> usize {
 }
 
 /// Times copies to a device and back.
-pub fn transfers(device: Option<&str>) -> Result<Transfers> {
+pub fn transfers(which: &DeviceOptions) -> Result<Transfers> {
     let options = Options {
         spot_check_every: 0,
         ..Options::default()
     };
-    Transfers::measure(&Gpu::open(&gpu::find(device)?, options)?)
+    Transfers::measure(&Gpu::open(&which.find()?, options)?)
 }
 
 /// One variant of the kernels on one device. It runs in this process, which a faulty driver can end.
@@ -143,8 +150,8 @@ pub struct Variant {
 
 impl Variant {
     /// The files in the folder `shaders` replace the built-in ones of their names.
-    pub fn new(device: Option<&str>, name: &str, shaders: Option<&Path>) -> Result<Self> {
-        let found = gpu::find(device)?;
+    pub fn new(which: &DeviceOptions, name: &str, shaders: Option<&Path>) -> Result<Self> {
+        let found = which.find()?;
         let mut options = Options::with_variant(found.variant(name)?);
         if let Some(folder) = shaders {
             options.sources = Sources::read(folder)?;
