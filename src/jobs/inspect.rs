@@ -82,6 +82,7 @@ impl Engine<'_> {
                 &store,
                 inspection::find(&store, id)?,
                 options.recordings.as_deref(),
+                self.listener(),
             )
         };
         let token = options.token.as_ref().map(portrait).transpose()?;

@@ -123,7 +123,7 @@ impl Engine<'_> {
             );
         }
         let rows = sample.tokens.iter().map(|token| token.row as usize);
-        let token = Portrait::typical(&sample.store, rows, seed)?;
+        let token = Portrait::typical(&sample.store, rows, seed, progress)?;
 
         let compute = self.compute(sample.tokens.len())?;
         let save_predicted = validation.save_predicted;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::cell;
 use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 use crate::corpus::audio::Audio;
 use crate::corpus::{self, Fault, Span};
 use crate::forms::Forms;
@@ -97,7 +98,12 @@ pub fn find(store: &Store, id: &str) -> Result<usize> {
 
 impl Portrait {
     /// Looks at a token. `recordings` is where the corpus is now, if it has moved.
-    pub(crate) fn of(store: &Store, token: usize, recordings: Option<&Path>) -> Result<Self> {
+    pub(crate) fn of(
+        store: &Store,
+        token: usize,
+        recordings: Option<&Path>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let mut row = Vec::new();
         read(store, token, &mut row)?;
         let cues = store
@@ -113,7 +119,7 @@ impl Portrait {
             chunks: own.chunks,
             cues: cues.map(|(cue, _)| cue.clone()).collect(),
             is_cfbsf: store.forms().is_cfbsf(),
-            nearest: nearest(store, token, &row)?,
+            nearest: nearest(store, token, &row, progress)?,
             sound: sound(store, token, &row, recordings),
             row,
         })
@@ -133,6 +139,7 @@ impl Portrait {
         store: &Store,
         among: impl IntoIterator<Item = usize>,
         seed: u64,
+        progress: &dyn Progress,
     ) -> Result<Self> {
         let oddness = |&token: &usize| {
             let token = &store.tokens()[token];
@@ -145,7 +152,7 @@ impl Portrait {
         let token = token.ok_or_else(|| {
             Error::Unusable("there is no token to show; name a store that has some".into())
         })?;
-        Self::of(store, token, None)
+        Self::of(store, token, None, progress)
     }
 }
 
@@ -161,12 +168,18 @@ fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     shared.sum::<f64>() + rest.sum::<f64>()
 }
 
-fn nearest(store: &Store, token: usize, row: &[f64]) -> Result<Vec<Neighbour>> {
+fn nearest(
+    store: &Store,
+    token: usize,
+    row: &[f64],
+    progress: &dyn Progress,
+) -> Result<Vec<Neighbour>> {
     let tokens = store.tokens();
     let others = (0..tokens.len())
         .into_par_iter()
         .filter(|&other| other != token);
     let distances = others.map_init(Vec::new, |theirs, other| {
+        progress.check()?;
         if store.element() == Element::Presence {
             let [own, theirs] = [token, other].map(|token| store.present(token));
             let shared: f64 = theirs.iter().map(|&cue| row[cue as usize]).sum();

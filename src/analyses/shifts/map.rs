@@ -43,7 +43,7 @@ impl Map {
         chosen.sort_unstable();
         let points = standardised(shifts, &chosen);
         let perplexity = PERPLEXITY.min((count - 1) / 3);
-        let neighbours = nearest(points.as_ref(), 3 * perplexity);
+        let neighbours = nearest(points.as_ref(), 3 * perplexity, progress)?;
         // A little noise parts equal shifts, which would otherwise never move apart.
         let mut noise = Distribution::<f32>::sample_iter(StandardNormal, generator);
         let start: Vec<f32> = principal_plane(points.as_ref())?
@@ -74,7 +74,11 @@ fn standardised(shifts: MatRef<'_, f64>, chosen: &[usize]) -> Mat<f32> {
 }
 
 /// Each point's `count` nearest others. In hundreds of dimensions no tree beats a matrix product.
-fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbour>> {
+fn nearest(
+    points: MatRef<'_, f32>,
+    count: usize,
+    progress: &dyn Progress,
+) -> Result<Vec<Vec<Neighbour>>> {
     const BLOCK: usize = 256;
     let lengths: Vec<f32> = points
         .col_iter()
@@ -121,11 +125,10 @@ fn nearest(points: MatRef<'_, f32>, count: usize) -> Vec<Vec<Neighbour>> {
         };
         (0..these.ncols()).map(of_point).collect::<Vec<_>>()
     };
-    (0..points.ncols())
-        .into_par_iter()
-        .step_by(BLOCK)
-        .flat_map_iter(block)
-        .collect()
+    let firsts = (0..points.ncols()).into_par_iter().step_by(BLOCK);
+    let blocks = firsts.map(|first| progress.check().map(|()| block(first)));
+    let blocks = blocks.collect::<Result<Vec<_>>>()?;
+    Ok(blocks.into_iter().flatten().collect())
 }
 
 /// Each point's first two principal components, scaled to about 1.
