@@ -2,7 +2,7 @@
 
 use super::numbered::Numbered;
 use super::options::options;
-use super::sample::{Request, note_left_out};
+use super::sample::{Request, left_out};
 use super::{Engine, ImportOptions, Meanings, Selection, Source, Splitting, Validation};
 use crate::Result;
 
@@ -52,7 +52,9 @@ impl Engine<'_> {
         let mut validation = Validation::new().splitting(options.splitting.clone());
         validation.learning.selection = options.selection.clone();
         let mut meanings = meanings.clone();
-        if meanings.vectors.is_none() && meanings.space.is_empty() && meanings.simulate.is_empty() {
+        let has_none =
+            meanings.vectors.is_none() && meanings.space.is_empty() && meanings.simulate.is_empty();
+        if has_none {
             meanings = meanings.simulate("word");
         }
         let request = Request::new(&meanings, &options.selection, self)?;
@@ -63,8 +65,14 @@ impl Engine<'_> {
         };
         let numbered = Numbered::of(&tokens.into(), &reading, self.listener())?;
         let mut sample = request.sample(numbered.store, self)?;
+        if has_none {
+            // A careful split would take the stand-in's column for a feature, and hold no word out.
+            sample.meanings.summary.simulation = None;
+        }
         let protocol = unsettled.settle(&mut sample, self)?;
-        note_left_out(&sample, false, self);
+        if let Some(note) = left_out(&sample, sample.tokens.len()) {
+            self.listener().note(&format!("{note}, and are in no fold"));
+        }
         let dealt = protocol.split.deal(&sample, protocol.seed)?;
         let (set_of, sets) = dealt.sets();
         let places = sample.tokens.iter();

@@ -42,7 +42,7 @@ options! {
     /// Cues of letters or phones, for [`StoreBuilder::ngrams`].
     pub struct Ngrams {}
     with options: ImportOptions { column: String, separator: String, lexicon: Table, keep_label: String, encoding: String }
-    also input: PathBuf;
+    also input: Option<PathBuf>;
 }
 
 impl Ngrams {
@@ -50,7 +50,7 @@ impl Ngrams {
     pub fn new(path: impl Into<PathBuf>, n: usize) -> Self {
         Self {
             options: ImportOptions::default().ngrams(n),
-            input: path.into(),
+            input: Some(path.into()),
         }
     }
 }
@@ -58,7 +58,7 @@ impl Ngrams {
 impl StoreBuilder<'_> {
     /// The presence of n-grams. Tokens that cannot be used are listed in [`Store::left_out`].
     pub fn ngrams(&self, ngrams: &Ngrams) -> Result<Store> {
-        self.import(&ngrams.input, &ngrams.options)
+        self.import(ngrams.input.clone().unwrap_or_default(), &ngrams.options)
     }
 
     /// What `sonolex import` makes: the n-grams of a table or of stores, a matrix with its tokens,

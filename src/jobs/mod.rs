@@ -20,6 +20,8 @@ mod learning;
 mod lexicon;
 mod meanings;
 mod model;
+#[cfg(feature = "voicing")]
+mod network;
 mod numbered;
 mod options;
 mod outcome;

@@ -96,7 +96,7 @@ pub enum Given {
     Store(Store),
     /// A network.
     #[cfg(feature = "voicing")]
-    Network(Input<super::voicing::Network>),
+    Network(Input<super::network::Network>),
 }
 
 impl Given {
@@ -140,22 +140,20 @@ parsed! {
 /// Lets a setting be a path, or else one kind of [`Given`].
 macro_rules! file_or {
     ($type:ty as $own:ident, $what:literal $(, $kind:ident)*) => {
-        impl $crate::jobs::options::Value for $type {
-            const KIND: $crate::Kind = $crate::Kind::$own;
+        impl Value for $type {
+            const KIND: Kind = Kind::$own;
 
-            fn parse(given: &$crate::Given) -> Result<Self, String> {
+            fn parse(given: &Given) -> Result<Self, String> {
                 match given {
-                    $crate::Given::Text(path) if path.is_empty() => Err("the name is missing".into()),
-                    $crate::Given::Text(path) => Ok(std::path::PathBuf::from(path).into()),
-                    $($crate::Given::$kind(held) => Ok(held.clone().into()),)*
+                    Given::Text(path) if path.is_empty() => Err("the name is missing".into()),
+                    Given::Text(path) => Ok(PathBuf::from(path).into()),
+                    $(Given::$kind(held) => Ok(held.clone().into()),)*
                     _ => Err(concat!("give it ", $what).into()),
                 }
             }
         }
     };
 }
-#[cfg(feature = "voicing")]
-pub(super) use file_or;
 
 pub(super) type Matrix = Input<Array>;
 pub(super) type Table = Input<Frame>;
@@ -166,6 +164,8 @@ file_or!(Table as Table, "a path or a table", Table);
 file_or!(Matrix as Matrix, "a path or a matrix", Matrix);
 file_or!(Vectors as Vectors, "a path or word vectors", Vectors);
 file_or!(Source as Source, "a path, a table or a store", Table, Store);
+#[cfg(feature = "voicing")]
+file_or!(Input<super::network::Network> as Network, "a path or a network", Network);
 
 impl Value for Ridge {
     fn parse(given: &Given) -> Result<Self, String> {
@@ -325,8 +325,8 @@ pub(super) use argument;
 
 /// Declares a type of options. A field is `bool`, `Option<T>` or `Vec<T>`, with the name of its value
 /// and perhaps its range, and its comment is its help. The fields after `with` are other such types,
-/// whose settings it shares, and those in their braces get a setter here too. Those after `also` are
-/// no settings.
+/// whose settings it shares, and those in their braces get a setter here too. Those after `also` have
+/// no keyword, and a setter of their own.
 macro_rules! options {
     (
         $(#[doc = $doc:literal])*
@@ -337,7 +337,7 @@ macro_rules! options {
             )*
         }
         $(with $group:ident: $type:ty { $($inner:ident: $inner_item:ident),* $(,)? })*
-        $(also $other:ident: $other_type:ty;)*
+        $(also $other:ident: Option<$other_type:ty>;)*
     ) => {
         $(#[doc = $doc])*
         #[derive(Clone, Debug, Default)]
@@ -345,7 +345,7 @@ macro_rules! options {
         pub struct $name {
             $(pub(crate) $field: $slot $(<$item>)?,)*
             $(pub(crate) $group: $type,)*
-            $(pub(crate) $other: $other_type,)*
+            $(pub(crate) $other: Option<$other_type>,)*
         }
 
         impl $name {
@@ -378,6 +378,7 @@ macro_rules! options {
                     self.$field = other.$field;
                 })*
                 $(self.$group.merge(other.$group);)*
+                $(self.$other = other.$other.or(self.$other.take());)*
             }
 
             fn check(&self) -> $crate::Result<()> {

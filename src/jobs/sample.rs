@@ -139,19 +139,28 @@ pub(super) fn note_left_out(sample: &Sample, is_saved: bool, engine: &Engine<'_>
 
 /// The same where only so many of its tokens were `used`.
 pub(super) fn note_left_out_of(sample: &Sample, used: usize, is_saved: bool, engine: &Engine<'_>) {
-    let count = sample.left_out.len();
-    if count > 0 {
-        let place = if is_saved {
-            LeftOut::FILE
-        } else {
-            "the result's `left_out`"
-        };
-        engine.listener().note(&format!(
-            "{count} of {} tokens are left out ({}); {place} lists them",
-            count + used,
-            LeftOut::summary(&sample.left_out),
-        ));
+    let place = if is_saved {
+        LeftOut::FILE
+    } else {
+        "the result's `left_out`"
+    };
+    if let Some(note) = left_out(sample, used) {
+        engine
+            .listener()
+            .note(&format!("{note}; {place} lists them"));
     }
+}
+
+/// How many tokens were left out beside so many that were `used`, and why, if any were.
+pub(super) fn left_out(sample: &Sample, used: usize) -> Option<String> {
+    let count = sample.left_out.len();
+    let reasons = LeftOut::summary(&sample.left_out);
+    (count > 0).then(|| {
+        format!(
+            "{count} of {} tokens are left out ({reasons})",
+            count + used
+        )
+    })
 }
 
 /// The settings that say what was studied.
@@ -189,26 +198,11 @@ impl SampleSettings {
         report.setting("min tokens", self.min_tokens);
         report.setting("as published", self.as_published);
         report.setting("centre", self.centre);
-        report.files("stores", self.stores.iter().cloned());
-        report.files(
-            "vectors",
-            self.vectors
-                .iter()
-                .map(|it| it.name().display().to_string()),
-        );
-        report.files(
-            "token vectors",
-            self.token_vectors
-                .iter()
-                .map(|it| it.name().display().to_string()),
-        );
+        report.files("stores", &self.stores);
+        report.input("vectors", &self.vectors);
+        report.input("token vectors", &self.token_vectors);
         report.files("spaces", self.spaces.iter().map(named));
-        report.files(
-            "lexicon",
-            self.lexicon
-                .iter()
-                .map(|it| it.name().display().to_string()),
-        );
+        report.input("lexicon", &self.lexicon);
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::Mutex;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use sonolex::{
-    Corpus, Engine, Evaluation, Learning, Meanings, Model, Ngrams, Progress, Ridge, Split, Store,
-    Token, Validation, cfbsf,
+    Corpus, Engine, Evaluation, Learning, Meanings, Model, Ngrams, Outcome, Progress, Ridge, Split,
+    Store, StudyOptions, Token, Validation, cfbsf,
 };
 
 use crate::support::{json, rows, run};
@@ -416,4 +416,34 @@ fn bad_input_is_an_error_that_names_the_cause() {
     ] {
         refused(engine.cross_validate(&store, &meanings, &validation), sign);
     }
+}
+
+#[test]
+fn a_study_keeps_the_split_of_its_validation() {
+    let study = Study::new();
+    let validation = Validation::new().split(Split::Stratified { folds: 2 });
+    let options = StudyOptions::default().validation(validation).trials(5);
+    let found = Engine::new().study(study.store(), &study.meanings(), &options);
+    assert_eq!(found.unwrap().evaluation.folds().len(), 2);
+}
+
+#[test]
+fn a_report_is_the_same_each_time_and_a_figure_alone_has_no_number() {
+    let study = Study::new();
+    let validation = Validation::new().folds(2);
+    let result = Engine::new().cross_validate(study.store(), &study.meanings(), &validation);
+    let result = result.unwrap();
+    let page = result.html();
+    assert!(page == result.html());
+    // A browser does not clip by a path in a hidden panel, so panels must not share one.
+    let uses = page.split("url(#").skip(1);
+    let clips = Vec::from_iter(uses.map(|rest| rest.split(')').next().unwrap()));
+    assert!(clips.len() > 1);
+    for clip in clips {
+        assert_eq!(page.matches(&format!("id=\"{clip}\"")).count(), 1, "{clip}");
+    }
+
+    assert!(page.contains("Figure 4. Top-N accuracy"));
+    let figures = result.overview().figures;
+    assert!(figures.iter().any(|it| it.title == "Top-N accuracy"));
 }

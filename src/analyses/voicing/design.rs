@@ -55,14 +55,14 @@ impl std::str::FromStr for Experiment {
 
 /// The kind of network under the head.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Network {
+pub struct Factors {
     /// Whether it is pretrained, or at a random start that each run draws afresh.
     pub pretraining: bool,
     /// Whether it sees primary stress.
     pub stress: bool,
 }
 
-impl Network {
+impl Factors {
     /// Its name in tables and files.
     pub fn name(self) -> &'static str {
         match (self.pretraining, self.stress) {
@@ -81,7 +81,7 @@ pub struct Condition {
     pub experiment: Experiment,
     /// Its network.
     #[serde(flatten)]
-    pub network: Network,
+    pub network: Factors,
     /// Only ever true in experiment 3.
     pub wugs_in_training: bool,
 }

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::batch::Symbol;
-use super::design::{Condition, Experiment, Network, Split};
-use super::head::{Features, History, Schedule};
+use super::design::{Condition, Experiment, Factors, Split};
+use super::head::{Features, Heads, Schedule};
 use super::items::{Items, Kind};
 use super::model::Model;
 use super::results::{Results, RunErrors};
@@ -22,7 +22,7 @@ const RUNS_AT_ONCE: usize = 250;
 
 /// What to run.
 #[derive(Clone, Debug, Serialize)]
-pub struct Options {
+pub struct Design {
     /// The experiments.
     pub experiments: Vec<Experiment>,
     /// The values of the pretraining factor.
@@ -39,7 +39,7 @@ pub struct Options {
     pub seed: u64,
 }
 
-impl Default for Options {
+impl Default for Design {
     fn default() -> Self {
         Self {
             experiments: Experiment::ALL.into(),
@@ -53,17 +53,15 @@ impl Default for Options {
     }
 }
 
-impl Options {
-    /// The conditions that these options ask for and these words allow, in the order of tables.
+impl Design {
+    /// The conditions that it asks for and these words allow, in the order of tables.
     pub(crate) fn conditions(&self, items: &Items) -> Result<Vec<Condition>> {
-        self.sizes.check()?;
-        self.training.check()?;
         let mut conditions = Vec::new();
         for &experiment in &self.experiments {
             let marked = items.has_stress(Kind::Noun) && items.has_stress(experiment.tests());
             for &pretraining in &self.pretraining {
                 for &stress in self.stress.iter().filter(|&&stress| marked || !stress) {
-                    let network = Network {
+                    let network = Factors {
                         pretraining,
                         stress,
                     };
@@ -78,7 +76,7 @@ impl Options {
         }
         conditions.sort();
         conditions.dedup();
-        if conditions.is_empty() || self.runs == 0 {
+        if conditions.is_empty() {
             let problem = "there is nothing to run: the stress conditions need ratings that mark primary stress with `ˈ`";
             return Err(Error::Unusable(problem.into()));
         }
@@ -91,11 +89,11 @@ impl Options {
 pub fn run(
     items: &Items,
     models: &[Model],
-    options: &Options,
+    design: &Design,
     progress: &dyn Progress,
 ) -> Result<Results> {
-    let conditions = options.conditions(items)?;
-    let mut networks: Vec<Network> = conditions
+    let conditions = design.conditions(items)?;
+    let mut networks: Vec<Factors> = conditions
         .iter()
         .map(|condition| condition.network)
         .collect();
@@ -103,11 +101,11 @@ pub fn run(
     networks.dedup();
     let sources = networks
         .iter()
-        .map(|&network| Source::new(items, models, network, options));
+        .map(|&network| Source::new(items, models, network, design));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     progress.begin(
         "Training rating heads",
-        (conditions.len() * options.runs) as u64,
+        (conditions.len() * design.runs) as u64,
     )?;
     let mut outcomes = Vec::new();
     for (&network, source) in networks.iter().zip(&sources) {
@@ -120,22 +118,22 @@ pub fn run(
             Tally::new(
                 condition,
                 items,
-                source.first_model(options),
+                source.first_model(design),
                 source.models(),
             )
         };
         let mut tallies: Vec<Tally> = own.iter().map(tally).collect();
-        for first in (0..options.runs).step_by(RUNS_AT_ONCE) {
+        for first in (0..design.runs).step_by(RUNS_AT_ONCE) {
             // A run's random network serves all experiments, as running it costs more than a head.
             let each_condition = |run: usize| {
-                let done = source.with_features(options, run, |features| {
+                let done = source.with_features(design, run, |features| {
                     own.iter()
-                        .map(|&condition| one_run(items, features, condition, options, run))
+                        .map(|&condition| one_run(items, features, condition, design, run))
                         .collect()
                 });
                 progress.step(own.len() as u64).map(|()| done)
             };
-            let runs = first..options.runs.min(first + RUNS_AT_ONCE);
+            let runs = first..design.runs.min(first + RUNS_AT_ONCE);
             for done in runs
                 .into_par_iter()
                 .map(each_condition)
@@ -150,7 +148,7 @@ pub fn run(
         outcomes.par_extend(
             tallies
                 .into_par_iter()
-                .map(|tally| tally.finish(options.seed)),
+                .map(|tally| tally.finish(design.seed)),
         );
     }
     outcomes.sort_by_key(|outcome| outcome.condition);
@@ -164,12 +162,7 @@ enum Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(
-        items: &Items,
-        models: &'a [Model],
-        network: Network,
-        options: &Options,
-    ) -> Result<Self> {
+    fn new(items: &Items, models: &'a [Model], network: Factors, design: &Design) -> Result<Self> {
         if !network.pretraining {
             let inventory = items.inventory(network.stress)?;
             let words = items.encode(&inventory)?;
@@ -185,10 +178,10 @@ impl<'a> Source<'a> {
             .filter(fits)
             .map(features)
             .collect::<Result<Vec<_>>>()?;
-        if !(1..=options.runs).contains(&all.len()) {
+        if !(1..=design.runs).contains(&all.len()) {
             let name = network.name();
             let models = all.len();
-            let runs = options.runs;
+            let runs = design.runs;
             return Err(Error::Usage(format!(
                 "the {name} conditions have {models} pretrained models and {runs} runs; give them a model, and at least a run for each model"
             )));
@@ -196,21 +189,21 @@ impl<'a> Source<'a> {
         Ok(Self::Pretrained(all))
     }
 
-    fn random(inventory: &Inventory, options: &Options, run: usize) -> Rnn {
-        let random = &mut stream(options.seed, "voicing network", (run as u64).to_le_bytes());
-        Rnn::random(options.sizes, inventory.symbols(), random)
+    fn random(inventory: &Inventory, design: &Design, run: usize) -> Rnn {
+        let random = &mut stream(design.seed, "voicing network", (run as u64).to_le_bytes());
+        Rnn::random(design.sizes, inventory.symbols(), random)
     }
 
     fn with_features<T>(
         &self,
-        options: &Options,
+        design: &Design,
         run: usize,
         work: impl FnOnce(&Features) -> T,
     ) -> T {
         match self {
             Self::Pretrained(all) => work(&all[run % all.len()].1),
             Self::Random(inventory, words) => work(&Features::new(
-                &Self::random(inventory, options, run),
+                &Self::random(inventory, design, run),
                 words,
                 words[0].len(),
             )),
@@ -226,12 +219,12 @@ impl<'a> Source<'a> {
     }
 
     /// The network of the first run.
-    fn first_model(&self, options: &Options) -> Model {
+    fn first_model(&self, design: &Design) -> Model {
         match self {
             Self::Pretrained(all) => all[0].0.clone(),
             Self::Random(inventory, _) => Model {
                 inventory: inventory.clone(),
-                rnn: Self::random(inventory, options, 0),
+                rnn: Self::random(inventory, design, 0),
                 pretraining: None,
                 head: None,
             },
@@ -243,22 +236,22 @@ fn one_run(
     items: &Items,
     features: &Features,
     condition: Condition,
-    options: &Options,
+    design: &Design,
     run: usize,
 ) -> Run {
     let Split {
         training,
         validation,
         test,
-    } = Split::new(items, condition, options.seed, run);
+    } = Split::new(items, condition, design.seed, run);
     let rating = |&item: &usize| items.all[item].rating;
     let examples: Vec<(usize, f32)> = training
         .iter()
         .map(|item| (*item, rating(item) as f32))
         .collect();
-    let random = &mut stream(options.seed, "voicing head", (run as u64).to_le_bytes());
-    let schedule = Schedule::random(features, examples.len(), &options.training, random);
-    let history = History::train(features, &examples, &options.training, &schedule);
+    let random = &mut stream(design.seed, "voicing head", (run as u64).to_le_bytes());
+    let schedule = Schedule::random(features, examples.len(), &design.training, random);
+    let heads = Heads::train(features, &examples, &design.training, &schedule);
 
     let squared_errors = |words: &[usize], predictions: &[f32]| -> Vec<f64> {
         let squared =
@@ -267,12 +260,12 @@ fn one_run(
             |epoch: &[f32]| words.iter().zip(epoch).map(squared).sum::<f64>() / words.len() as f64;
         predictions.chunks_exact(words.len()).map(mean).collect()
     };
-    let predictions = history.predict(&test);
+    let predictions = heads.predict(&test);
     let test_errors = squared_errors(&test, &predictions);
     let epoch = if items.as_published {
         lowest(&test_errors)
     } else {
-        lowest(&squared_errors(&validation, &history.predict(&validation)))
+        lowest(&squared_errors(&validation, &heads.predict(&validation)))
     };
     let known = training.len() + validation.len();
     let baseline = training.iter().chain(&validation).map(rating).sum::<f64>() / known as f64;
@@ -286,7 +279,7 @@ fn one_run(
         },
         training_words: known,
         predictions: predictions[epoch * test.len()..][..test.len()].to_vec(),
-        head: history.head(epoch).to_vec(),
+        head: heads.head(epoch).to_vec(),
         baseline,
         test,
     }

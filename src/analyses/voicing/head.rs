@@ -96,12 +96,12 @@ impl Schedule {
 }
 
 /// A head's weights after each epoch of training.
-pub struct History<'a> {
+pub struct Heads<'a> {
     features: &'a Features,
     weights: Aligned,
 }
 
-impl<'a> History<'a> {
+impl<'a> Heads<'a> {
     /// Minimises the smooth L1 loss on `examples`, which are items with their ratings.
     pub fn train(
         features: &'a Features,

@@ -15,7 +15,7 @@ pub mod head;
 pub mod items;
 pub mod language;
 pub mod model;
-pub mod paper;
+mod paper;
 pub mod pretrain;
 pub mod ratings;
 pub mod results;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rnn::{Rnn, Sizes};
 use super::segments::{BOUNDARIES, Inventory};
-use super::training::Pretraining;
+use super::training::History;
 use crate::base::error::Result;
 
 use crate::io::tensors::Format;
@@ -31,7 +31,7 @@ pub struct Model {
     /// The network.
     pub rnn: Rnn,
     /// How it was pretrained. Without that, it is at its random start.
-    pub pretraining: Option<Pretraining>,
+    pub pretraining: Option<History>,
     /// A rating head's weights, position after position, and then its bias.
     pub head: Option<Vec<f32>>,
 }
@@ -41,7 +41,7 @@ struct Description {
     sizes: Sizes,
     /// The symbols, in the order of the embedding's rows.
     inventory: Vec<String>,
-    pretraining: Option<Pretraining>,
+    pretraining: Option<History>,
 }
 
 impl Model {
@@ -124,7 +124,7 @@ impl Model {
         };
         let segments = description.inventory.get(BOUNDARIES.len()..)?;
         let inventory = Inventory::new(segments.concat().chars()).ok()?;
-        if symbol_names(&inventory) != description.inventory || description.sizes.check().is_err() {
+        if symbol_names(&inventory) != description.inventory || !description.sizes.are_possible() {
             return None;
         }
         let mut rnn = Rnn::zeros(description.sizes, inventory.symbols());

@@ -3,27 +3,28 @@
 
 use super::design::{Condition, Experiment};
 
-/// The paper's RMSE, if it ran the condition.
-pub fn rmse(condition: Condition) -> Option<f64> {
-    // Plain, stress, pretrained, and both.
-    let network =
-        2 * usize::from(condition.network.pretraining) + usize::from(condition.network.stress);
-    let row: &[f64] = match condition.experiment {
-        Experiment::Nouns => &[1.60, 1.60, 1.63, 1.61],
-        Experiment::MoreNouns => &[1.69, 1.69, 1.72, 1.68],
-        Experiment::Wugs => &[1.68, 1.68, 1.34, 1.45],
-        Experiment::HalfOfWugs if condition.wugs_in_training => &[0.972],
-        Experiment::HalfOfWugs => &[1.69],
-    };
-    row.get(network).copied()
-}
+impl Condition {
+    /// The error that the paper reports for it, if it reports one.
+    pub fn published_rmse(self) -> Option<f64> {
+        // Plain, stress, pretrained, and both.
+        let network = 2 * usize::from(self.network.pretraining) + usize::from(self.network.stress);
+        let row: &[f64] = match self.experiment {
+            Experiment::Nouns => &[1.60, 1.60, 1.63, 1.61],
+            Experiment::MoreNouns => &[1.69, 1.69, 1.72, 1.68],
+            Experiment::Wugs => &[1.68, 1.68, 1.34, 1.45],
+            Experiment::HalfOfWugs if self.wugs_in_training => &[0.972],
+            Experiment::HalfOfWugs => &[1.69],
+        };
+        row.get(network).copied()
+    }
 
-/// The paper's RMSE for the mean baseline.
-pub fn baseline_rmse(condition: Condition) -> f64 {
-    match condition.experiment {
-        Experiment::Nouns => 1.64,
-        Experiment::MoreNouns => 1.75,
-        Experiment::HalfOfWugs if condition.wugs_in_training => 1.62,
-        Experiment::Wugs | Experiment::HalfOfWugs => 2.10,
+    /// The same for the mean baseline.
+    pub(crate) fn published_baseline_rmse(self) -> f64 {
+        match self.experiment {
+            Experiment::Nouns => 1.64,
+            Experiment::MoreNouns => 1.75,
+            Experiment::HalfOfWugs if self.wugs_in_training => 1.62,
+            Experiment::Wugs | Experiment::HalfOfWugs => 2.10,
+        }
     }
 }

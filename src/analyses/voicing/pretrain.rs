@@ -10,7 +10,7 @@ use super::language::{log_probabilities, loss_and_gradient, perplexity, targets}
 use super::model::Model;
 use super::rnn::Rnn;
 use super::segments::{Inventory, Transcription, pad};
-use super::training::{Options, Pretraining};
+use super::training::{History, Recipe};
 use crate::base::progress::Progress;
 use crate::base::random::{key, stream};
 use crate::learn::adam::Adam;
@@ -18,13 +18,6 @@ use crate::{Error, Result};
 
 /// One pronunciation in so many is held out.
 const HELD_OUT_ONE_IN: usize = 20;
-
-impl Pretraining {
-    /// The held-out perplexity of the finished model.
-    pub fn perplexity(&self) -> f64 {
-        self.held_out_perplexity.last().copied().unwrap_or(f64::NAN)
-    }
-}
 
 /// A dictionary as symbols, shuffled and split.
 pub struct Words {
@@ -38,7 +31,7 @@ pub struct Words {
 
 impl Words {
     /// Prepares `dictionary` for pretraining.
-    pub fn new(dictionary: &Dictionary, options: &Options) -> Result<Self> {
+    pub fn new(dictionary: &Dictionary, options: &Recipe) -> Result<Self> {
         let inventory = dictionary.inventory(options.stress)?;
         let sound = |(_, word): (_, &Transcription)| {
             key(options.seed, "voicing held out", word.spelled(false))
@@ -84,17 +77,15 @@ impl Words {
 /// Trains a language model on `dictionary`.
 pub fn pretrain(
     dictionary: &Dictionary,
-    options: &Options,
+    options: &Recipe,
     progress: &dyn Progress,
 ) -> Result<Model> {
-    let Options {
+    let Recipe {
         sizes,
         training,
         seed,
         ..
     } = *options;
-    sizes.check()?;
-    training.check()?;
     let words = Words::new(dictionary, options)?;
     let random = &mut stream(seed, "voicing pretraining", "");
     let mut rnn = Rnn::random(sizes, words.inventory.symbols(), random);
@@ -126,7 +117,7 @@ pub fn pretrain(
         }
         held_out_perplexity.push(reached);
     }
-    let pretraining = Pretraining {
+    let pretraining = History {
         options: *options,
         training_words: words.training.len(),
         held_out_words: words.held_out.len(),

@@ -12,7 +12,6 @@ use super::batch::Batch;
 use crate::base::random::Generator;
 use crate::base::simd::{Aligned, zeros};
 use crate::learn::activations;
-use crate::{Error, Result};
 
 /// The sizes of a network. The default is the paper's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,16 +35,14 @@ impl Default for Sizes {
 }
 
 impl Sizes {
-    pub(super) fn check(&self) -> Result<()> {
-        let units = 1..=1024;
-        if units.contains(&self.embedding)
+    pub(crate) const MOST_UNITS: usize = 1024;
+    pub(crate) const MOST_LAYERS: usize = 16;
+
+    pub(super) fn are_possible(&self) -> bool {
+        let units = 1..=Self::MOST_UNITS;
+        units.contains(&self.embedding)
             && units.contains(&self.hidden)
-            && (1..=16).contains(&self.layers)
-        {
-            return Ok(());
-        }
-        let rule = "the embedding and the hidden layers have 1 to 1,024 units, and there are 1 to 16 layers";
-        Err(Error::Usage(rule.into()))
+            && (1..=Self::MOST_LAYERS).contains(&self.layers)
     }
 }
 

@@ -4,6 +4,7 @@ use rand::RngExt;
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use super::design::Condition;
+use super::estimate::Estimate;
 use super::items::Items;
 use super::model::Model;
 use super::ratings::Shape;
@@ -67,8 +68,12 @@ impl<'a> Tally<'a> {
     }
 
     pub fn add(&mut self, run: Run) {
-        // Without pretrained models this holds for the first run alone.
-        if self.runs.len().is_multiple_of(self.pretrained.len()) {
+        // Pretrained models take turns, and a random network serves only one run.
+        let uses_first_model = match self.pretrained.len() {
+            0 => self.runs.is_empty(),
+            models => self.runs.len().is_multiple_of(models),
+        };
+        if uses_first_model {
             self.head_sums.resize(run.head.len(), 0.0);
             self.head_sums
                 .iter_mut()
@@ -186,7 +191,8 @@ fn shape_means(items: &Items, predictions: &[Prediction], shape: Shape) -> Optio
     let (human, model): (Vec<f64>, Vec<f64>) = own
         .map(|one| (items.all[one.item].rating, one.predicted))
         .unzip();
-    let standard_error = |values: &[f64]| (values.variance() / values.len() as f64).sqrt();
+    let standard_error =
+        |values: &[f64]| Estimate::mean(values).map_or(f64::NAN, |mean| mean.standard_error);
     (!human.is_empty()).then(|| ShapeMeans {
         shape,
         words: human.len(),

@@ -36,25 +36,17 @@ impl Training {
         rate: Option<f64>,
         batch_size: Option<usize>,
     ) -> crate::Result<Self> {
-        let training = Self {
-            epochs: epochs.unwrap_or(self.epochs),
-            learning_rate: rate.unwrap_or(self.learning_rate),
-            batch_size: batch_size.unwrap_or(self.batch_size),
-        };
-        training.check().map(|()| training)
-    }
-
-    pub(super) fn check(&self) -> crate::Result<()> {
-        if self.epochs > 0
-            && self.batch_size > 0
-            && self.learning_rate > 0.0
-            && self.learning_rate <= 1.0
-        {
-            return Ok(());
+        let learning_rate = rate.unwrap_or(self.learning_rate);
+        if !(learning_rate > 0.0 && learning_rate <= 1.0) {
+            let problem =
+                format!("the learning rate is {learning_rate}; give one above 0 and at most 1");
+            return Err(crate::Error::Usage(problem));
         }
-        let rule =
-            "epochs and batch size must be at least 1, and a learning rate above 0 and at most 1";
-        Err(crate::Error::Usage(rule.into()))
+        Ok(Self {
+            epochs: epochs.unwrap_or(self.epochs),
+            learning_rate,
+            batch_size: batch_size.unwrap_or(self.batch_size),
+        })
     }
 }
 
@@ -70,7 +62,7 @@ impl std::fmt::Display for Training {
 
 /// How to pretrain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Options {
+pub struct Recipe {
     /// Whether primary stress is a segment.
     pub stress: bool,
     /// Whether words are padded to the longest and the padding is predicted too, as in the paper's code.
@@ -83,7 +75,7 @@ pub struct Options {
     pub seed: u64,
 }
 
-impl Default for Options {
+impl Default for Recipe {
     fn default() -> Self {
         Self {
             stress: false,
@@ -97,13 +89,20 @@ impl Default for Options {
 
 /// How a model was pretrained, and how well it learned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pretraining {
+pub struct History {
     /// What was asked for.
-    pub options: Options,
+    pub options: Recipe,
     /// Pronunciations that it was trained on.
     pub training_words: usize,
     /// Pronunciations that it was not trained on.
     pub held_out_words: usize,
     /// Perplexity on those after each epoch, over their segments and ends.
     pub held_out_perplexity: Vec<f64>,
+}
+
+impl History {
+    /// The held-out perplexity of the finished model.
+    pub fn perplexity(&self) -> f64 {
+        self.held_out_perplexity.last().copied().unwrap_or(f64::NAN)
+    }
 }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::experiments::write_network;
 use crate::Result;
-use crate::analyses::voicing::design::{Condition, Experiment, Network, Split};
+use crate::analyses::voicing::design::{Condition, Experiment, Factors, Split};
 use crate::analyses::voicing::dictionary::Dictionary;
-use crate::analyses::voicing::head::{Features, History, Schedule};
+use crate::analyses::voicing::head::{Features, Heads, Schedule};
 use crate::analyses::voicing::items::Items;
 use crate::analyses::voicing::language::loss_and_gradient;
 use crate::analyses::voicing::model::Model;
@@ -17,8 +17,7 @@ use crate::analyses::voicing::pretrain::Words;
 use crate::analyses::voicing::ratings::Ratings;
 use crate::analyses::voicing::rnn::{Rnn, Sizes};
 use crate::analyses::voicing::segments::Inventory;
-use crate::analyses::voicing::training::Options;
-use crate::analyses::voicing::training::Training;
+use crate::analyses::voicing::training::{Recipe, Training};
 use crate::base::random::{DEFAULT_SEED, stream};
 use crate::io::output::Output;
 use crate::io::text::Encoding;
@@ -67,7 +66,7 @@ fn save(output: Option<&Output>, name: &str, inventory: &Inventory, rnn: &Rnn) -
 }
 
 fn pretraining(dictionary: &Dictionary, batches: usize, output: Option<&Output>) -> Result<Value> {
-    let options = Options::default();
+    let options = Recipe::default();
     let words = Words::new(dictionary, &options)?;
     let batches: Vec<_> = words
         .training
@@ -92,7 +91,7 @@ fn pretraining(dictionary: &Dictionary, batches: usize, output: Option<&Output>)
 
 /// One run from nothing, on one thread, with a random network that no other experiment shares.
 fn run(items: &Items, number: usize, output: Option<&Output>) -> Result<Value> {
-    let network = Network {
+    let network = Factors {
         pretraining: false,
         stress: false,
     };
@@ -112,8 +111,7 @@ fn run(items: &Items, number: usize, output: Option<&Output>) -> Result<Value> {
     let Split { training, test, .. } = Split::new(items, condition, DEFAULT_SEED, number);
     let examples: Vec<_> = training.iter().map(|&item| (item, rating(item))).collect();
     let schedule = Schedule::random(&features, examples.len(), &Training::HEAD, random);
-    let predictions =
-        History::train(&features, &examples, &Training::HEAD, &schedule).predict(&test);
+    let predictions = Heads::train(&features, &examples, &Training::HEAD, &schedule).predict(&test);
     let error = |epoch: &[f32]| {
         test.iter()
             .zip(epoch)

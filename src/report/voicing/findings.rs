@@ -5,11 +5,11 @@
 
 use super::surfeit::{first_with_shapes, shape_contrast};
 use super::two;
-use crate::analyses::voicing::design::Network;
+use crate::analyses::voicing::design::Factors;
 use crate::analyses::voicing::estimate::Estimate;
 use crate::analyses::voicing::items::{Items, Kind};
 use crate::analyses::voicing::results::{Outcome, Results};
-use crate::base::format::{count, counted};
+use crate::base::format::{self, count, counted};
 
 /// With fewer words, the bootstrap's standard error is too small to rest a claim on.
 const FEWEST_WORDS: usize = 20;
@@ -26,8 +26,8 @@ pub fn findings(items: &Items, results: &Results) -> Vec<String> {
     all.into_iter().flatten().collect()
 }
 
-fn range([low, high]: [f64; 2]) -> String {
-    format!("{} to {}", two(low), two(high))
+fn range(ends: [f64; 2]) -> String {
+    format::range(ends, 2)
 }
 
 /// The least and the greatest of some `values`, or the one value if they round alike.
@@ -50,7 +50,7 @@ fn widened(together: usize, what: &str) -> String {
 
 /// A condition as prose names it.
 fn prose(outcome: &Outcome) -> String {
-    let Network {
+    let Factors {
         pretraining,
         stress,
     } = outcome.condition.network;

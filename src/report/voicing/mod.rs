@@ -7,7 +7,7 @@ mod tables;
 
 use super::{Cell, Report, Section, Table};
 use crate::analyses::voicing::design::{Condition, Experiment};
-use crate::analyses::voicing::experiments::Options;
+use crate::analyses::voicing::experiments::Design;
 use crate::analyses::voicing::items::{Items, Kind};
 use crate::analyses::voicing::model::Model;
 use crate::analyses::voicing::ratings::VOICED;
@@ -27,7 +27,7 @@ pub fn add(
     report: &mut Report,
     items: &Items,
     models: &[Model],
-    options: &Options,
+    design: &Design,
     results: &Results,
 ) {
     if items.as_published {
@@ -36,7 +36,7 @@ pub fn add(
         );
     }
     let conditions: Vec<Condition> = results.conditions.iter().map(|one| one.condition).collect();
-    used(report.used(), items, &notes(items, options, &conditions));
+    used(report.used(), items, &notes(items, design, &conditions));
     for finding in findings(items, results) {
         report.finding(finding);
     }
@@ -47,14 +47,14 @@ pub fn add(
     tables::pretraining(report, models, results);
 
     report.add(dictionary_nouns(items));
-    settings(report, items, options);
+    settings(report, items, design);
     CITATIONS
         .into_iter()
         .for_each(|citation| report.cite(citation));
 }
 
 /// Sentences on the words and conditions that are left out or changed.
-pub fn notes(items: &Items, options: &Options, conditions: &[Condition]) -> Vec<String> {
+pub fn notes(items: &Items, design: &Design, conditions: &[Condition]) -> Vec<String> {
     let mut notes = Vec::new();
     let mut listed = |words: Vec<&String>, what: &str| {
         if !words.is_empty() {
@@ -78,7 +78,7 @@ pub fn notes(items: &Items, options: &Options, conditions: &[Condition]) -> Vec<
             .iter()
             .any(|one| one.experiment == experiment && one.network.stress)
     };
-    if options
+    if design
         .experiments
         .iter()
         .any(|&experiment| stressed(experiment))
@@ -92,12 +92,12 @@ pub fn notes(items: &Items, options: &Options, conditions: &[Condition]) -> Vec<
             "No stress is marked",
         );
     }
-    let skipped = options
+    let skipped = design
         .experiments
         .iter()
         .filter(|&&experiment| !stressed(experiment));
     let skipped: Vec<&str> = skipped.map(|experiment| experiment.name()).collect();
-    if options.stress.contains(&true) && !skipped.is_empty() {
+    if design.stress.contains(&true) && !skipped.is_empty() {
         let table = if items.has_stress(Kind::Noun) {
             "wugs"
         } else {
@@ -108,7 +108,7 @@ pub fn notes(items: &Items, options: &Options, conditions: &[Condition]) -> Vec<
             list(&skipped, 4)
         ));
     }
-    if items.of(Kind::Dictionary).is_empty() && options.experiments != [Experiment::Nouns] {
+    if items.of(Kind::Dictionary).is_empty() && design.experiments != [Experiment::Nouns] {
         notes.push("The dictionary has no further nouns in f or θ with a plural, so it adds no training words.".into());
     }
     notes
@@ -171,20 +171,20 @@ fn dictionary_nouns(items: &Items) -> Section {
     section
 }
 
-fn settings(report: &mut Report, items: &Items, options: &Options) {
-    let sizes = options.sizes;
-    let training = options.training;
+fn settings(report: &mut Report, items: &Items, design: &Design) {
+    let sizes = design.sizes;
+    let training = design.training;
     report.setting(
         "As published",
         if items.as_published { "yes" } else { "no" },
     );
-    report.setting("Runs of each condition", count(options.runs));
+    report.setting("Runs of each condition", count(design.runs));
     report.setting("Network", sizes);
     report.setting("Rating head", training);
-    report.setting("Seed", options.seed);
+    report.setting("Seed", design.seed);
     report.method(format!(
         "Following Deutsch, each word's IPA characters, between start and end symbols and padded to the longest word, went through a recurrent network ({sizes}; Mayer & Nelson, 2020). The network was frozen, either at a random start drawn for each run or after pretraining as a language model on the dictionary. A linear head on its top layer at all positions was trained on the smooth L1 loss with Adam (Kingma & Ba, 2015; {training}). The experiments follow those of Becker, Nevins and Levine (2012). Each condition had {}, each with a fresh split, and RMSE is the root of the mean squared error over all of them. The baseline predicts the mean rating of the training words.",
-        counted(options.runs, "run")
+        counted(design.runs, "run")
     ));
     report.method(if items.as_published {
         "Each run was scored at the epoch with the lowest error on its test words.".into()

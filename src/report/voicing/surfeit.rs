@@ -1,6 +1,6 @@
 //! The surfeit effect: ratings by prosodic shape, for real nouns beside wugs.
 
-use crate::analyses::voicing::design::{Experiment, Network};
+use crate::analyses::voicing::design::{Experiment, Factors};
 use crate::analyses::voicing::estimate::Estimate;
 use crate::analyses::voicing::items::{Items, Kind};
 use crate::analyses::voicing::ratings::{Shape, VOICED, VOICELESS};
@@ -20,7 +20,7 @@ pub fn add(report: &mut Report, items: &Items, results: &Results) {
         section.supply("To see real nouns beside wugs, give both tables a shape column (mono, iamb, trochee) or a shape_group column (P, _P, P_), and run an experiment on each, such as 1a and 2.");
     }
     if !shown.is_empty() {
-        let mut networks: Vec<Network> = shown
+        let mut networks: Vec<Factors> = shown
             .iter()
             .flatten()
             .map(|one| one.condition.network)
@@ -64,11 +64,11 @@ pub fn first_with_shapes(
         .find(|outcomes| !outcomes.is_empty())
 }
 
-fn model(network: Network) -> String {
+fn model(network: Factors) -> String {
     format!("{} model", network.name())
 }
 
-fn colour(network: Network) -> &'static str {
+fn colour(network: Factors) -> &'static str {
     CATEGORIES[[[4, 0], [3, 1]][usize::from(network.pretraining)][usize::from(network.stress)]]
 }
 

@@ -2,7 +2,6 @@
 
 use crate::analyses::voicing::design::Experiment;
 use crate::analyses::voicing::model::Model;
-use crate::analyses::voicing::paper;
 use crate::analyses::voicing::results::{BASELINE, Outcome, Results};
 use crate::base::format::{count, counted};
 use crate::report::{Cell, Report, Section, Table};
@@ -87,8 +86,8 @@ fn errors(experiment: Experiment, outcomes: &[&Outcome]) -> Table {
         row.extend(numbers.into_iter().map(|number| Cell::fixed(number, 3)));
         row.extend(
             [
-                paper::rmse(condition),
-                Some(paper::baseline_rmse(condition)),
+                condition.published_rmse(),
+                Some(condition.published_baseline_rmse()),
             ]
             .map(published),
         );
@@ -214,7 +213,7 @@ pub fn pretraining(report: &mut Report, models: &[Model], results: &Results) {
             table.row(
                 std::iter::once(one.condition.name().into())
                     .chain(numbers)
-                    .chain([published(paper::rmse(one.condition))]),
+                    .chain([published(one.condition.published_rmse())]),
             );
         }
         section.table(table.caption("The models take turns among a condition's runs, in the order of the table above, so their splits differ too.").paper("One pretraining with stress and one without."));

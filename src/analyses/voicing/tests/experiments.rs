@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::analyses::voicing::design::{Condition, Experiment, Split};
 use crate::analyses::voicing::dictionary::Dictionary;
-use crate::analyses::voicing::experiments::{Options, run};
+use crate::analyses::voicing::experiments::{Design, run};
 use crate::analyses::voicing::items::{Items, Kind};
 use crate::analyses::voicing::model::Model;
 use crate::analyses::voicing::pretrain::{self, Words};
@@ -21,17 +21,17 @@ const SIZES: Sizes = Sizes {
     layers: 1,
 };
 
-pub fn options(runs: usize) -> Options {
+pub fn options(runs: usize) -> Design {
     let training = Training {
         epochs: 40,
         learning_rate: 0.05,
         batch_size: 16,
     };
-    Options {
+    Design {
         runs,
         sizes: SIZES,
         training,
-        ..Options::default()
+        ..Design::default()
     }
 }
 
@@ -40,7 +40,7 @@ fn pretrained(dictionary: &Dictionary, stress: bool, seed: u64) -> Model {
         batch_size: 8,
         ..Training::PRETRAINING
     };
-    let options = training::Options {
+    let options = training::Recipe {
         stress,
         sizes: SIZES,
         training,
@@ -63,7 +63,7 @@ fn influence_of_test_ratings(as_published: bool) -> Vec<bool> {
         for tested in &before.predictions {
             changed.all[tested.item].rating = 8.0 - items.all[tested.item].rating;
         }
-        let options = Options {
+        let options = Design {
             experiments: vec![before.condition.experiment],
             ..options(1)
         };
@@ -120,7 +120,7 @@ fn splits_follow_the_design() {
     ];
     for (as_published, sizes) in [(false, fair), (true, published)] {
         let (items, _) = toy_items(as_published);
-        let plain = Options {
+        let plain = Design {
             pretraining: vec![false],
             stress: vec![false],
             ..options(1)
@@ -151,7 +151,7 @@ fn splits_follow_the_design() {
 }
 
 fn experiment_2(items: &Items, models: &[Model], runs: usize) -> Outcome {
-    let options = Options {
+    let options = Design {
         experiments: vec![Experiment::Wugs],
         pretraining: vec![!models.is_empty()],
         stress: vec![false],
@@ -261,7 +261,7 @@ fn pretraining_learns_and_holds_out_homophones_together() {
     );
     let padded = Words::new(
         &twins,
-        &training::Options {
+        &training::Recipe {
             learn_padding: true,
             ..Default::default()
         },

@@ -1,7 +1,7 @@
 //! The report's opening, on ratings in which the truth is planted and on ratings that are noise.
 
 use crate::analyses::voicing::estimate::Estimate;
-use crate::analyses::voicing::experiments::{Options, run};
+use crate::analyses::voicing::experiments::{Design, run};
 use crate::analyses::voicing::items::{Item, Items, Kind};
 use crate::analyses::voicing::ratings::Shape;
 use crate::base::progress::Silent;
@@ -26,7 +26,7 @@ fn opening(mut items: Items, effect: impl Fn(&Item) -> f64, seed: u64) -> Vec<St
     for item in &mut items.all {
         item.rating = 3.0 + effect(item) + random.random_range(-1.0..1.0);
     }
-    let options = Options {
+    let options = Design {
         pretraining: vec![false],
         seed,
         ..options(12)

@@ -1,7 +1,7 @@
 //! The arithmetic, against naive f64 code and the recorded answers of PyTorch and SciPy.
 
 use crate::analyses::voicing::batch::Batch;
-use crate::analyses::voicing::head::{Features, History, Schedule};
+use crate::analyses::voicing::head::{Features, Heads, Schedule};
 use crate::analyses::voicing::language::loss_and_gradient;
 use crate::analyses::voicing::rnn::{Rnn, Sizes};
 use crate::analyses::voicing::segments::pad;
@@ -77,7 +77,7 @@ fn a_head_on_cached_features_matches_pytorch_running_the_network_for_every_batch
         start: from_json(&head["start"]),
         orders: from_json(&head["orders"]),
     };
-    let history = History::train(
+    let history = Heads::train(
         &features,
         &examples,
         &Training {

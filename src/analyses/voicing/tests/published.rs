@@ -1,9 +1,8 @@
 //! The paper's figures, on its own data.
 
 use crate::analyses::voicing::dictionary::Dictionary;
-use crate::analyses::voicing::experiments::{Options, run};
+use crate::analyses::voicing::experiments::{Design, run};
 use crate::analyses::voicing::items::{Items, Kind};
-use crate::analyses::voicing::paper;
 use crate::base::progress::Silent;
 
 use super::read_items;
@@ -38,17 +37,17 @@ fn counts(items: &Items) -> [usize; 4] {
 fn without_pretraining_the_errors_are_within_six_hundredths_of_the_papers() {
     let items = items(true);
     assert_eq!(counts(&items), [103, 132, 78, 0]);
-    let options = Options {
+    let options = Design {
         pretraining: vec![false],
         runs: 250,
-        ..Options::default()
+        ..Design::default()
     };
     let mut compared = 0;
     for one in run(&items, &[], &options, &Silent).unwrap().conditions {
         let name = one.condition.name();
-        let gap = one.baseline_rmse - paper::baseline_rmse(one.condition);
+        let gap = one.baseline_rmse - one.condition.published_baseline_rmse();
         assert!(gap.abs() < 0.06, "the baseline of {name} is off by {gap}");
-        if let Some(published) = paper::rmse(one.condition) {
+        if let Some(published) = one.condition.published_rmse() {
             assert!(
                 (one.rmse - published).abs() < 0.06,
                 "{name} has {}",

@@ -1,76 +1,29 @@
-//! `voicing pretrain` and `voicing score`: the network, and what it makes of new words.
+//! `voicing pretrain` and `voicing score`: training a network, and what it makes of new words.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::results::History;
 use super::{LARGEST_BATCH, MOST_EPOCHS};
 use crate::analyses::voicing::dictionary::Dictionary;
-use crate::analyses::voicing::model::Model;
 use crate::analyses::voicing::pretrain::pretrain;
 use crate::analyses::voicing::rnn::Sizes;
 use crate::analyses::voicing::score::{Score, Words, score};
-use crate::analyses::voicing::training::{self, Training};
+use crate::analyses::voicing::training::{Recipe, Training};
 use crate::base::random::DEFAULT_SEED;
-use crate::io::output::OutputFile;
-use crate::io::{Input, Records, append, in_memory};
+use crate::io::{Input, Records, append};
 use crate::jobs::meanings::encoding;
-use crate::jobs::options::{Declared, Table, file_or, options};
+use crate::jobs::network::{Network, claim};
+use crate::jobs::options::{Declared, Table, options};
 use crate::{Engine, Error, Result};
-
-/// A recurrent network over segments, perhaps with a head that rates voicing.
-#[derive(Clone, Debug)]
-pub struct Network(pub(super) Model);
-
-in_memory!(Network, "the network in memory");
-file_or!(Input<Network> as Network, "a path or a network", Network);
-
-impl Network {
-    /// Reads a file that `sonolex voicing` or [`save`](Self::save) wrote.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Model::read(path.as_ref()).map(Self)
-    }
-
-    pub(super) fn of(input: &Input<Self>) -> Result<Self> {
-        match input {
-            Input::File(path) => Self::open(path),
-            Input::Held(network) => Ok(Self::clone(network)),
-        }
-    }
-
-    /// Writes one safetensors file. It replaces an earlier network, and no other file.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.write(claim(path.as_ref(), true)?)
-    }
-
-    fn write(&self, out: OutputFile) -> Result<()> {
-        out.write(|file| file.write_all(&self.0.to_bytes()))
-    }
-
-    /// How it was pretrained, if it was.
-    pub fn history(&self) -> Option<&History> {
-        self.0.pretraining.as_ref()
-    }
-
-    /// How many segments it knows.
-    pub fn segments(&self) -> usize {
-        self.0.inventory.segments().len()
-    }
-}
-
-fn claim(path: &Path, force: bool) -> Result<OutputFile> {
-    OutputFile::create(path, force, "model", Model::is_at)
-}
 
 options! {
     /// The sizes of a [`Network`].
     pub struct NetworkSize under "Network" {
         /// Dimensions of a segment's embedding [default: 24]
-        embedding: Option<usize> = "N" in 1..=1024,
+        embedding: Option<usize> = "N" in 1..=Sizes::MOST_UNITS,
         /// Units in each recurrent layer [default: 64]
-        hidden: Option<usize> = "N" in 1..=1024,
+        hidden: Option<usize> = "N" in 1..=Sizes::MOST_UNITS,
         /// Recurrent layers [default: 4]
-        layers: Option<usize> = "N" in 1..=16,
+        layers: Option<usize> = "N" in 1..=Sizes::MOST_LAYERS,
     }
 }
 
@@ -135,7 +88,11 @@ impl Engine<'_> {
     /// Trains the phonotactic language model on a dictionary, as `sonolex voicing pretrain` does.
     pub fn pretrain(&self, options: &PretrainOptions) -> Result<Network> {
         options.check()?;
-        let recipe = training::Options {
+        Error::require(
+            [("--force", options.force)],
+            ("--out", options.out.is_some()),
+        )?;
+        let recipe = Recipe {
             stress: options.stress,
             learn_padding: options.as_published,
             sizes: options.size.or(Sizes::default()),
