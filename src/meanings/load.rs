@@ -209,7 +209,8 @@ fn synonym_note(words: &[Named<'_, '_>]) -> Option<String> {
         .iter()
         .filter(|(_, found)| !seen.insert(&found.features));
     listing(
-        "Words that equal another in every column of --simulate differ from it only by noise",
+        "A column may be missing from --simulate, as these words equal another in all that it names, \
+         and so differ from it only by noise",
         &later.map(|(name, _)| name.clone()).collect(),
     )
 }

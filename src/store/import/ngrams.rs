@@ -39,7 +39,8 @@ pub struct NgramOptions {
 impl NgramOptions {
     /// The column that a table of tokens must have, and what to say if it has not.
     pub fn needs(&self) -> (String, &'static str) {
-        let advice = ". The table needs a header row with the column to cut into n-grams, which is named by the --column of `import`";
+        let advice = ", or give `import` another with --column. The table needs a header row, \
+                      and then a row for each form";
         match self.lexicon {
             Some(_) => ("word".into(), ""),
             None => (self.settings().column, advice),
