@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::alignment::{ALIGN_FIRST, Alignment, Content, Format, may_mean};
 use super::listing::{Entry, Listing, split};
-use super::pairing::may_be_strangers;
+use super::pairing::ELSEWHERE;
 use super::sources::{Source, Sources};
 use super::words::{self, COLUMNS, Found};
 use super::{ChannelRule, Corpus, Fault, Options, Recording, reason};
@@ -49,8 +49,7 @@ pub fn read(
     refuse_idle(&sources, options)?;
     left_out.extend(unaligned(&listing, &sources));
     note_passed_over(&sources.passed_over, progress);
-    note_strangers(&sources, progress);
-
+    
     let mut corpus = Corpus {
         root: root.into(),
         columns: PLACE_COLUMNS
@@ -182,7 +181,7 @@ fn unaligned(listing: &Listing, sources: &Sources) -> Vec<LeftOut> {
             ),
             None => Fault::new(
                 reason::NO_ALIGNMENT,
-                "no alignment has this recording's name, or only in another speaker's folder",
+                format!("no alignment has this recording's name, {ELSEWHERE}"),
             ),
         };
         fault.left_out("", "", &recording.file)
@@ -217,21 +216,6 @@ fn note_passed_over(entries: &[&Entry], progress: &dyn Progress) {
         progress.note(&format!(
             "where a recording has several alignments, one is read, and these are not: {}",
             list(&files, 3)
-        ));
-    }
-}
-
-/// `raw` and `praat` may hold one speaker's files, and nothing tells them from `ann` and `bo`.
-fn note_strangers(sources: &Sources, progress: &dyn Progress) {
-    let mut pairs = sources.chosen.iter().filter(|(key, source)| {
-        !source.format.names_recordings() && may_be_strangers(key, source.entry.key())
-    });
-    if let Some((key, source)) = pairs.next() {
-        progress.note(&format!(
-            "for {}, such as {key}, an alignment of the same name is taken from another folder \
-             ({}); check that both are one speaker's",
-            counted(1 + pairs.count(), "recording"),
-            source.entry.file
         ));
     }
 }

@@ -1,7 +1,7 @@
 //! Finds each alignment's recording, by their keys: paths without extensions.
 //!
 //! Files with the same key belong together. So do files that only share their name, unless their
-//! folders are those of different speakers, who often have files of the same names.
+//! folders may be those of different speakers, who often have files of the same names.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
@@ -11,7 +11,12 @@ use crate::io::table::fold;
 
 /// Folders that are named so, or in the plural, hold a kind of file and are no speaker's.
 const KINDS: &str = "wav wave flac mp3 sph audio sound recording clip media video data corpus \
-    textgrid grid tg aligned alignment annotation label transcript transcription mfa ctm json eaf";
+    textgrid grid tg aligned alignment annotation label transcript transcription mfa ctm json eaf \
+    praat raw out output";
+
+/// How the message ends for a file that has no partner.
+pub const ELSEWHERE: &str = "or only in what may be another speaker's folder; if that folder holds \
+    the alignments of these recordings, name it with --alignments";
 
 /// For each of `alignments`, its place among `recordings`, which are in order. `named_folders` are
 /// known to be speakers', as a file that names its recordings has spelt them out.
@@ -50,26 +55,35 @@ pub fn pair(
 /// Whether two keys in small letters lead into different folders, but for those of a kind of file.
 /// A file that lies above the speakers' folders may be anybody's.
 fn are_apart(a: &str, b: &str) -> bool {
-    let [a, b] = [a, b].map(|key| folders(key).filter(|folder| !is_kind(folder)));
-    a.zip(b).any(|(a, b)| a != b)
+    own_folders(a).zip(own_folders(b)).any(|(a, b)| a != b)
 }
 
-/// Whether two keys are apart, and have no folder in common that may be their speaker's.
+/// Whether two keys may be different speakers' files: from where their paths part, each leads through
+/// folders of its own. Nothing tells `old` and `new` from `ann` and `bo`.
 pub fn may_be_strangers(a: &str, b: &str) -> bool {
-    let [a, b] = [a, b].map(fold);
-    let is_shared = |folder| !is_kind(folder) && folders(&b).any(|other| other == folder);
-    are_apart(&a, &b) && !folders(&a).any(is_shared)
+    let keys = [a, b].map(fold);
+    let [a, b] = keys.each_ref().map(|key| Vec::from_iter(own_folders(key)));
+    let common = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+    let [a, b] = [&a[common..], &b[common..]];
+    !a.is_empty() && !b.is_empty() && !a.iter().any(|folder| b.contains(folder))
+}
+
+/// The folders of a key that may be a speaker's.
+fn own_folders(key: &str) -> impl Iterator<Item = &str> {
+    folders(key).filter(|folder| !is_kind(folder))
 }
 
 fn folders(key: &str) -> impl Iterator<Item = &str> {
     split(key).0.split('/').filter(|folder| !folder.is_empty())
 }
 
+/// Whether each part of a name such as `mfa_out` is one of the [`KINDS`].
 fn is_kind(folder: &str) -> bool {
-    let singular = folder.strip_suffix('s').unwrap_or(folder);
-    KINDS
-        .split(' ')
-        .any(|kind| kind == folder || kind == singular)
+    folder.split(['_', '-', ' ']).all(|part| {
+        let singular = part.strip_suffix('s').unwrap_or(part);
+        let mut kinds = KINDS.split(' ');
+        kinds.any(|kind| kind == part || kind == singular)
+    })
 }
 
 /// The names of the speakers' folders: those that occur on both sides, and the folders beside them.

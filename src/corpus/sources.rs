@@ -9,7 +9,7 @@ use super::Options;
 use super::alignment::{Alignment, Content, Format, extension, recognise};
 use super::audio::Audio;
 use super::listing::{Entry, recording_rank, split, without_extension};
-use super::pairing::pair;
+use super::pairing::{may_be_strangers, pair};
 use crate::base::error::{Error, Result};
 
 /// The Spoken Dutch Corpus keeps its words in these, and other TextGrids of the same name beside.
@@ -37,8 +37,8 @@ pub struct Sources<'a> {
 type Candidate<'a> = (String, Source<'a>);
 
 impl<'a> Sources<'a> {
-    /// Pairs the alignments among `files` with `recordings`. Those are joined by any of `unknown`
-    /// that has a lone alignment's name and turns out to hold sound.
+    /// Pairs the alignments among `files` with `recordings`. A file of an `unknown` extension is
+    /// added to the recordings if it holds sound, and has the name of an alignment that lacks one.
     pub fn find(
         files: &'a [Entry],
         recordings: &mut BTreeMap<String, Entry>,
@@ -66,7 +66,10 @@ impl<'a> Sources<'a> {
             let folders: Vec<&str> = folders.iter().map(String::as_str).collect();
             let partners = pair(&keys, &own, &folders);
             for ((own, source), partner) in candidates.into_iter().zip(partners) {
-                sources.offer(partner.map_or(own, |place| keys[place].into()), source)?;
+                // The names in a file that aligns many recordings hold for the whole corpus.
+let is_own = |key: &&str| source.format.names_recordings() || !may_be_strangers(key, &own);
+let key = partner.map(|place| keys[place]).filter(is_own);
+sources.offer(key.map_or(own, String::from), source)?;
             }
         }
         sources.passed_over.dedup_by_key(|entry| &entry.file);

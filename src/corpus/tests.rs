@@ -357,6 +357,10 @@ fn files_never_pair_across_speakers_folders() {
     for files in [
         "ann/1.wav ann/1.TextGrid ann/2.wav bo/1.wav bo/1.TextGrid bo/2.TextGrid",
         "ann/2.wav bo/1.wav bo/2.TextGrid",
+"ann/1.wav bo/1.TextGrid",
+"dr1/ann/1.wav dr1/bo/1.TextGrid",
+"wav/ann/1.wav textgrids/bo/1.TextGrid",
+"ann_wav/1.wav bo_textgrids/1.TextGrid",
         "ann/1.wav ann/1.TextGrid bo/2.wav cy/2.TextGrid",
         "dr1/ann/1.wav dr1/ann/1.TextGrid dr1/ann/2.wav dr1/bo/2.TextGrid",
     ] {
@@ -371,6 +375,8 @@ fn files_never_pair_across_speakers_folders() {
     );
     for (files, own, other) in [
         ("ann/1.wav mfa_out/ann/1.TextGrid", "mfa_out/ann/1", "ann/1"),
+("old/ann/1.wav new/ann/1.TextGrid", "new/ann/1", "old/ann/1"),
+("raw/1.wav praat/1.TextGrid", "praat/1", "raw/1"),
         (
             "ann/1.wav bo/2.wav mfa_out/1.TextGrid",
             "mfa_out/1",
@@ -389,6 +395,25 @@ fn files_never_pair_across_speakers_folders() {
     ] {
         assert_eq!(partners(files), [pair(own, other)], "{files}");
     }
+}
+
+#[test]
+fn a_folder_that_may_be_a_speakers_is_taken_once_it_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let grid = short_form(&[("words", &[(0.0, 1.0, "cat")])]);
+    for (name, content) in [("old/1.wav", ""), ("new/1.TextGrid", &grid)] {
+        let path = folder.path().join(name);
+        std::fs::create_dir(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    let read = |alignments| {
+        let options = Options { alignments, ..Options::default() };
+        Corpus::read(&folder.path().into(), &options, &Silent).unwrap()
+    };
+    let apart = read(None);
+    assert_eq!(reasons(&apart), ["no alignment", "missing recording"]);
+    assert!(apart.left_out[0].detail.contains("--alignments"));
+    assert_eq!(words(&read(Some(folder.path().join("new")))), ["cat"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::pairing::ELSEWHERE;
 use super::labels::{Aligned, is_word};
 use super::listing::split;
 use super::{Fault, Options, Segment, reason, token_id};
@@ -65,7 +66,7 @@ pub fn tokens(
             if !exists {
                 Err(Fault::new(
                     reason::MISSING,
-                    "no recording has this alignment's name, or only in another speaker's folder",
+                    format!("no recording has this alignment's name, {ELSEWHERE}"),
                 ))
             } else if !ids.insert(id.clone()) {
                 Err(Fault::new(
