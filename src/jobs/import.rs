@@ -133,7 +133,7 @@ impl ImportOptions {
             encoding: encoding(&self.encoding)?,
         };
         let mut listing = match tokens.table() {
-            Some(table) => Listing::of_table(&table, reading)?,
+            Some(table) => Listing::of_table(&table, reading, progress)?,
             None => Listing::of_store(&*tokens.open()?),
         };
         listing.choose(&conditions, progress).map(|()| listing)

@@ -161,7 +161,18 @@ impl Table {
         broken.map_or(Ok(()), |row| Err(row.error(SWALLOWED)))
     }
 
-    /// The memory that it takes.
+    /// Whether the header may be the first row of a file that has none: each name but that of
+/// `column` is a number, or is also a cell below it.
+pub fn may_lack_header(&self, column: Column) -> bool {
+    let is_cell = |(index, name): (usize, &String)| {
+        index == column.0
+            || number(name).is_some()
+            || self.rows().any(|row| row.text(Column(index)) == name)
+    };
+    self.origin != Origin::Frame && self.names.iter().enumerate().all(is_cell)
+}
+
+/// The memory that it takes.
     pub fn bytes(&self) -> usize {
         self.grid.bytes() + size_of_val(&self.rows[..])
     }

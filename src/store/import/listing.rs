@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::corpus::{self, Fault};
-use crate::io::table::{Row, Table, find_column, fold};
+use crate::io::table::{Row, Table, find_column, fold, same_name};
 use crate::io::text::Encoding;
 use crate::io::{Frame, Input};
 use crate::store::Store;
@@ -71,7 +71,7 @@ impl Listing {
         }
     }
 
-    pub fn of_table(input: &Input<Frame>, reading: TokenTable<'_>) -> Result<Self> {
+    pub fn of_table(input: &Input<Frame>, reading: TokenTable<'_>, progress: &dyn Progress) -> Result<Self> {
         let TokenTable {
             fallback, advice, ..
         } = reading;
@@ -98,7 +98,15 @@ impl Listing {
                 "the table has a header but no words; add a row for each",
             ));
         }
-        let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
+        let is_listed = || table.rows().any(|row| row.text(word) == "word");
+if same_name(word_name, "word") && table.may_lack_header(word) && !is_listed() {
+    progress.note(&format!(
+        "the first row of {} is its header, so \"word\" is not among its words; if it should \
+         be, put a header above it",
+        path.display()
+    ));
+}
+let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
         let (carried, columns): (Vec<_>, Vec<_>) =
             carried_columns(&table, taken).into_iter().unzip();
         let token = |row: Row| Token {

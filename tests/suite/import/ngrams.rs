@@ -142,8 +142,24 @@ fn phones_are_never_glued_or_taken_for_one() {
 }
 
 #[test]
+fn a_header_that_may_be_the_word_word_is_not_dropped_silently() {
+    for (text, is_in_doubt) in [
+        ("word\ncat\ndog\n", true),
+        ("word,12\ncat,7\n", true),
+        ("Word\tnoun\ncat\tnoun\n", true),
+        ("word,frequency\ncat,7\n", false),
+        (",word\n0,cat\n", false),
+        ("word\nword\ncat\n", false),
+    ] {
+        let folder = with(&[("t.csv", text)]);
+        let notes = fails(folder.path(), "import t.csv --ngrams 3 --out s", 0);
+        assert_eq!(notes.contains("is its header"), is_in_doubt, "{text:?}");
+    }
+}
+
+#[test]
 fn each_stage_of_an_import_is_named() {
-    let folder = with(&[("t.csv", "word\ncat\ndog\n")]);
+    let folder = with(&[("t.csv", "word,length\ncat,3\ndog,3\n")]);
     let stages = fails(folder.path(), "import t.csv --ngrams 3 --out s", 0);
     assert_eq!(
         stages,
