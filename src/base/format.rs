@@ -1,5 +1,7 @@
 //! Numbers and lists as they are written in sentences and tables.
 
+use std::collections::BTreeSet;
+
 /// What stands for a value that does not exist.
 pub const MISSING: &str = "–";
 
@@ -79,4 +81,9 @@ pub fn percent_range([low, high]: [f64; 2]) -> String {
 /// The ends of an interval, as `−0.012 to 0.034`.
 pub fn range([low, high]: [f64; 2], decimals: usize) -> String {
     format!("{} to {}", fixed(low, decimals), fixed(high, decimals))
+}
+
+/// A note that names the first few of the words that it applies to, if there are any.
+pub fn listing(note: &str, words: &BTreeSet<String>) -> Option<String> {
+    (!words.is_empty()).then(|| format!("{note}: {}.", list(&Vec::from_iter(words), 5)))
 }

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 pub const OVERHEAD: usize = 128 << 20;
 
 /// The paper's job needs this much to pass over its rows only twice.
-const USUAL_BYTES: u64 = 5_500_000_000;
+const USUAL_BYTES: usize = 5_500_000_000;
 
 /// The tenths of a machine's memory that a job may take. The rest is for the system.
 const TENTHS: u64 = 9;
@@ -51,11 +51,16 @@ impl Budget {
             .map_or(Self::Given(bytes), Self::Machine)
     }
 
+    /// The most bytes that a job may take.
+    pub fn limit(self) -> usize {
+        let (Self::Given(limit) | Self::Machine(limit)) = self;
+        usize::try_from(limit).unwrap_or(usize::MAX)
+    }
+
     /// What a job may take to save time, unless the user has set a limit: half of what the machine
     /// allows, or more of a small one.
     pub fn usual(self) -> usize {
-        let (Self::Given(limit) | Self::Machine(limit)) = self;
-        usize::try_from(USUAL_BYTES.max(limit / 2)).unwrap_or(usize::MAX)
+        USUAL_BYTES.max(self.limit() / 2)
     }
 
     /// The bytes to plan with, for a job that `needs` so many and `wants` so many if the user has
@@ -64,8 +69,7 @@ impl Budget {
     /// A job that cannot fit is refused. `job` names it, as in `isomorphy of 90 words`, and
     /// `shrink` says how to make it smaller, as in `study fewer words with --min-tokens`.
     pub fn grant(self, needs: usize, wants: usize, job: &str, shrink: &str) -> Result<usize> {
-        let (Self::Given(limit) | Self::Machine(limit)) = self;
-        let most = usize::try_from(limit).unwrap_or(usize::MAX);
+        let most = self.limit();
         if needs <= most {
             return Ok(match self {
                 Self::Given(_) => most,
@@ -73,7 +77,7 @@ impl Budget {
             });
         }
         let needs = rounded_up(needs as u64);
-        let limit = ByteSize(limit).display().si();
+        let limit = ByteSize(most as u64).display().si();
         let remedy = match self {
             Self::Given(_) => {
                 let as_typed = needs.to_string().replace(' ', "");

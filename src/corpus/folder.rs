@@ -49,7 +49,7 @@ pub fn read(
     refuse_idle(&sources, options)?;
     left_out.extend(unaligned(&listing, &sources));
     note_passed_over(&sources.passed_over, progress);
-    
+
     let mut corpus = Corpus {
         root: root.into(),
         columns: PLACE_COLUMNS

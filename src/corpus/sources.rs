@@ -67,9 +67,10 @@ impl<'a> Sources<'a> {
             let partners = pair(&keys, &own, &folders);
             for ((own, source), partner) in candidates.into_iter().zip(partners) {
                 // The names in a file that aligns many recordings hold for the whole corpus.
-let is_own = |key: &&str| source.format.names_recordings() || !may_be_strangers(key, &own);
-let key = partner.map(|place| keys[place]).filter(is_own);
-sources.offer(key.map_or(own, String::from), source)?;
+                let is_own =
+                    |key: &&str| source.format.names_recordings() || !may_be_strangers(key, &own);
+                let key = partner.map(|place| keys[place]).filter(is_own);
+                sources.offer(key.map_or(own, String::from), source)?;
             }
         }
         sources.passed_over.dedup_by_key(|entry| &entry.file);

@@ -235,9 +235,12 @@ fn textgrid_specimens_read_as_in_praat() {
             continue;
         }
         let tiers = tiers.iter().map(|tier| {
-            let items = tier.items.iter().map(|item| match tier.points {
-                true => serde_json::json!([item.start, item.label]),
-                false => serde_json::json!([item.start, item.end, item.label]),
+            let items = tier.items.iter().map(|item| {
+                if tier.points {
+                    serde_json::json!([item.start, item.label])
+                } else {
+                    serde_json::json!([item.start, item.end, item.label])
+                }
             });
             let kind = if tier.points { "point" } else { "interval" };
             serde_json::json!({"name": tier.name, "kind": kind, "items": items.collect::<Vec<_>>()})
@@ -357,10 +360,10 @@ fn files_never_pair_across_speakers_folders() {
     for files in [
         "ann/1.wav ann/1.TextGrid ann/2.wav bo/1.wav bo/1.TextGrid bo/2.TextGrid",
         "ann/2.wav bo/1.wav bo/2.TextGrid",
-"ann/1.wav bo/1.TextGrid",
-"dr1/ann/1.wav dr1/bo/1.TextGrid",
-"wav/ann/1.wav textgrids/bo/1.TextGrid",
-"ann_wav/1.wav bo_textgrids/1.TextGrid",
+        "ann/1.wav bo/1.TextGrid",
+        "dr1/ann/1.wav dr1/bo/1.TextGrid",
+        "wav/ann/1.wav textgrids/bo/1.TextGrid",
+        "ann_wav/1.wav bo_textgrids/1.TextGrid",
         "ann/1.wav ann/1.TextGrid bo/2.wav cy/2.TextGrid",
         "dr1/ann/1.wav dr1/ann/1.TextGrid dr1/ann/2.wav dr1/bo/2.TextGrid",
     ] {
@@ -375,8 +378,8 @@ fn files_never_pair_across_speakers_folders() {
     );
     for (files, own, other) in [
         ("ann/1.wav mfa_out/ann/1.TextGrid", "mfa_out/ann/1", "ann/1"),
-("old/ann/1.wav new/ann/1.TextGrid", "new/ann/1", "old/ann/1"),
-("raw/1.wav praat/1.TextGrid", "praat/1", "raw/1"),
+        ("old/ann/1.wav new/ann/1.TextGrid", "new/ann/1", "old/ann/1"),
+        ("raw/1.wav praat/1.TextGrid", "praat/1", "raw/1"),
         (
             "ann/1.wav bo/2.wav mfa_out/1.TextGrid",
             "mfa_out/1",
@@ -407,7 +410,10 @@ fn a_folder_that_may_be_a_speakers_is_taken_once_it_is_named() {
         std::fs::write(path, content).unwrap();
     }
     let read = |alignments| {
-        let options = Options { alignments, ..Options::default() };
+        let options = Options {
+            alignments,
+            ..Options::default()
+        };
         Corpus::read(&folder.path().into(), &options, &Silent).unwrap()
     };
     let apart = read(None);

@@ -13,7 +13,7 @@ use crate::base::format::list;
 use crate::base::progress::Progress;
 use crate::io::table::{Column, Row, Table, number};
 use crate::io::{Frame, Input};
-use crate::tokens::{PLACE_COLUMNS, carried_columns};
+use crate::tokens::{PLACE_COLUMNS, carried_columns, repeated_id};
 
 struct Columns {
     file: Column,
@@ -73,8 +73,7 @@ pub fn read(
                 }
             };
             if let Some(line) = lines.insert(id.clone(), row.line()) {
-                let advice = "remove one row, or give each an id of its own in a `token` column";
-                return Err(row.error(format!("the token {id:?} is also on line {line}; {advice}")));
+                return Err(repeated_id(row, &id, line));
             }
             let mut cells = Vec::with_capacity(corpus.columns.len());
             cells.push(file.clone());

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::pairing::ELSEWHERE;
 use super::labels::{Aligned, is_word};
 use super::listing::split;
+use super::pairing::ELSEWHERE;
 use super::{Fault, Options, Segment, reason, token_id};
 use crate::tokens::LeftOut;
 

@@ -111,7 +111,8 @@ pub fn table(folder: &Path, bytes: &[u8]) -> bool {
 }
 
 pub fn vectors(folder: &Path, bytes: &[u8]) -> bool {
-    let (path, mut kept) = (write(folder, "vectors", bytes), 0);
+    let path = write(folder, "vectors", bytes);
+    let mut kept = 0;
     let wanted = |word: &str| [Need::No, Need::Perhaps, Need::Yes][word.len() % 3];
     let found = vectors::scan(
         &path.as_path().into(),
@@ -176,7 +177,8 @@ pub fn recording(folder: &Path, bytes: &[u8]) -> bool {
         (20.0, Some(20.02), Channel::Mix),
     ] {
         if let Ok(clip) = audio.cut(Span::new(start, end).unwrap(), channel, 0.2) {
-            let (length, samples) = (clip.length(), clip.into_samples());
+            let length = clip.length();
+            let samples = clip.into_samples();
             assert!(samples.len() as u64 == length && samples.iter().all(|x| x.is_finite()));
             usable = true;
         }

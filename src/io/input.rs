@@ -68,15 +68,16 @@ impl<T: InMemory> Input<T> {
         self.file().unwrap_or(Path::new(T::NAME))
     }
 
-    /// The same, as it can be found from any folder.
+    /// Its name as a store records it.
     pub(crate) fn recorded(&self) -> String {
-        let whole = self.file().and_then(|path| std::path::absolute(path).ok());
-        whole
-            .as_deref()
-            .unwrap_or(self.name())
-            .display()
-            .to_string()
+        recorded(self.name())
     }
+}
+
+/// An input's `name` as it can be found from any folder. That of one in memory stays as it is.
+pub(crate) fn recorded(name: &Path) -> String {
+    let whole = std::path::absolute(name).ok().filter(|path| path.exists());
+    whole.as_deref().unwrap_or(name).display().to_string()
 }
 
 impl<T: InMemory> Serialize for Input<T> {

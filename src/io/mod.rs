@@ -15,7 +15,7 @@ pub mod text;
 pub use array::{Array, Number};
 pub use element::Element;
 pub use frame::Frame;
-pub(crate) use input::in_memory;
 pub use input::{InMemory, Input};
+pub(crate) use input::{in_memory, recorded};
 pub(crate) use records::append;
 pub use records::{Field, Records};

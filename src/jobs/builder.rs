@@ -45,7 +45,7 @@ impl<'a> StoreBuilder<'a> {
         self
     }
 
-    /// Both of those.
+    /// Sets [`out`](Self::out) and [`force`](Self::force) at once.
     pub fn destination(mut self, destination: Destination) -> Self {
         self.destination = destination;
         self
@@ -130,7 +130,7 @@ impl<'a> StoreBuilder<'a> {
         } else {
             Element::F64
         };
-        let listing = Listing::new(Array::NAME, register.columns.clone());
+        let listing = Listing::new(Array::NAME, register.columns.clone(), Vec::new());
         let forms = Forms::Matrix {
             columns,
             name: None,

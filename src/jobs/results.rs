@@ -54,7 +54,7 @@ pub mod shifts {
 
 /// How the semantic spaces were made.
 pub mod meanings {
-    pub use crate::meanings::paradigms::{Cosines, Fit};
+    pub use crate::meanings::fit::{Cosines, Fit};
     pub use crate::meanings::simulation::Simulation;
     pub use crate::meanings::{Inflection, Keyed, PairSummary, Summary};
 }

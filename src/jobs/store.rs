@@ -1,15 +1,13 @@
 //! An open store.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::options::options;
-use super::{Destination, Engine, Filter, Source, StoreBuilder, Token};
+use super::{StoreBuilder, Token};
 use crate::forms::Forms;
-use crate::io::output::Output;
-use crate::io::{Array, Field, Records, append};
-use crate::tokens::{LeftOut, TOKEN_COLUMNS};
+use crate::io::{Array, Records};
+use crate::tokens::LeftOut;
 use crate::{Error, Result, store};
 
 /// The form matrix C: a row for each token. One in a folder may be larger than memory.
@@ -61,15 +59,7 @@ impl Store {
 
     /// `tokens.csv` and `left-out.csv`, each under its name without `.csv`.
     pub fn tables(&self) -> Vec<(String, Records<'_>)> {
-        let header = TOKEN_COLUMNS
-            .into_iter()
-            .chain(self.columns().iter().map(String::as_str));
-        let tokens = Records::of(header, self.inner.tokens(), |&token, row| {
-            append!(row, &token.id, &token.word, token.chunks);
-            row.extend(token.cells.iter().map(Field::from));
-        });
-        let tokens = tokens.with_users(TOKEN_COLUMNS.len()..usize::MAX);
-        vec![("tokens".into(), tokens), LeftOut::table(self.left_out())]
+        self.inner.tables()
     }
 
     /// How many chunks the tokens have in all, and how many seconds they last.
@@ -129,38 +119,5 @@ impl fmt::Debug for Store {
             .field("forms", &self.inner.forms().to_string())
             .field("tokens", &self.inner.tokens().len())
             .finish_non_exhaustive()
-    }
-}
-
-options! {
-    /// The options of [`Engine::export`].
-    pub struct ExportOptions {
-        /// Also write C.npy, with a row for each token, padded with zeros to the longest
-        dense: bool,
-    }
-    with filter: Filter { r#where: String }
-    with destination: Destination { out: PathBuf, force: bool }
-}
-
-impl Engine<'_> {
-    /// Writes stores as NumPy and CSV files, as `sonolex export` does. Gives the tokens that it wrote.
-    pub fn export(&self, stores: impl Into<Source>, options: &ExportOptions) -> Result<Store> {
-        let source = stores.into();
-        let store = source
-            .open_parts()?
-            .choose(&options.filter.conditions()?, self.listener())?;
-        let output = options.destination.claim(&source.files())?;
-        let output =
-            output.ok_or_else(|| Error::Usage("an export needs a folder; give --out".into()))?;
-        store::export(&store, options.dense, output, self.listener())?;
-        Ok(Store::new(store))
-    }
-
-    /// Writes a store, such as one that is in memory, to a new or empty folder. An earlier store
-    /// there is replaced only with `force`.
-    pub fn save_store(&self, store: &Store, folder: &Path, force: bool) -> Result<()> {
-        let output =
-            Output::for_store(folder, force, self.listener())?.sparing(store.inner.folders())?;
-        store::copy(&store.inner, output, self.listener())
     }
 }

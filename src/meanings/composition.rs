@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Space;
-use super::vectors::{self, Defect, Embeddings, Need};
+use super::vectors::{self, Defect, Embeddings};
 use crate::base::progress::Progress;
 use crate::io::Input;
 use crate::io::table::{Column, Table, fold};
@@ -59,17 +59,8 @@ impl Parts<'_> {
         if let Some(file) = self.file {
             let names = sums.iter().flatten().map(|&(_, name)| name);
             let names: HashSet<String> = names.flat_map(|name| [name.into(), fold(name)]).collect();
-            let need = |name: &str| {
-                if names.contains(name) {
-                    Need::Yes
-                } else {
-                    Need::No
-                }
-            };
-            let keep = |name: &str, vector: &[f32]| {
-                _ = read.entry(name.to_owned()).or_insert(vector.to_vec())
-            };
-            let size = vectors::scan(file, self.encoding, progress, need, keep)?.dimensions;
+            let size;
+            (read, size) = vectors::named(file, self.encoding, &names, progress)?;
             spaces.retain(|(_, space)| space.dimensions == size);
             if spaces.is_empty() {
                 let problem = format!(

@@ -12,11 +12,10 @@ use super::paradigms::{Paradigms, bytes_to_fit};
 use super::vectors::{Defect, Vectors};
 use super::{Sources, Word};
 use crate::Result;
-use crate::base::format::{count, counted};
+use crate::base::format::{count, counted, listing};
 use crate::base::progress::Progress;
 use crate::io::table::{find_column, fold, no_such_column};
 use crate::io::text::nfc;
-use crate::tokens::spelling::listing;
 
 /// If one word in so many has no vector, the file's own entries are shown.
 const MANY_ONE_IN: usize = 5;

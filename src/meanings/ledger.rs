@@ -30,8 +30,7 @@ impl Ledger {
 
     /// The most that may be held.
     fn limit(&self) -> usize {
-        let most = self.budget.grant(0, usize::MAX, "", "").unwrap_or(0);
-        most.saturating_sub(self.before).max(SLIGHT)
+        self.budget.limit().saturating_sub(self.before).max(SLIGHT)
     }
 
     /// How many more bytes may be taken.

@@ -12,10 +12,9 @@ use super::ledger::Ledger;
 use super::simulation::Simulation;
 use super::{Inflection, Keyed, Meanings, PairSummary, Paradigms, Sources, Space, Word};
 use crate::Result;
-use crate::base::format::counted;
+use crate::base::format::{counted, listing};
 use crate::base::progress::Progress;
 use crate::io::table::fold;
-use crate::tokens::spelling::listing;
 
 /// What a label takes while its word is found and named.
 const LABEL_BYTES: usize = 800;

@@ -4,6 +4,7 @@ pub mod cca;
 pub mod composition;
 pub mod english;
 mod finder;
+pub mod fit;
 mod fracss;
 mod inflection;
 pub mod labels;
@@ -23,9 +24,10 @@ pub mod vectors;
 
 use std::sync::Arc;
 
+pub use fit::PairSummary;
 pub use inflection::{Inflection, Keyed, Terms};
 pub use load::Summary;
-pub use paradigms::{PairSummary, Paradigms};
+pub use paradigms::Paradigms;
 pub use sources::{Contrast, NamedSpace, Sources};
 
 /// The space of token vectors.

@@ -2,7 +2,7 @@
 //! random vector for its lexeme and for each of its features, plus noise.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use rand_distr::{Distribution, StandardNormal};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Space;
-use super::vectors::{self, Embeddings, MAX_DIMENSIONS, Need};
+use super::vectors::{self, Embeddings, MAX_DIMENSIONS};
 use crate::base::progress::Progress;
 use crate::base::random::{self, DEFAULT_SEED, Generator};
 use crate::io::Input;
@@ -19,7 +19,7 @@ use crate::io::text::Encoding;
 use crate::{Error, Result};
 
 /// JudiLing's `ncol`.
-pub const DEFAULT_DIMENSIONS: usize = 200;
+const DEFAULT_DIMENSIONS: usize = 200;
 
 /// How vectors are simulated.
 #[derive(Clone, Debug, Serialize)]
@@ -125,19 +125,9 @@ impl Simulation {
             self.dimensions
         };
         if let Some(input) = &self.value_vectors {
-            read.extend(all.iter().map(|value| (value.name(), None)));
-            let names: BTreeSet<String> = read.keys().cloned().collect();
-            let need = |name: &str| {
-                if names.contains(name) {
-                    Need::Yes
-                } else {
-                    Need::No
-                }
-            };
-            let keep =
-                |name: &str, vector: &[f32]| _ = read.insert(name.into(), Some(vector.to_vec()));
-            dimensions = vectors::scan(input, encoding, progress, need, keep)?.dimensions;
-            check_read(input, &read, progress)?;
+            let names = all.iter().map(Value::name).collect();
+            (read, dimensions) = vectors::named(input, encoding, &names, progress)?;
+            check_read(input, &names, &read, progress)?;
         }
         if !(3..=MAX_DIMENSIONS).contains(&dimensions) {
             return Err(Error::Unusable(format!(
@@ -146,8 +136,8 @@ impl Simulation {
             )));
         }
         let with_vector = |value: Value| {
-            let vector = (!read.is_empty()).then(|| read[&value.name()].clone());
-            (value, vector.flatten())
+            let vector = read.get(&value.name()).cloned();
+            (value, vector)
         };
         Ok(Self {
             dimensions,
@@ -272,28 +262,29 @@ impl Simulation {
 /// Fails unless some of the values were found, each finite, and says how many were not.
 fn check_read(
     input: &Input<Embeddings>,
-    read: &HashMap<String, Option<Vec<f32>>>,
+    names: &HashSet<String>,
+    read: &HashMap<String, Vec<f32>>,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let first = |test: fn(&Option<Vec<f32>>) -> bool| {
-        read.iter().filter(|it| test(it.1)).map(|it| it.0).min()
-    };
-    if let Some(name) = first(|vector| vector.iter().flatten().any(|value| !value.is_finite())) {
+    let faulty = read
+        .iter()
+        .filter(|(_, vector)| !vector.iter().all(|value| value.is_finite()));
+    if let Some(name) = faulty.map(|(name, _)| name).min() {
         return Err(Error::input(
             input.name(),
             format!("the vector of {name:?} is not finite; mend it"),
         ));
     }
-    let Some(missing) = first(Option::is_none) else {
+    let Some(missing) = names.iter().filter(|&name| !read.contains_key(name)).min() else {
         return Ok(());
     };
-    let count = read.values().filter(|vector| vector.is_none()).count();
-    if count == read.len() {
+    if read.is_empty() {
         let problem = format!(
             "it has no vector for any value, such as {missing:?}; name the vectors as column=value"
         );
         return Err(Error::input(input.name(), problem));
     }
+    let count = names.len() - read.len();
     progress.note(&format!(
         "--value-vectors lacks {count} of the values, such as {missing:?}; theirs are drawn"
     ));

@@ -35,14 +35,6 @@ impl Store {
 
     /// A token's entry among those that are left out.
     pub fn listed(&self, token: usize, reason: String, detail: String) -> LeftOut {
-        let token = &self.tokens()[token];
-        let file = self.column("file").map(|column| &token.cells[column]);
-        LeftOut {
-            token: token.id.clone(),
-            word: token.word.clone(),
-            file: file.cloned().unwrap_or_default(),
-            reason,
-            detail,
-        }
+        self.tokens()[token].left_out(self.column("file"), reason, detail)
     }
 }

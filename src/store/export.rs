@@ -1,4 +1,4 @@
-//! A store as files that NumPy, R and Julia read.
+//! All of a store at once: as files that NumPy, R and Julia read, as a copy, or in memory.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -6,17 +6,31 @@ use std::io::{BufWriter, Write};
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 use rayon::prelude::*;
 
-use super::manifest::TOKENS;
 use super::{Store, StoreWriter};
 use crate::base::error::{IoContext, Result};
 use crate::base::progress::Progress;
 use crate::io::output::Output;
-use crate::io::{Array, Element, Number};
+use crate::io::{Array, Element, Field, Number, Records, append};
 use crate::tokens::{LeftOut, TOKEN_COLUMNS};
 
 pub const CHUNKS: &str = "chunks.npy";
 pub const FORMS: &str = "forms.json";
 const DENSE: &str = "C.npy";
+
+impl Store {
+    /// `tokens.csv` and `left-out.csv`, each under its name without `.csv`.
+    pub fn tables(&self) -> Vec<(String, Records<'_>)> {
+        let header = TOKEN_COLUMNS
+            .into_iter()
+            .chain(self.columns().iter().map(String::as_str));
+        let tokens = Records::of(header, self.tokens(), |&token, row| {
+            append!(row, &token.id, &token.word, token.chunks);
+            row.extend(token.cells.iter().map(Field::from));
+        });
+        let tokens = tokens.with_users(TOKEN_COLUMNS.len()..usize::MAX);
+        vec![("tokens".into(), tokens), LeftOut::table(self.left_out())]
+    }
+}
 
 /// Writes the chunks, tokens and settings of `store`, and if `dense` the zero-padded matrix C.
 pub fn export(store: &Store, dense: bool, output: Output, progress: &dyn Progress) -> Result<()> {
@@ -37,16 +51,13 @@ pub fn export(store: &Store, dense: bool, output: Output, progress: &dyn Progres
             progress,
         )?;
     }
-    output.csv(TOKENS, |table| {
-        let columns = store.columns().iter().map(String::as_str);
-        table.write_record(TOKEN_COLUMNS.into_iter().chain(columns))?;
-        tokens.iter().try_for_each(|token| token.write(table))
-    })?;
+    for (name, table) in store.tables() {
+        output.records(&name, &table)?;
+    }
     if let Some(texts) = store.segments() {
         super::segments::write(texts, &output)?;
     }
     output.json(FORMS, store.forms())?;
-    LeftOut::write(store.left_out(), &output)?;
     output.finish()
 }
 

@@ -1,6 +1,7 @@
 //! Rows of the form matrix, with their tokens and the settings that made them. `docs/store.md`
 //! describes the format.
 
+mod caching;
 mod choice;
 mod export;
 pub mod extraction;

@@ -187,7 +187,11 @@ impl StoreWriter {
                 if let Some(rows) = &mut files.rows {
                     rows.write_all(bytes).writing(folder)?;
                 }
-                token.write(&mut files.tokens).writing(folder)
+                let chunks = token.chunks.to_string();
+                let cells = [&token.id, &token.word, &chunks]
+                    .into_iter()
+                    .chain(&token.cells);
+                files.tokens.write_record(cells).writing(folder)
             }
         }
     }

@@ -1,16 +1,15 @@
 //! Tokens, the columns that describe them, and the list of those that are left out.
 
 mod columns;
+mod left_out;
 pub mod selection;
 pub mod spelling;
 
-use serde::{Deserialize, Serialize};
-
 pub use columns::carried_columns;
+pub use left_out::LeftOut;
 
-use crate::Result;
-use crate::io::output::Output;
-use crate::io::{Records, append};
+use crate::Error;
+use crate::io::table::Row;
 
 /// The leading columns of a table of tokens that sonolex writes.
 pub const TOKEN_COLUMNS: [&str; 3] = ["token", "word", "chunks"];
@@ -31,99 +30,20 @@ pub struct Token {
 }
 
 impl Token {
-    /// Writes its row of `tokens.csv`.
-    pub fn write(&self, table: &mut csv::Writer<impl std::io::Write>) -> csv::Result<()> {
-        let chunks = self.chunks.to_string();
-        let leading = [&self.id, &self.word, &chunks];
-        table.write_record(leading.into_iter().chain(&self.cells))
-    }
-}
-
-/// A token that was not used, and why.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LeftOut {
-    /// The token's id. Empty if a whole file could not be read.
-    pub token: String,
-    /// The label.
-    pub word: String,
-    /// The recording.
-    pub file: String,
-    /// A short phrase, the same for all tokens that are left out for this cause.
-    pub reason: String,
-    /// What is particular to this token.
-    pub detail: String,
-}
-
-impl LeftOut {
-    /// The file that lists them, in a store and in results.
-    pub(crate) const FILE: &str = "left-out.csv";
-
-    /// That file's table, under its name.
-    pub(crate) fn table(tokens: &[Self]) -> (String, Records<'_>) {
-        let header = ["token", "word", "file", "reason", "detail"];
-        let table = Records::of(header, tokens, |&token, row| {
-            append!(
-                row,
-                &token.token,
-                &token.word,
-                &token.file,
-                &token.reason,
-                &token.detail
-            );
-        });
-        (Self::FILE.trim_end_matches(".csv").into(), table)
-    }
-
-    /// Writes it, with its header even if nothing was left out.
-    pub(crate) fn write(tokens: &[Self], output: &Output) -> Result<()> {
-        let (name, table) = Self::table(tokens);
-        output.records(&name, &table)
-    }
-
-    /// How many tokens each reason has, the commonest first.
-    pub(crate) fn by_reason(tokens: &[Self]) -> Vec<(&str, usize)> {
-        let mut counts = std::collections::BTreeMap::new();
-        for token in tokens {
-            *counts.entry(token.reason.as_str()).or_insert(0) += 1;
+    /// Its entry among those that are left out. `file` is the place of that cell, if it has one.
+    pub(crate) fn left_out(&self, file: Option<usize>, reason: String, detail: String) -> LeftOut {
+        LeftOut {
+            token: self.id.clone(),
+            word: self.word.clone(),
+            file: file.map_or_else(String::new, |file| self.cells[file].clone()),
+            reason,
+            detail,
         }
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        counts
     }
+}
 
-    /// A line for each reason, with its count and its first case.
-    pub(crate) fn causes(left_out: &[Self]) -> String {
-        let line = |(reason, count): (&str, usize)| {
-            let first = left_out.iter().find(|token| token.reason == reason)?;
-            let name = if first.token.is_empty() {
-                &first.file
-            } else {
-                &first.token
-            };
-            let such_as = if count > 1 { ", such as" } else { "," };
-            let file = if name.starts_with(&first.file) {
-                String::new()
-            } else {
-                format!(" in {}", first.file)
-            };
-            Some(format!(
-                "\n  {reason}: {count}{such_as} {name}{file} ({})",
-                first.detail
-            ))
-        };
-        Self::by_reason(left_out)
-            .into_iter()
-            .filter_map(line)
-            .collect()
-    }
-
-    /// The counts of [`Self::by_reason`] on one line: `no vector: 12; silent: 3`.
-    pub(crate) fn summary(tokens: &[Self]) -> String {
-        let counts = Self::by_reason(tokens).into_iter();
-        counts
-            .map(|(reason, count)| format!("{reason}: {count}"))
-            .collect::<Vec<_>>()
-            .join("; ")
-    }
+/// The error for a `row` whose token's `id` is also on an earlier `line`.
+pub fn repeated_id(row: Row<'_>, id: &str, line: u64) -> Error {
+    let advice = "remove one row, or give each an id of its own in a `token` column";
+    row.error(format!("the token {id:?} is also on line {line}; {advice}"))
 }

@@ -1,12 +1,12 @@
 //! When two spellings are one word.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::format::{capitalised, list};
+use crate::base::format::capitalised;
 use crate::io::table::{fold, fold_turkish};
 use crate::io::text::{PUNCTUATION, nfc, without_trigraphs, without_variant};
 
@@ -211,9 +211,4 @@ impl Index {
         let items = self.items.get(label).or_else(listed);
         items.map_or(&[], Vec::as_slice)
     }
-}
-
-/// A note that names the first few of the words that it applies to, if there are any.
-pub fn listing(note: &str, words: &BTreeSet<String>) -> Option<String> {
-    (!words.is_empty()).then(|| format!("{note}: {}.", list(&Vec::from_iter(words), 5)))
 }

@@ -7,7 +7,7 @@ use crate::io::text;
 pub struct Interval {
     /// In seconds. In other formats than TextGrids it may be unknown, and is then NaN.
     pub start: f64,
-    /// Likewise.
+    /// In seconds, or NaN.
     pub end: f64,
     /// As written.
     pub label: String,

@@ -281,7 +281,10 @@ impl Decoder for Compressed {
             Ok(format) if format != self.format => {
                 return Err(unsupported("a stream whose rate or channels change"));
             }
-            Ok(_) => (self.has_decoded, self.lost) = (true, 0),
+            Ok(_) => {
+                self.has_decoded = true;
+                self.lost = 0;
+            }
             Err(error) => self.lose(&packet, error, planes)?,
         }
         if self.tainted > 0 {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::simd::dot;
 use crate::corpus::{Channel, Fault, reason};
 
 /// Channels are copies of each other if their difference has less than this share of their energy.
@@ -103,12 +104,7 @@ pub fn mix(
 }
 
 fn energy(frames: &[f32]) -> f32 {
-    // Separate sums let the loop vectorise.
-    let mut sums = [0.0; 16];
-    for run in frames.chunks(sums.len()) {
-        sums.iter_mut().zip(run).for_each(|(sum, x)| *sum += x * x);
-    }
-    sums.iter().sum()
+    dot(frames, frames)
 }
 
 fn differ(a: &[f32], b: &[f32]) -> bool {

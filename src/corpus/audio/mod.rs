@@ -33,6 +33,7 @@ pub use ffmpeg::has_arrived_for;
 pub use held::clip;
 pub use mix::Doubt;
 use resample::Resampler;
+pub use wav::bytes as wav_bytes;
 use window::Window;
 
 /// Samples a second, in every clip.
@@ -204,24 +205,4 @@ fn open_checked(path: &Path) -> Result<Box<dyn decoder::Decoder>, Fault> {
         return Err(Fault::new(reason::DAMAGED, problem));
     }
     Ok(decoder)
-}
-
-/// Samples at 16 kHz as a 16-bit WAV file.
-pub fn wav_bytes(samples: &[f32]) -> Vec<u8> {
-    let spec = hound::WavSpec {
-        channels: 1,
-        sample_rate: RATE,
-        bits_per_sample: 16,
-        sample_format: hound::SampleFormat::Int,
-    };
-    let scale = 32768.0 / samples.iter().fold(1.0, |peak, x| x.abs().max(peak));
-    let mut bytes = io::Cursor::new(Vec::new());
-    let written = hound::WavWriter::new(&mut bytes, spec).and_then(|mut writer| {
-        for sample in samples {
-            writer.write_sample((sample * scale).round() as i16)?;
-        }
-        writer.finalize()
-    });
-    written.expect("writing to memory cannot fail");
-    bytes.into_inner()
 }

@@ -1,8 +1,9 @@
-//! The headers of WAV files: RIFF, big-endian RIFX, and RF64.
+//! WAV files. RIFF, big-endian RIFX and RF64 are read.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 
+use super::RATE;
 use super::decoder::{damaged, unsupported};
 use super::pcm::{Coding, Layout};
 
@@ -82,4 +83,24 @@ pub fn layout(file: &mut File) -> io::Result<Option<Layout>> {
         offset: file.stream_position()?,
         bytes,
     }))
+}
+
+/// Samples at 16 kHz as a 16-bit WAV file.
+pub fn bytes(samples: &[f32]) -> Vec<u8> {
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate: RATE,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let scale = 32768.0 / samples.iter().fold(1.0, |peak, x| x.abs().max(peak));
+    let mut bytes = io::Cursor::new(Vec::new());
+    let written = hound::WavWriter::new(&mut bytes, spec).and_then(|mut writer| {
+        for sample in samples {
+            writer.write_sample((sample * scale).round() as i16)?;
+        }
+        writer.finalize()
+    });
+    written.expect("writing to memory cannot fail");
+    bytes.into_inner()
 }

@@ -63,10 +63,15 @@ fn naive_log_mel(x: &[f64]) -> Vec<Vec<f64>> {
         (513.0 * 700.0 * (10f64.powf(mel / 2595.0) - 1.0) / 16000.0).floor()
     };
     let band = |b: usize| {
-        let (low, peak, high) = (edge(b), edge(b + 1), edge(b + 2));
-        let gain = |k: f64| match k <= peak {
-            true => (k - low) / (peak - low),
-            false => (high - k) / (high - peak),
+        let low = edge(b);
+        let peak = edge(b + 1);
+        let high = edge(b + 2);
+        let gain = |k: f64| {
+            if k <= peak {
+                (k - low) / (peak - low)
+            } else {
+                (high - k) / (high - peak)
+            }
         };
         let energy = |bins: &Vec<Complex64>| -> f64 {
             (0..=256)
@@ -87,7 +92,8 @@ fn pearson(a: &[f64], b: &[f64]) -> f64 {
     }
     let mean = |x: &[f64]| x.iter().sum::<f64>() / x.len() as f64;
     let covariance = |a: &[f64], b: &[f64]| -> f64 {
-        let (ma, mb) = (mean(a), mean(b));
+        let ma = mean(a);
+        let mb = mean(b);
         a.iter().zip(b).map(|(a, b)| (a - ma) * (b - mb)).sum()
     };
     covariance(a, b) / (covariance(a, a) * covariance(b, b)).sqrt()
@@ -112,7 +118,8 @@ fn naive_row(x: &[f64], cuts: &[usize]) -> Vec<f64> {
 /// Whether the cuts are the definition's. If they are, the values must be too.
 fn agrees(samples: &[f32]) -> bool {
     let x: Vec<f64> = samples.iter().map(|&x| x.into()).collect();
-    let (envelope, expected) = (cfbsf::envelope(samples), naive_envelope(&x));
+    let envelope = cfbsf::envelope(samples);
+    let expected = naive_envelope(&x);
     let peak = expected.iter().fold(0.0, |peak, x| x.max(peak));
     assert_eq!(envelope.len(), expected.len());
     for (found, expected) in envelope.iter().zip(&expected) {
@@ -125,7 +132,8 @@ fn agrees(samples: &[f32]) -> bool {
     if cfbsf::cuts(&envelope) != cuts {
         return false;
     }
-    let (row, expected) = (cfbsf::features(samples, None), naive_row(&x, &cuts));
+    let row = cfbsf::features(samples, None);
+    let expected = naive_row(&x, &cuts);
     assert_eq!(row.len(), expected.len());
     for (column, (found, expected)) in row.iter().zip(expected).enumerate() {
         let rounding = expected.abs() / 2040.0 + 1e-7;
@@ -181,7 +189,8 @@ fn random_sampling_draws_each_bands_own_frames_in_order() {
         Some(&mut crate::base::random::stream(1, "test", "")),
     );
     let mel = naive_log_mel(&samples.iter().map(|&x| x.into()).collect::<Vec<_>>());
-    let (mut at, mut draws) = (0, std::collections::HashSet::new());
+    let mut at = 0;
+    let mut draws = std::collections::HashSet::new();
     for (b, band) in mel.iter().enumerate() {
         let mut frames = 0..band.len();
         let later = |value: &half::f16| {

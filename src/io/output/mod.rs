@@ -66,7 +66,7 @@ impl Output {
     /// may have taken hours, and `force` is given from habit.
     pub fn create(folder: impl Into<PathBuf>, force: bool) -> Result<Self> {
         let output = Self::for_extraction(folder, force)?;
-        let store = output.holds_store().then(|| "a store".into());
+        let store = is_store(&output.folder).then(|| "a store".into());
         if let Some(what) = store.or_else(|| kept_work(&output.folder)) {
             let problem = format!(
                 "holds {what}, which only another store replaces, even with --force; choose \
@@ -140,7 +140,7 @@ impl Output {
         if !self.earlier.finished || self.force {
             return Ok(());
         }
-        let what = if self.holds_store() {
+        let what = if is_store(&self.folder) {
             "store"
         } else {
             "result"
@@ -148,10 +148,6 @@ impl Output {
         let problem =
             format!("holds a finished {what}; add --force to replace it, or choose another --out");
         Err(Error::input(&self.folder, problem))
-    }
-
-    fn holds_store(&self) -> bool {
-        is_store(&self.folder)
     }
 
     /// Refuses to go on if finishing would remove one of the run's own inputs.

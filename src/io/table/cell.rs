@@ -1,60 +1,19 @@
-//! When a cell is missing, and when two cells are one value.
+//! When two cells are one value.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use super::case::fold;
 use super::names::same_name;
 use super::number::number;
 use super::phones::is_transcribed;
 use crate::io::text::nfc;
 
-/// How programs and people write a missing value.
-const MARKS: [&str; 7] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None"];
-/// The columns in which `NA` is a word or somebody's initials.
-const NEVER_MARKED: [&str; 4] = ["word", "speaker", "token", "file"];
 /// The columns of words and forms, in which capitals tell *Essen* from *essen*.
 const AS_WRITTEN: [&str; 7] = ["word", "lemma", "lexeme", "stem", "form", "token", "file"];
-/// What Unicode's rule, and so Python and the Montreal Forced Aligner, makes of İ in small letters.
-const SMALL_DOTTED_I: &str = "i\u{307}";
 /// Longer numbers, such as ids, do not all differ as floating-point numbers.
 pub(super) const EXACT_DIGITS: usize = 15;
-
-/// Whether a cell is empty or marks a missing value, as `NA` does.
-pub fn is_missing(cell: &str) -> bool {
-    cell.is_empty() || MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
-}
-
-/// Like [`is_missing`], for a cell of the column called `column`. `NA` is a word and a speaker.
-pub fn is_missing_in(column: &str, cell: &str) -> bool {
-    let is_text = || NEVER_MARKED.iter().any(|name| same_name(name, column));
-    cell.is_empty() || is_missing(cell) && !is_text()
-}
-
-/// Like [`is_missing`], for a form, lemma, meaning or feature of `word`. There a mark is text if it
-/// is in small letters, as *nan* and *none* are, or if it spells the word.
-pub fn is_missing_form(cell: &str, word: &str) -> bool {
-    let is_text = || cell.chars().all(char::is_lowercase) || cell.eq_ignore_ascii_case(word);
-    cell.is_empty() || is_missing(cell) && !is_text()
-}
-
-/// The text in small letters and NFC. Beside a Turkish ı or İ, the letter I is the capital of ı.
-pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    let text = nfc(text);
-    if text.contains(['ı', 'İ']) {
-        return fold_turkish(&text);
-    }
-    nfc(&text.to_lowercase().replace(SMALL_DOTTED_I, "i")).into_owned()
-}
-
-/// Text that is in NFC, in the small letters of Turkish and Azerbaijani.
-pub fn fold_turkish(text: &str) -> String {
-    let small = text.replace('I', "ı").to_lowercase();
-    nfc(&small.replace(SMALL_DOTTED_I, "i")).into_owned()
-}
 
 /// Whether the column called `column` holds words, forms or phones, which keep their case.
 pub(super) fn is_as_written(column: &str) -> bool {

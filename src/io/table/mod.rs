@@ -3,11 +3,13 @@
 //! The header is the first row that has the required names, under whichever separator makes it so.
 //! Titles above it, blank rows, blanks around cells and a column of row numbers are passed over.
 
+mod case;
 mod cell;
 mod delimited;
 pub mod dictionary;
 mod grid;
 mod header;
+mod missing;
 mod names;
 mod number;
 mod phones;
@@ -23,12 +25,12 @@ use std::sync::OnceLock;
 use super::{Frame, Input};
 use crate::base::error::{Error, Result};
 use crate::io::text::{self, Encoding};
-pub use cell::{
-    Values, fold, fold_turkish, is_missing, is_missing_form, is_missing_in, key, value_key,
-};
+pub use case::{fold, fold_turkish};
+pub use cell::{Values, key, value_key};
 use delimited::{OWN_HEADER, SWALLOWED};
 use grid::Grid;
 use header::{Header, Required};
+pub use missing::{is_missing, is_missing_form, is_missing_in};
 pub use names::{find_column, no_such_column, same_name};
 use number::Notation;
 pub use number::{any_number, number, numbers};
@@ -162,17 +164,17 @@ impl Table {
     }
 
     /// Whether the header may be the first row of a file that has none: each name but that of
-/// `column` is a number, or is also a cell below it.
-pub fn may_lack_header(&self, column: Column) -> bool {
-    let is_cell = |(index, name): (usize, &String)| {
-        index == column.0
-            || number(name).is_some()
-            || self.rows().any(|row| row.text(Column(index)) == name)
-    };
-    self.origin != Origin::Frame && self.names.iter().enumerate().all(is_cell)
-}
+    /// `column` is a number, or is also a cell below it.
+    pub fn may_lack_header(&self, column: Column) -> bool {
+        let is_cell = |(index, name): (usize, &String)| {
+            index == column.0
+                || number(name).is_some()
+                || self.rows().any(|row| row.text(Column(index)) == name)
+        };
+        self.origin != Origin::Frame && self.names.iter().enumerate().all(is_cell)
+    }
 
-/// The memory that it takes.
+    /// The memory that it takes.
     pub fn bytes(&self) -> usize {
         self.grid.bytes() + size_of_val(&self.rows[..])
     }

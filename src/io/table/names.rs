@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::cell::fold;
+use super::case::fold;
 use crate::Error;
 use crate::io::text::nfc;
 

@@ -1,6 +1,6 @@
 //! The numbers that cells hold.
 
-use super::cell::is_missing;
+use super::missing::is_missing;
 
 const MARKS: [char; 2] = ['.', ','];
 /// What sets thousands apart and is never a decimal mark.

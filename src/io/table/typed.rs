@@ -1,6 +1,7 @@
 //! What a user's column holds, for a data frame.
 
-use super::cell::{EXACT_DIGITS, is_as_written, is_missing_form, is_missing_in};
+use super::cell::{EXACT_DIGITS, is_as_written};
+use super::missing::{is_missing_form, is_missing_in};
 use super::number::numbers;
 use crate::io::Field;
 

@@ -35,11 +35,11 @@ const UNCHANGED: [&str; 30] = [
     "watercraft",
     "yen",
 ];
-/// Nor does it list -men, which these nouns in -man do not take.
+/// WordNet lists no plurals in -men. These nouns in -man do not take one.
 const MANS: [&str; 9] = [
     "brahman", "caiman", "cayman", "doberman", "dolman", "human", "ottoman", "shaman", "talisman",
 ];
-/// Plurals that it lists, but that the regular ones have replaced.
+/// Plurals that WordNet lists, but that the regular ones have replaced.
 const ARCHAIC: [&str; 4] = ["brethren", "kine", "pease", "pence"];
 
 /// The ways in which a regular plural may be spelt, as *-os* and *-oes* both are.

@@ -11,8 +11,9 @@ use super::labels::{Label, qualified};
 use super::ledger::Ledger;
 use super::{Inflection, Sources, Word};
 use crate::base::error::Result;
+use crate::base::format::listing;
 use crate::io::{Frame, Input};
-use crate::tokens::spelling::{Index, listing};
+use crate::tokens::spelling::Index;
 
 /// The rows that share a name and, if vectors are simulated, their features.
 #[derive(Debug)]

@@ -2,6 +2,7 @@
 
 use super::values::Inflected;
 use crate::base::error::{Error, Result};
+use crate::base::format::listing;
 use crate::io::table::{
     Column, Row, Table, Unspaced, Values, find_column, first_pronunciation, fold, has_alternatives,
     is_missing, key,
@@ -11,7 +12,6 @@ use crate::io::{Frame, Input};
 use crate::meanings::labels::{Label, filled};
 use crate::meanings::ledger::Ledger;
 use crate::meanings::{Inflection, Sources, Word};
-use crate::tokens::spelling::listing;
 
 /// What a row takes at most while it becomes an entry, beside its cells.
 const ROW_BYTES: usize = 1500;

@@ -208,7 +208,8 @@ fn english_cosines_match_numpy() {
 
 #[test]
 fn the_order_of_repeated_rows_does_not_matter() {
-    let (a, b) = ("bat,bat,sg,animal,B AE T\n", "bat,bat,sg,tool,B AA T\n");
+    let a = "bat,bat,sg,animal,B AE T\n";
+    let b = "bat,bat,sg,tool,B AA T\n";
     for rows in [[a, b], [b, a]] {
         let lexicon = format!(
             "word,lemma,number,class,phones\n{}bats,bat,pl,,\n",

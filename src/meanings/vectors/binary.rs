@@ -1,5 +1,7 @@
 //! word2vec's binary format: a word, a space and little-endian f32s, with or without a newline.
 
+use std::io::Write;
+
 use super::Visitor;
 use super::stream::Stream;
 use crate::base::error::{Error, Result};
@@ -84,4 +86,24 @@ pub fn read(stream: &mut Stream<'_>, visitor: &mut Visitor<'_>) -> Result<()> {
         }
         stream.skip(blanks + end + 1 + vector_bytes);
     }
+}
+
+/// Writes word2vec's binary format. A space ends a word there, so spaces become underscores, as in
+/// word2vec's own phrases.
+pub fn write_word2vec(
+    out: &mut impl Write,
+    dimensions: usize,
+    entries: impl ExactSizeIterator<Item = (impl AsRef<str>, impl AsRef<[f32]>)>,
+) -> std::io::Result<()> {
+    writeln!(out, "{} {dimensions}", entries.len())?;
+    for (word, vector) in entries {
+        let vector = vector.as_ref();
+        assert_eq!(vector.len(), dimensions);
+        write!(out, "{} ", word.as_ref().replace([' ', '\n'], "_"))?;
+        for value in vector {
+            out.write_all(&value.to_le_bytes())?;
+        }
+        out.write_all(b"\n")?;
+    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ mod tests;
 mod text;
 
 use std::borrow::Cow;
-use std::io::Write;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
@@ -20,6 +20,7 @@ use crate::base::format::count;
 use crate::base::progress::{Progress, Silent};
 use crate::io::Input;
 use crate::io::text::{Encoding, nfc};
+pub use binary::write_word2vec;
 pub use embeddings::Embeddings;
 pub use kept::Vectors;
 use stream::Stream;
@@ -208,6 +209,28 @@ pub fn scan(
     Ok(visitor.contents)
 }
 
+/// The first vector under each of `names` that is listed exactly so, and the vectors' length.
+pub fn named(
+    input: &Input<Embeddings>,
+    encoding: Encoding,
+    names: &HashSet<String>,
+    progress: &dyn Progress,
+) -> Result<(HashMap<String, Vec<f32>>, usize)> {
+    let mut found = HashMap::new();
+    let need = |name: &str| {
+        if names.contains(name) {
+            Need::Yes
+        } else {
+            Need::No
+        }
+    };
+    let keep = |name: &str, vector: &[f32]| {
+        found.entry(name.into()).or_insert_with(|| vector.into());
+    };
+    let contents = scan(input, encoding, progress, need, keep)?;
+    Ok((found, contents.dimensions))
+}
+
 /// Whether a file may be a table, so that an encoding may apply to it.
 pub fn may_be_table(path: &Path) -> bool {
     let is_table = || -> Result<bool> {
@@ -216,24 +239,4 @@ pub fn may_be_table(path: &Path) -> bool {
     };
     // A pipe can be read only once, and a faulty file gets its own message later.
     !path.is_file() || is_table().unwrap_or(true)
-}
-
-/// Writes word2vec's binary format. A space ends a word there, so spaces become underscores, as in
-/// word2vec's own phrases.
-pub fn write_word2vec(
-    out: &mut impl Write,
-    dimensions: usize,
-    entries: impl ExactSizeIterator<Item = (impl AsRef<str>, impl AsRef<[f32]>)>,
-) -> std::io::Result<()> {
-    writeln!(out, "{} {dimensions}", entries.len())?;
-    for (word, vector) in entries {
-        let vector = vector.as_ref();
-        assert_eq!(vector.len(), dimensions);
-        write!(out, "{} ", word.as_ref().replace([' ', '\n'], "_"))?;
-        for value in vector {
-            out.write_all(&value.to_le_bytes())?;
-        }
-        out.write_all(b"\n")?;
-    }
-    Ok(())
 }

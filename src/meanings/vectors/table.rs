@@ -229,8 +229,12 @@ impl Shape {
         visitor: &mut Visitor<'_>,
     ) -> Result<()> {
         let path = stream.path;
-        let encoding = if stream.marked { Encoding::default() } else { encoding };
-let parse = |numbers: &[u8], values: &mut [f32]| self.parse(numbers, values);
+        let encoding = if stream.marked {
+            Encoding::default()
+        } else {
+            encoding
+        };
+        let parse = |numbers: &[u8], values: &mut [f32]| self.parse(numbers, values);
         let mut lines = Lines::new(visitor, &parse);
         let mut headings = self.headings;
         loop {
@@ -248,7 +252,7 @@ let parse = |numbers: &[u8], values: &mut [f32]| self.parse(numbers, values);
             let mut cells = Cells::new(line, self.separator);
             let cell = (0..=self.word).map(|_| cells.next_with_marks()).last();
             let (cell, marks) = cell.flatten().unwrap_or_default();
-                        let word = decode(path, cell, encoding).map_err(|error| match error {
+            let word = decode(path, cell, encoding).map_err(|error| match error {
                 Error::Input { problem, .. } => Error::at_line(path, at, problem),
                 other => other,
             })?;

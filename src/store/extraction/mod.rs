@@ -205,25 +205,18 @@ impl<'a> Plan<'a> {
             }
         };
         jobs::run(&corpus, options, &mut journal, &scratch, progress, take)?;
+        drop(journal);
         // The other shards may have tokens, and the set would be incomplete without this one.
         if extracted == 0 && options.shard.is_none_or(|shard| shard.count == 1) {
-            drop(journal);
             writer.discard()?;
             return Err(nothing_usable(Path::new(&inputs.corpus), &left_out));
         }
-        drop(journal);
         let store = writer.finish(serde_json::json!(inputs), &left_out)?;
         for (doubt, (first, count)) in doubts {
             let tokens = format!("{}, such as {first}", counted(count, "token"));
             progress.note(&doubt.note(&tokens));
         }
-        if !left_out.is_empty() {
-            let causes = LeftOut::causes(&left_out);
-            progress.note(&format!(
-                "left out, and listed in {}:{causes}",
-                LeftOut::FILE
-            ));
-        }
+        LeftOut::announce(&left_out, progress);
         Ok(store)
     }
 }

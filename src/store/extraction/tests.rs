@@ -11,7 +11,8 @@ use crate::testing::sounds::{babble, short_tokens, write_wav};
 #[test]
 fn a_store_is_reused_only_while_nothing_has_changed() {
     let folder = tempfile::tempdir().unwrap();
-    let (folder, options) = (folder.path(), &mut Options::default());
+    let folder = folder.path();
+    let options = &mut Options::default();
     let is_remade = |options: &Options| {
         let plan = Plan::new(&folder.join("t.csv").into(), options, &Silent).unwrap();
         let remade = plan.done_in(&folder.join("s")).is_none();
@@ -39,10 +40,8 @@ fn a_store_is_reused_only_while_nothing_has_changed() {
 fn the_reference_corpora_are_extracted_whole() {
     let folder = tempfile::tempdir().unwrap();
     for (corpus, tokens) in [("speech/fsdd/tokens.csv", 3000), ("speech/ljspeech", 2469)] {
-        let (options, output) = (
-            Options::default(),
-            Output::for_extraction(folder.path(), true),
-        );
+        let options = Options::default();
+        let output = Output::for_extraction(folder.path(), true);
         let plan = Plan::new(&data(corpus).into(), &options, &Silent).unwrap();
         let store = plan.extract(output.unwrap(), &Silent).unwrap();
         assert_eq!((store.tokens().len(), store.left_out()), (tokens, &[][..]));
@@ -51,7 +50,8 @@ fn the_reference_corpora_are_extracted_whole() {
 
 #[test]
 fn a_recording_that_was_away_during_a_run_is_not_taken_for_missing_later() {
-    let (dir, options) = (short_tokens(2), Options::default());
+    let dir = short_tokens(2);
+    let options = Options::default();
     let path = |name: &str| dir.path().join(name);
     let plan = || Plan::new(&path("t.csv").into(), &options, &Silent).unwrap();
     let extract =

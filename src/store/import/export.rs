@@ -2,25 +2,20 @@
 
 use std::path::Path;
 
-use half::f16;
-use half::slice::HalfFloatSliceExt;
-use half::vec::HalfFloatVecExt;
-
-use super::listing::refuse_repeats;
+use super::listing::{chunk_count, refuse_repeats};
+use super::rounding::Rounding;
 use super::{Listing, MatrixWriter};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::progress::Progress;
 use crate::forms::Forms;
 use crate::forms::ngrams::Ngrams;
-use crate::io::Element;
 use crate::io::npy::Matrix;
 use crate::io::output::Output;
 use crate::io::table::Table;
 use crate::io::text::{self, Encoding};
-use crate::io::{Array, Input};
+use crate::io::{Element, recorded};
 use crate::store::manifest::SEGMENTS;
-use crate::store::{CHUNKS, FORMS, StoreWriter, TOKENS};
-use crate::store::{Store, segments};
+use crate::store::{CHUNKS, FORMS, Store, StoreWriter, TOKENS, segments};
 use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token, carried_columns};
 
 /// Makes a store of the export in `folder`.
@@ -48,11 +43,8 @@ pub fn export(
         Forms::Matrix { .. } => {
             let lengths: Vec<u32> = tokens.iter().map(|token| token.chunks).collect();
             let listing = Listing {
-                path: folder.join(TOKENS),
-                columns,
-                rows: tokens.into_iter().map(Some).collect(),
-                left_out: Vec::new(),
                 inherited: left_out,
+                ..Listing::new(folder.join(TOKENS), columns, tokens)
             };
             let writer = MatrixWriter::new(listing, forms, matrix.element, output)?;
             return writer.copy(matrix, &lengths, progress);
@@ -70,8 +62,7 @@ pub fn export(
     } else {
         copy_rounded(&mut matrix, &tokens, &mut writer, progress)?;
     }
-    let source = Input::<Array>::from(folder).recorded();
-    writer.finish(serde_json::json!({ "export": source }), &left_out)
+    writer.finish(serde_json::json!({ "export": recorded(folder) }), &left_out)
 }
 
 fn check_shape(matrix: &Matrix, forms: &Forms, tokens: &[Token]) -> Result<()> {
@@ -198,19 +189,18 @@ fn read_tokens(
     for row in table.rows() {
         let id = row.text(id);
         let word = row.text(word);
-        let whole = |n: &f64| n.fract() == 0.0 && (1.0..=u32::MAX.into()).contains(n);
-        let Some(chunks) = row.number(chunks)?.filter(whole) else {
+        let Some(chunks) = row.number(chunks)?.and_then(chunk_count) else {
             return Err(row.error("`chunks` must be a whole number from 1"));
         };
         if id.is_empty() || word.is_empty() {
             return Err(row.error("`token` or `word` is empty; fill it in"));
-        } else if chunks > 1.0 && matches!(forms, Forms::Ngrams(_)) {
+        } else if chunks > 1 && matches!(forms, Forms::Ngrams(_)) {
             return Err(row.error(format!("`chunks` must be 1 for {forms}")));
         }
         tokens.push(Token {
             id: id.into(),
             word: word.into(),
-            chunks: chunks as u32,
+            chunks,
             cells: carried
                 .iter()
                 .map(|&column| row.text(column).into())
@@ -245,63 +235,4 @@ fn read_left_out(path: &Path, encoding: Encoding) -> Result<Vec<LeftOut>> {
         }
     });
     Ok(tokens.collect())
-}
-
-/// Rounds to half precision, and keeps account of what that costs.
-struct Rounding {
-    /// The largest size and the largest change in each column.
-    columns: Vec<[f64; 2]>,
-    changed: u64,
-    vanished: u64,
-}
-
-impl Rounding {
-    fn new(width: usize) -> Self {
-        Self {
-            columns: vec![[0.0; 2]; width],
-            changed: 0,
-            vanished: 0,
-        }
-    }
-
-    /// Fails with the first value that is too large or no number.
-    fn append(&mut self, chunk: &[f64], row: &mut Vec<f16>) -> Result<(), f64> {
-        let first = row.len();
-        row.extend_from_slice(&Vec::<f16>::from_f64_slice(chunk));
-        let stored = row[first..].to_f64_vec();
-        for ((&value, stored), [size, change]) in chunk.iter().zip(stored).zip(&mut self.columns) {
-            if !stored.is_finite() {
-                return Err(value);
-            }
-            *size = size.max(value.abs());
-            *change = change.max((stored - value).abs());
-            self.changed += u64::from(stored != value);
-            self.vanished += u64::from(stored == 0.0 && value != 0.0);
-        }
-        Ok(())
-    }
-
-    fn report(&self, path: &Path, progress: &dyn Progress) -> Result<()> {
-        // Half precision keeps three digits, unless a column is too small throughout.
-        let lost = |[size, change]: &[f64; 2]| *change > size / 100.0;
-        if let Some(column) = self.columns.iter().position(lost) {
-            let problem = format!(
-                "the values of column {column} (from 0) are at most {:.1e} in size, which a \
-                 store's half precision would lose; rescale them, or set them to 0",
-                self.columns[column][0]
-            );
-            return Err(Error::input(path, problem));
-        }
-        if self.changed > 0 {
-            let most = self
-                .columns
-                .iter()
-                .fold(0.0, |most, column| column[1].max(most));
-            progress.note(&format!(
-                "{} values were rounded to half precision, by at most {most:.1e}; {} of them became 0",
-                self.changed, self.vanished
-            ));
-        }
-        Ok(())
-    }
 }

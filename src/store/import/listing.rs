@@ -9,11 +9,10 @@ use crate::base::progress::Progress;
 use crate::corpus::{self, Fault};
 use crate::io::table::{Row, Table, find_column, fold, same_name};
 use crate::io::text::Encoding;
-use crate::io::{Frame, Input};
-use crate::store::Store;
-use crate::store::StoreWriter;
+use crate::io::{Frame, Input, recorded};
+use crate::store::{Store, StoreWriter};
 use crate::tokens::selection::{Condition, NOT_CHOSEN, cells, unchosen};
-use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token, carried_columns};
+use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token, carried_columns, repeated_id};
 
 const NO_WORD: &str = "no word";
 
@@ -44,34 +43,34 @@ pub struct TokenTable<'a> {
 }
 
 impl Listing {
-    /// No tokens yet, with these columns.
-    pub fn new(name: &str, columns: Vec<String>) -> Self {
+    /// `path` is what messages call it.
+    pub fn new(path: impl Into<PathBuf>, columns: Vec<String>, tokens: Vec<Token>) -> Self {
         Self {
-            path: name.into(),
+            path: path.into(),
             columns,
-            rows: Vec::new(),
+            rows: tokens.into_iter().map(Some).collect(),
             left_out: Vec::new(),
             inherited: Vec::new(),
         }
     }
 
     pub fn of_store(store: &Store) -> Self {
-        let token = |token: &Token| {
-            Some(Token {
-                chunks: 1,
-                ..token.clone()
-            })
+        let token = |token: &Token| Token {
+            chunks: 1,
+            ..token.clone()
         };
+        let tokens = store.tokens().iter().map(token).collect();
         Self {
-            path: store.parts[0].name().into(),
-            columns: store.columns().into(),
-            rows: store.tokens().iter().map(token).collect(),
-            left_out: Vec::new(),
             inherited: store.left_out().into(),
+            ..Self::new(store.parts[0].name(), store.columns().into(), tokens)
         }
     }
 
-    pub fn of_table(input: &Input<Frame>, reading: TokenTable<'_>, progress: &dyn Progress) -> Result<Self> {
+    pub fn of_table(
+        input: &Input<Frame>,
+        reading: TokenTable<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let TokenTable {
             fallback, advice, ..
         } = reading;
@@ -99,14 +98,14 @@ impl Listing {
             ));
         }
         let is_listed = || table.rows().any(|row| row.text(word) == "word");
-if same_name(word_name, "word") && table.may_lack_header(word) && !is_listed() {
-    progress.note(&format!(
+        if same_name(word_name, "word") && table.may_lack_header(word) && !is_listed() {
+            progress.note(&format!(
         "the first row of {} is its header, so \"word\" is not among its words; if it should \
          be, put a header above it",
         path.display()
     ));
-}
-let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
+        }
+        let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
         let (carried, columns): (Vec<_>, Vec<_>) =
             carried_columns(&table, taken).into_iter().unzip();
         let token = |row: Row| Token {
@@ -120,13 +119,7 @@ let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
         };
         let mut tokens: Vec<Token> = table.rows().map(token).collect();
         let faults = identify(&table, exported, &columns, &mut tokens, options)?;
-        let mut listing = Self {
-            path: path.into(),
-            columns,
-            rows: tokens.into_iter().map(Some).collect(),
-            left_out: Vec::new(),
-            inherited: Vec::new(),
-        };
+        let mut listing = Self::new(path, columns, tokens);
         for (index, (row, fault)) in table.rows().zip(faults).enumerate() {
             let empty = row
                 .text(word)
@@ -148,19 +141,14 @@ let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
 
     /// Fails if no token is left, and otherwise says what this import has left out.
     pub(super) fn account(&self, progress: &dyn Progress) -> Result<()> {
-        let causes = LeftOut::causes(&self.left_out);
         if self.rows.iter().all(Option::is_none) {
+            let causes = LeftOut::causes(&self.left_out);
             let problem = format!(
                 "no token is usable; all are left out:{causes}\nMend these, or name other tokens"
             );
             return Err(Error::input(&self.path, problem));
         }
-        if !causes.is_empty() {
-            progress.note(&format!(
-                "left out, and listed in {}:{causes}",
-                LeftOut::FILE
-            ));
-        }
+        LeftOut::announce(&self.left_out, progress);
         Ok(())
     }
 
@@ -170,7 +158,7 @@ let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
         writer: StoreWriter,
         mut inputs: serde_json::Value,
     ) -> Result<Store> {
-        inputs["tokens"] = Input::<Frame>::from(&self.path).recorded().into();
+        inputs["tokens"] = recorded(&self.path).into();
         writer.finish(inputs, &[self.inherited, self.left_out].concat())
     }
 
@@ -194,7 +182,7 @@ let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
         find_column(&self.columns, name)
     }
 
-    /// The same for a column that was renamed, as a store has its name for one of its own.
+    /// Like [`Listing::column`], but it also finds `user_chunks`, as which a user's `chunks` is stored.
     pub(super) fn users_column(&self, name: &str) -> Option<usize> {
         self.column(name)
             .or_else(|| self.column(&format!("user_{name}")))
@@ -203,17 +191,10 @@ let taken = &TOKEN_COLUMNS[..if exported { 3 } else { 2 }];
     /// Moves the token of the row `index` to those that are left out.
     pub(super) fn leave_out(&mut self, index: usize, reason: &str, detail: String) {
         let file = self.column("file");
-        self.left_out.extend(self.rows[index].take().map(|token| {
-            LeftOut {
-                file: file
-                    .map(|file| token.cells[file].clone())
-                    .unwrap_or_default(),
-                token: token.id,
-                word: token.word,
-                reason: reason.into(),
-                detail,
-            }
-        }));
+        if let Some(token) = self.rows[index].take() {
+            self.left_out
+                .push(token.left_out(file, reason.into(), detail));
+        }
     }
 }
 
@@ -267,6 +248,12 @@ fn name_by_word(columns: &[String], tokens: &mut [Token]) {
     }
 }
 
+/// A number as a token's count of chunks, if it can be one.
+pub(super) fn chunk_count(number: f64) -> Option<u32> {
+    let is_count = number.fract() == 0.0 && (1.0..=u32::MAX.into()).contains(&number);
+    is_count.then_some(number as u32)
+}
+
 /// Fails if two of the rows' `tokens` have one id.
 pub(super) fn refuse_repeats<'a>(
     table: &Table,
@@ -277,8 +264,7 @@ pub(super) fn refuse_repeats<'a>(
         if let Some(Token { id, .. }) = token
             && let Some(line) = lines.insert(id, row.line())
         {
-            let advice = "remove one row, or give each an id of its own in a `token` column";
-            return Err(row.error(format!("the token {id:?} is also on line {line}; {advice}")));
+            return Err(repeated_id(row, id, line));
         }
     }
     Ok(())

@@ -1,13 +1,13 @@
 //! A matrix that another program made, with a row or several for each token, as a store.
 
-use super::Listing;
+use super::listing::{Listing, chunk_count};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::forms::Forms;
 use crate::io::npy::Matrix;
 use crate::io::output::Output;
 use crate::io::table::{no_such_column, number};
-use crate::io::{Array, Element, Input};
+use crate::io::{Array, Element, Input, recorded};
 use crate::store::{Store, StoreWriter};
 use crate::tokens::Token;
 
@@ -70,8 +70,7 @@ fn lengths(listing: &mut Listing, name: &str) -> Result<Vec<u32>> {
     let mut lengths = Vec::new();
     for (index, token) in listing.rows.iter_mut().enumerate() {
         let cell = token.as_mut().map(|token| token.cells.remove(column));
-        let whole = |n: &f64| n.fract() == 0.0 && (1.0..=u32::MAX.into()).contains(n);
-        let Some(length) = cell.as_deref().and_then(number).filter(whole) else {
+        let Some(length) = cell.as_deref().and_then(number).and_then(chunk_count) else {
             let problem = format!(
                 "token {} is left out or has no whole number from 1 in `{name}`, so the rows of \
                  the later ones cannot be found; mend it, and choose tokens when they are studied",
@@ -79,7 +78,7 @@ fn lengths(listing: &mut Listing, name: &str) -> Result<Vec<u32>> {
             );
             return Err(Error::input(&listing.path, problem));
         };
-        lengths.push(length as u32);
+        lengths.push(length);
     }
     listing.columns.remove(column);
     Ok(lengths)
@@ -133,7 +132,7 @@ impl MatrixWriter {
             self.write(index, &values)?;
             progress.step(1)?;
         }
-        let source = Input::<Array>::from(matrix.path).recorded();
+        let source = recorded(&matrix.path);
         self.finish(serde_json::json!({ "matrix": source }), progress)
     }
 

@@ -5,6 +5,7 @@ mod export;
 mod listing;
 mod matrix;
 mod ngrams;
+mod rounding;
 mod texts;
 
 pub use export::export;

@@ -14,8 +14,7 @@ use crate::io::output::Output;
 use crate::io::table::{Unspaced, fold, is_transcribed, same_name};
 use crate::io::text::{Encoding, nfc};
 use crate::io::{Frame, Input};
-use crate::store::Store;
-use crate::store::StoreWriter;
+use crate::store::{Store, StoreWriter};
 
 const NO_FORM: &str = "no form";
 const UNSPACED: &str = "phones without spaces";

@@ -166,7 +166,8 @@ fn specimens_decode_as_libsndfile_and_ffmpeg_do() {
             continue;
         }
         let mut decoder = opened.unwrap_or_else(|error| panic!("{name}: {error}"));
-        let (mut planes, mut first) = (Vec::new(), Vec::<f64>::new());
+        let mut planes = Vec::new();
+        let mut first = Vec::<f64>::new();
         while decoder.next(&mut planes).unwrap().is_some() {
             first.extend(planes[0].iter().map(|&x| f64::from(x)));
         }
@@ -204,7 +205,8 @@ fn flac_keeps_its_times_after_a_seek_and_after_damage() {
     bytes[middle..middle + 50].fill(0);
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let (mut audio, mut lost) = (Audio::open(file.path()).unwrap(), 0);
+    let mut audio = Audio::open(file.path()).unwrap();
+    let mut lost = 0;
     for (second, expected) in whole.chunks_exact(16_000).enumerate() {
         let span = Span::new(second as f64, Some(second as f64 + 1.0)).unwrap();
         match audio.cut(span, Channel::Mix, 3.0) {

@@ -35,7 +35,8 @@ fn by_symphonia(path: &Path) -> Vec<Frame> {
         .unwrap();
     let decoder =
         symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default());
-    let (mut decoder, depth) = (decoder.unwrap(), parameters.bits_per_sample.unwrap());
+    let mut decoder = decoder.unwrap();
+    let depth = parameters.bits_per_sample.unwrap();
     let mut frames = Vec::new();
     while let Some(packet) = reader.next_packet().unwrap() {
         let mut planes = Vec::new();
@@ -64,7 +65,8 @@ fn quickly(frame: &Frame) -> Option<Vec<Vec<f32>>> {
 }
 
 fn check(path: &Path) {
-    let (frames, mut planes) = (by_symphonia(path), Vec::new());
+    let frames = by_symphonia(path);
+    let mut planes = Vec::new();
     let mut whole = recognise::open(path).unwrap();
     for frame in &frames {
         whole.next(&mut planes).unwrap().unwrap();
@@ -86,17 +88,20 @@ fn most_frames_take_the_quick_path_and_all_are_exact() {
 #[test]
 fn a_cut_start_moves_time_zero_and_a_damaged_one_does_not() {
     let path = fixture("predicted.flac");
-    let (whole, frames) = (std::fs::read(&path).unwrap(), by_symphonia(&path));
+    let whole = std::fs::read(&path).unwrap();
+    let frames = by_symphonia(&path);
     let place = |frame: usize| {
         let bytes = &*frames[frame].bytes;
         whole.windows(bytes.len()).position(|found| found == bytes)
     };
-    let (start, third) = (place(0).unwrap(), place(2).unwrap());
+    let start = place(0).unwrap();
+    let third = place(2).unwrap();
     let cut = [&whole[..start], &whole[third..]].concat();
     let mut damaged = whole.clone();
     damaged[start..third].fill(0);
     for (bytes, expected) in [(cut, 0), (damaged, 600)] {
-        let (file, mut planes) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut planes = Vec::new();
         std::fs::write(&file, bytes).unwrap();
         let mut read = recognise::open(file.path()).unwrap();
         assert_eq!(read.next(&mut planes).unwrap(), Some(expected));

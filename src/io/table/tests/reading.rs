@@ -13,7 +13,8 @@ fn read_as(bytes: &[u8], encoding: Encoding) -> Result<Rows, String> {
     std::fs::write(&file, bytes).unwrap();
     let read = || {
         let table = Table::read(file.path(), &["word", "start"], encoding)?;
-        let (word, start) = (table.column("word")?, table.column("start")?);
+        let word = table.column("word")?;
+        let start = table.column("start")?;
         let rows = table.rows();
         rows.map(|row| Ok((row.line(), row.text(word).into(), row.number(start)?)))
             .collect::<crate::Result<Rows>>()
@@ -201,7 +202,9 @@ fn a_table_may_be_gzipped_or_a_sheet_of_a_workbook() {
 #[test]
 fn a_named_encoding_holds_for_every_file_without_a_byte_order_mark() {
     let table = |row: &[u8]| [b"word,start\n", row, b",1\n"].concat();
-    let wide = "word,start\nда,1\n".encode_utf16().flat_map(u16::to_le_bytes);
+    let wide = "word,start\nда,1\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
     for (bytes, encoding, word) in [
         (table(b"F\xfc\xdfe"), "latin1", "Füße"),
         ("\u{feff}word,start\nFüße,1\n".into(), "latin1", "Füße"),
