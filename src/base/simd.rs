@@ -55,6 +55,26 @@ pub fn length(values: &[f32]) -> f32 {
     }
 }
 
+/// For use inside [`vectorised`]. Integers have a vector maximum that compilers may reorder.
+#[inline(always)]
+pub fn highest(scores: &[f32]) -> f32 {
+    let bits = scores.iter().map(|score| ordered(score.to_bits() as i32));
+    f32::from_bits(ordered(bits.fold(i32::MIN, i32::max)) as u32)
+}
+
+/// Likewise.
+#[inline(always)]
+pub fn lowest(scores: &[f32]) -> f32 {
+    let bits = scores.iter().map(|score| ordered(score.to_bits() as i32));
+    f32::from_bits(ordered(bits.fold(i32::MAX, i32::min)) as u32)
+}
+
+/// Maps a float's bits to an integer that sorts as the float does, and back.
+#[inline(always)]
+fn ordered(bits: i32) -> i32 {
+    bits ^ ((bits >> 31) & i32::MAX)
+}
+
 /// The f32 lanes of this processor's vector registers.
 pub fn f32_lanes() -> usize {
     struct Lanes;

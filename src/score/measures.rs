@@ -2,14 +2,15 @@
 //! all the words.
 
 use super::TOP;
+use super::uncertainty::uncertainty;
+use crate::base::simd::{LANES, vectorised};
 use crate::io::Field;
 use crate::meanings::Space;
 
 /// The correlations that `density` averages.
 const NEIGHBOURS: usize = 8;
-/// With more words than this, `uncertainty` counts the correlations into as many bins and does not
-/// sort them. Only the order within a bin is lost, which moves it by less than 10⁻⁴.
-const BINS: usize = 1024;
+/// Words are looked at one by one only if a test of so many at once, which is vectorised, finds any.
+const GROUP: usize = 4 * LANES;
 
 /// What a token's predicted vector ŝ is like. Those that rest on correlations are NaN if ŝ is
 /// constant.
@@ -78,98 +79,128 @@ pub(crate) type Neighbour = (u32, f32);
 /// A vector's mean, and the length of its centred part.
 pub(crate) type Moments = (f64, f64);
 
-/// The measures of ŝ, and its best words in order. `words` has the moments of the space's vectors,
-/// and `correlations` is used up.
-pub(crate) fn measure(
-    (predicted, own): (&[f64], Moments),
-    (space, words): (&Space, &[Moments]),
-    correlations: &mut [f32],
-) -> (Measures, [Neighbour; TOP]) {
+/// The moments of a space's vectors, laid out for loops over all words.
+#[derive(Default)]
+pub(crate) struct Shapes {
+    means: Vec<f64>,
+    lengths: Vec<f64>,
+    /// The cosine of each vector with its own deviations.
+    deviating: Vec<f32>,
+    /// Its cosine with a vector of ones.
+    level: Vec<f32>,
+}
+
+impl Shapes {
+    pub fn push(&mut self, (mean, length): Moments, dimensions: usize) {
+        let level = mean * (dimensions as f64).sqrt();
+        let norm = length.hypot(level).max(f64::MIN_POSITIVE);
+        self.means.push(mean);
+        self.lengths.push(length);
+        self.deviating.push((length / norm) as f32);
+        self.level.push((level / norm) as f32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.means.len()
+    }
+
+    /// The cosines of ŝ with the words, all times one number, which rescaling takes out again.
+    #[inline(always)]
+    fn cosines(&self, (mean, length): Moments, size: f64, correlations: &[f32]) -> Vec<f32> {
+        let own = (mean * size.sqrt() / length.max(f64::MIN_POSITIVE)) as f32;
+        let mut cosines = correlations.to_vec();
+        for ((cosine, deviating), level) in cosines.iter_mut().zip(&self.deviating).zip(&self.level)
+        {
+            *cosine = *cosine * deviating + own * level;
+        }
+        cosines
+    }
+
+    /// The word at the least Euclidean distance from ŝ.
+    #[inline(always)]
+    fn nearest(&self, own: Moments, size: f64, correlations: &[f32]) -> usize {
+        let mut nearest = (0, f64::INFINITY);
+        let words = self.means.chunks(GROUP).zip(self.lengths.chunks(GROUP));
+        for (group, ((means, lengths), correlations)) in
+            words.zip(correlations.chunks(GROUP)).enumerate()
+        {
+            // The squared distances, less what all words share.
+            let mut squares = [f64::INFINITY; GROUP];
+            for (((square, mean), length), &r) in
+                squares.iter_mut().zip(means).zip(lengths).zip(correlations)
+            {
+                *square =
+                    length * (length - 2.0 * own.1 * f64::from(r)) + size * (mean - own.0).powi(2);
+            }
+            if squares
+                .iter()
+                .fold(false, |any, &square| any | (square < nearest.1))
+            {
+                for (word, square) in (group * GROUP..).zip(squares) {
+                    if square < nearest.1 {
+                        nearest = (word, square);
+                    }
+                }
+            }
+        }
+        nearest.0
+    }
+}
+
+/// The words with the highest correlations, in order, and the sum of all correlations.
+#[inline(always)]
+fn neighbours(correlations: &[f32]) -> ([Neighbour; NEIGHBOURS], f64) {
     let mut best = [(0, f32::NEG_INFINITY); NEIGHBOURS];
-    let mut sum = 0.0;
-    let mut lowest = f32::INFINITY;
-    let mut nearest = (0, f64::INFINITY);
-    let size = predicted.len() as f64;
-    for (word, (&r, &(mean, length))) in correlations.iter().zip(words).enumerate() {
-        if r > best[NEIGHBOURS - 1].1 {
-            let place = best.partition_point(|other| other.1 >= r);
-            best[place..].rotate_right(1);
-            best[place] = (word as u32, r);
+    let mut sums = [0.0; GROUP];
+    for (group, correlations) in correlations.chunks(GROUP).enumerate() {
+        for (sum, &r) in sums.iter_mut().zip(correlations) {
+            *sum += f64::from(r);
         }
-        if r < lowest {
-            lowest = r;
-        }
-        sum += f64::from(r);
-        // The squared distance, less what all words share.
-        let far = length * (length - 2.0 * own.1 * f64::from(r)) + size * (mean - own.0).powi(2);
-        if far < nearest.1 {
-            nearest = (word, far);
+        let least = best[NEIGHBOURS - 1].1;
+        if correlations.iter().fold(false, |any, &r| any | (r > least)) {
+            for (word, &r) in (group * GROUP..).zip(correlations) {
+                if r > best[NEIGHBOURS - 1].1 {
+                    let place = best.partition_point(|other| other.1 >= r);
+                    best[place..].rotate_right(1);
+                    best[place] = (word as u32, r);
+                }
+            }
         }
     }
-    // That difference of squares has lost its digits if ŝ is close to the word.
-    let gaps = predicted.iter().zip(space.vector(nearest.0));
+    (best, sums.iter().sum())
+}
+
+/// The measures of ŝ, and its best words in order.
+pub(crate) fn measure(
+    (predicted, own): (&[f64], Moments),
+    (space, words): (&Space, &Shapes),
+    correlations: &[f32],
+) -> (Measures, [Neighbour; TOP]) {
+    let size = predicted.len() as f64;
+    let ((best, sum), nearest, cosines) = vectorised(
+        #[inline(always)]
+        || {
+            (
+                neighbours(correlations),
+                words.nearest(own, size, correlations),
+                words.cosines(own, size, correlations),
+            )
+        },
+    );
+    // A difference of squares has lost its digits if ŝ is close to the word.
+    let gaps = predicted.iter().zip(space.vector(nearest));
     let square: f64 = gaps.map(|(a, &b)| (a - f64::from(b)).powi(2)).sum();
-    let mut cosines = cosines(own, size, words, correlations);
-    let range = cosines
-        .iter()
-        .fold((f32::MAX, f32::MIN), |(low, high), &c| {
-            (low.min(c), high.max(c))
-        });
     let near = &best[..NEIGHBOURS.min(words.len())];
     let defined = |value: f32| if own.1 > 0.0 { value } else { f32::NAN };
     let measures = Measures {
         l1_norm: predicted.iter().map(|v| v.abs()).sum::<f64>() as f32,
-        l2_norm: predicted.iter().map(|v| v * v).sum::<f64>().sqrt() as f32,
+        l2_norm: own.1.hypot(own.0 * size.sqrt()) as f32,
         density: defined(near.iter().map(|n| n.1).sum::<f32>() / near.len() as f32),
         alc: defined((sum / words.len() as f64) as f32),
         nnc: defined(best[0].1.min(1.0)),
         ednn: square.sqrt() as f32,
-        uncertainty: defined(uncertainty(correlations, lowest, best[0].1)),
-        cosine_uncertainty: defined(uncertainty(&mut cosines, range.0, range.1)),
+        uncertainty: defined(uncertainty(correlations)),
+        cosine_uncertainty: defined(uncertainty(&cosines)),
     };
     (measures, std::array::from_fn(|place| best[place]))
-}
-
-/// The cosines of ŝ with the words, all times one number, which rescaling takes out again.
-fn cosines(
-    (mean, length): Moments,
-    size: f64,
-    words: &[Moments],
-    correlations: &[f32],
-) -> Vec<f32> {
-    let scale = length.max(f64::MIN_POSITIVE).recip();
-    let cosine = |(&r, word): (&f32, &Moments)| {
-        let product = f64::from(r) * word.1 + size * mean * scale * word.0;
-        product as f32
-            / ((word.1 * word.1 + size * word.0 * word.0) as f32)
-                .sqrt()
-                .max(f32::MIN_POSITIVE)
-    };
-    correlations.iter().zip(words).map(cosine).collect()
-}
-
-pub(crate) fn uncertainty(correlations: &mut [f32], lowest: f32, highest: f32) -> f32 {
-    let scale = (highest - lowest).recip();
-    if !scale.is_finite() {
-        return f32::NAN;
-    }
-    let rescaled = |&r: &f32| (r - lowest) * scale;
-    if correlations.len() <= BINS {
-        correlations.sort_unstable_by(f32::total_cmp);
-        return by_place(correlations.iter().map(|r| (1.0, rescaled(r).into())));
-    }
-    let mut bins = [(0.0, 0.0); BINS];
-    for value in correlations.iter().map(rescaled) {
-        let bin = &mut bins[((value * BINS as f32) as u32 as usize).min(BINS - 1)];
-        *bin = (bin.0 + 1.0, bin.1 + f64::from(value));
-    }
-    by_place(bins.into_iter())
-}
-
-/// Each value times its place, summed, from the counts and sums of ascending groups of values.
-fn by_place(groups: impl Iterator<Item = (f64, f64)>) -> f32 {
-    let add = |(below, total): (f64, f64), (count, sum): (f64, f64)| {
-        (below + count, total + sum * (below + 0.5 * (count - 1.0)))
-    };
-    groups.fold((0.0, 0.0), add).1 as f32
 }

@@ -8,6 +8,7 @@ pub mod measures;
 mod summary;
 pub mod survey;
 mod tally;
+pub mod uncertainty;
 
 pub use measures::Measures;
 pub use summary::{CentredScores, Scores, SpaceScores, SplitScores};

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::TOP;
 use super::layout::{Layout, standardise};
-use super::measures::{Measures, Moments, Neighbour, measure};
+use super::measures::{Measures, Moments, Neighbour, Shapes, measure};
 use crate::Result;
 use crate::backend::{Backend, Shape, Tile, Values};
 use crate::meanings::Space;
@@ -47,7 +47,7 @@ pub struct Findings {
 /// The words of one space.
 struct Words<'a> {
     space: Cow<'a, Space>,
-    moments: Vec<Moments>,
+    shapes: Shapes,
     /// Their unit vectors as columns, in blocks of words.
     blocks: Vec<Tile>,
     findings: Mutex<Findings>,
@@ -72,7 +72,7 @@ impl<'a> Survey<'a> {
         let words = |space: &'a Space| {
             let mut words = Words {
                 space: Cow::Borrowed(space),
-                moments: Vec::new(),
+                shapes: Shapes::default(),
                 blocks: Vec::new(),
                 findings: Mutex::new(Findings {
                     measures: vec![Default::default(); tokens * usize::from(wanted.measures)],
@@ -102,7 +102,7 @@ impl<'a> Survey<'a> {
         if words.blocks.is_empty() {
             return Ok(());
         }
-        words.moments.clear();
+        words.shapes = Shapes::default();
         words.blocks.clear();
         words.upload(self.backend)
     }
@@ -135,7 +135,7 @@ impl<'a> Survey<'a> {
             }
             if let Some(widest) = words.blocks.first().map(|block| block.shape().columns) {
                 let most =
-                    (CORRELATIONS / words.moments.len()).min(self.backend.tile_limit() / widest);
+                    (CORRELATIONS / words.shapes.len()).min(self.backend.tile_limit() / widest);
                 let blocks = predicted.chunks(most.max(1) * words.space.dimensions);
                 for (tokens, predicted) in tokens.chunks(most.max(1)).zip(blocks) {
                     words.measure(self.backend, tokens, predicted)?;
@@ -164,7 +164,7 @@ impl Words<'_> {
             let columns = block.len() / rows;
             let mut values = vec![0.0; block.len()];
             for (column, vector) in block.chunks_exact(rows).enumerate() {
-                self.moments.push(standardise(vector, &mut unit));
+                self.shapes.push(standardise(vector, &mut unit), rows);
                 let places = values[column..].iter_mut().step_by(columns).zip(&unit);
                 places.for_each(|(out, &value)| *out = value);
             }
@@ -191,7 +191,7 @@ impl Words<'_> {
                 let words = block.len() / rows;
                 correlations.extend_from_slice(&block[row * words..][..words]);
             }
-            let (measures, best) = measure(own, (&self.space, &self.moments), &mut correlations);
+            let (measures, best) = measure(own, (&self.space, &self.shapes), &correlations);
             let mut findings = self.findings.lock();
             findings.measures[token as usize] = measures;
             if let Some(neighbours) = findings.neighbours.get_mut(token as usize) {

@@ -5,7 +5,7 @@ use super::search::{Candidate, Found, likeness};
 use super::support::{Support, along};
 use crate::io::Field;
 use crate::score::layout::standardise;
-use crate::score::measures::uncertainty;
+use crate::score::uncertainty::uncertainty;
 
 /// The columns after those of [`Support`]. `docs/production.md` defines them.
 const NAMES: [&str; 18] = [
@@ -219,10 +219,8 @@ impl Producer<'_> {
     /// Over the cosines of ĉ with every entry's row of C. Rescaling takes out the length of ĉ.
     fn uncertainty(&self, word: Word<'_>) -> f64 {
         let sizes = word.overlaps.iter().zip(&self.training.inventory.sizes);
-        let mut cosines = Vec::from_iter(sizes.map(|(sum, ones)| sum / ones.max(1.0).sqrt()));
-        let widen = |[low, high]: [f32; 2], &value: &f32| [low.min(value), high.max(value)];
-        let [lowest, highest] = cosines.iter().fold([f32::MAX, f32::MIN], widen);
-        uncertainty(&mut cosines, lowest, highest).into()
+        let cosines = Vec::from_iter(sizes.map(|(sum, ones)| sum / ones.max(1.0).sqrt()));
+        uncertainty(&cosines).into()
     }
 
     /// Only strictly better rows count, so a homophone does not.

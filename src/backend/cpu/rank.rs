@@ -8,7 +8,7 @@ use super::integer::Integers;
 use super::scores::{Row, Scores, bits_for, learn};
 use super::values;
 use crate::backend::{Standing, Target, Tile};
-use crate::base::simd::{LANES, dot, length, vectorised};
+use crate::base::simd::{LANES, dot, highest, length, vectorised};
 
 const BLOCK_ROWS: usize = 192;
 
@@ -113,19 +113,6 @@ pub fn reduce(standing: &mut Standing, target: Target, row: &mut Row<'_>, first:
         rescored += 1;
     }
     rescored
-}
-
-/// Integers have a vector maximum that compilers may reorder.
-#[inline(always)]
-pub fn highest(scores: &[f32]) -> f32 {
-    let bits = scores.iter().map(|score| ordered(score.to_bits() as i32));
-    f32::from_bits(ordered(bits.fold(i32::MIN, i32::max)) as u32)
-}
-
-/// Maps a float's bits to an integer that sorts as the float does, and back.
-#[inline(always)]
-fn ordered(bits: i32) -> i32 {
-    bits ^ ((bits >> 31) & i32::MAX)
 }
 
 /// Where the scores within `band` are, when they are few.

@@ -11,6 +11,7 @@ use crate::base::progress::Progress;
 use crate::score::TOP;
 use crate::score::board::Scoreboard;
 use crate::score::ledger::{Coverage, Role, Search};
+use crate::score::survey::Survey;
 
 /// One mapping, ready to be multiplied.
 pub struct Uploaded {
@@ -120,36 +121,27 @@ impl<'a> Scorer<'a> {
         let batches = self.rows.batches();
         let cost = |models: &[&Uploaded]| batches.iter().map(|b| self.cost(models, b)).sum();
         progress.begin("Scoring", cost(&all))?;
-        if self.rows.is_sparse() {
-            for model in models {
-                self.score_sparse(model, workers, progress)?;
-                progress.step(cost(&[model]))?;
-            }
-        } else {
-            self.score_dense(&all, workers, progress)?;
+        if !self.rows.is_sparse() {
+            return self.score_dense(&all, workers, progress);
         }
+        for model in models {
+            self.score_sparse(model, workers, progress)?;
+            progress.step(cost(&[model]))?;
+        }
+        Ok(())
+    }
 
-        let Some(survey) = &self.board.survey else {
+    /// The survey, if it wants a model's predictions for a batch.
+    fn survey_of(&self, model: &Uploaded, batch: &Batch) -> Option<&Survey<'a>> {
+        let reported = self.board.ledger.coverage.reports(model.role(batch));
+        self.board.survey.as_ref().filter(|_| reported)
+    }
+
+    fn survey(&self, model: &Uploaded, batch: &Batch, predicted: Tile) -> Result<()> {
+        let Some(survey) = self.survey_of(model, batch) else {
             return Ok(());
         };
-        let coverage = self.board.ledger.coverage;
-        let reporter = |batch: &Batch| {
-            models
-                .iter()
-                .find(|model| coverage.reports(model.role(batch)))
-        };
-        let reported: Vec<&Batch> = batches.iter().filter(|b| reporter(b).is_some()).collect();
-        let tokens = reported.iter().map(|batch| batch.tokens.len() as u64);
-        progress.begin("Measuring", tokens.sum())?;
-        for_each_batch(&reported, workers, |batch| {
-            if let Some(model) = reporter(batch) {
-                let product = self
-                    .rows
-                    .multiply(&self.rows.left(batch)?, &model.mapping)?;
-                survey.take(&batch.tokens, &self.backend.download(vec![product])?[0])?;
-            }
-            progress.step(batch.tokens.len() as u64)
-        })
+        survey.take(&batch.tokens, &self.backend.download(vec![predicted])?[0])
     }
 
     fn score_sparse(
@@ -169,17 +161,16 @@ impl<'a> Scorer<'a> {
             progress.check()?;
             let mut searches = rest.clone();
             searches.retain(|search| self.searches(search, model, batch));
-            if searches.is_empty() {
+            if searches.is_empty() && self.survey_of(model, batch).is_none() {
                 return Ok(());
             }
             let predicted = self
                 .rows
                 .multiply(&self.rows.left(batch)?, &model.mapping)?;
             let rank = |search| self.rank(batch, vec![model], search, &predicted);
-            self.enter(
-                batch,
-                searches.into_iter().map(rank).collect::<Result<_>>()?,
-            )
+            let ranked = searches.into_iter().map(rank).collect::<Result<_>>()?;
+            self.enter(batch, ranked)?;
+            self.survey(model, batch, predicted)
         })
     }
 
@@ -289,11 +280,17 @@ impl<'a> Scorer<'a> {
             let base = screened.models[screened.base(batch)];
             let predicted = self.rows.multiply(&left, &base.mapping)?;
             self.enter_screened(batch, screened, rows, &predicted);
+            self.survey(base, batch, predicted)?;
             models.retain(|model| model.control && model.holds_out(batch));
         }
         // A search takes the first rows of a stack, and some take only held-out rows.
         models.sort_by_key(|model| !model.holds_out(batch));
-        for stack in models.chunks(self.rows.stack_size(&left, self.board.layout.outputs())) {
+        // Predictions that come back to the host have a tile of their own.
+        let (surveyed, others): (Vec<_>, Vec<_>) = models
+            .into_iter()
+            .partition(|model| self.survey_of(model, batch).is_some());
+        let stack_size = self.rows.stack_size(&left, self.board.layout.outputs());
+        for stack in surveyed.chunks(1).chain(others.chunks(stack_size)) {
             let mappings: Vec<_> = stack.iter().map(|model| &model.mapping).collect();
             let predicted = self.rows.multiply_each(&left, &mappings)?;
             for search in self.board.searches() {
@@ -303,6 +300,7 @@ impl<'a> Scorer<'a> {
                     ranked.push(self.rank(batch, searched, search, &predicted)?);
                 }
             }
+            self.survey(stack[0], batch, predicted)?;
         }
         self.enter(batch, ranked)
     }

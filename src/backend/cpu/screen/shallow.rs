@@ -1,8 +1,9 @@
 //! A search that counts only the first few rivals ahead, on scores that may be a little off.
 
-use super::super::rank::{highest, indices_within, unrivalled};
+use super::super::rank::{indices_within, unrivalled};
 use super::super::scores::Row;
 use crate::backend::{Standing, Target};
+use crate::base::simd::highest;
 
 /// The standing, unless it would be another if some gap between two scores were off by `error`.
 /// Rivals ahead are counted up to `depth`.
