@@ -140,6 +140,7 @@ def main() -> None:
         meanings(folder, sizes, words, rng)
         wordnet(folder / "wordnet", words[::2])
         voicing(folder, sizes, words, rng)
+        np.save(folder / "predicted.npy", rng.standard_normal((sizes.tokens, 300), "f4"))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,17 @@ from harness import Failed, Run, command_line, measure, print_row, python
 from timing_cases import PREPARED, Case, Job, cases
 
 
+def inputs(parent: Path, scale: float) -> Path:
+    """The folder of the inputs, which are made unless they are there."""
+    folder = parent.absolute() / f"scale-{scale:g}"
+    if not folder.exists():
+        partial = folder.with_name(f"{folder.name}-partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        python("make_timing_inputs.py", partial, "--scale", scale)
+        partial.rename(folder)
+    return folder
+
+
 def prepare(sonolex: Path, folder: Path, line: str) -> None:
     """Makes the stores and models that `line`, which is run in `folder`, needs and lacks."""
     for path in (folder / word for word in line.split()):
@@ -70,13 +81,7 @@ def main() -> None:
     if not chosen:
         parser.error(f"the cases are: {'; '.join(case.name for case in every)}")
 
-    folder = args.folder.absolute() / f"scale-{args.scale:g}"
-    if not folder.exists():
-        partial = folder.with_name(f"{folder.name}-partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        python("make_timing_inputs.py", partial, "--scale", args.scale)
-        partial.rename(folder)
-
+    folder = inputs(args.folder, args.scale)
     sides = [cell for side in ("Small", "Large") for cell in (side, "Seconds", "Peak MB")]
     print_row("Command", *sides, "Growth", "Outside", header=True)
     failures = []

@@ -40,9 +40,11 @@ class Case:
 
 
 def arithmetic(tokens: int, words: int, dimensions: int = 300, folds: int = 10) -> float:
-    """The operations of cross-validating speech: CᵀC, then each fold's solve, Ŝ and search."""
+    """The operations of cross-validating speech: CᵀC, then each fold's solve, Ŝ and search, and
+    the searches of the control and of the centred spaces."""
     solve = WIDEST**3 / 3 + 2 * WIDEST**2 * dimensions
-    return tokens * WIDTH**2 + folds * (solve + 2 * tokens * dimensions * (WIDTH + words))
+    each = solve + 2 * tokens * dimensions * (WIDTH + words)
+    return tokens * WIDTH**2 + folds * each + (2 + 1 / folds) * 2 * tokens * dimensions * words
 
 
 # What the jobs need, and sonolex makes from the inputs: the name, and the command less its --out.
@@ -99,6 +101,10 @@ def growing(at: str, n: Sizes) -> list[Case]:
         computing("trials", f"{n.lexicon:,} trials", n.lexicon**2,
                   f"trials {at}/both.safetensors {at}/words.csv", staged=False),
         computing("fit", spoken, arithmetic(n.tokens, 0, folds=1), f"fit {store} {vectors}"),
+        computing("fit --ridge 30000", spoken, arithmetic(n.tokens, 0, folds=1),
+                  f"fit {store} {vectors} --ridge 30000"),
+        computing("score", spoken, n.tokens * n.words,
+                  f"score {at}/predicted.npy --tokens {at}/usual.csv {vectors}"),
         computing("predict", spoken, n.tokens * (WIDTH + n.words),
                   f"predict {at}/model.safetensors {store}"),
         computing("isomorphy", spoken, pairs, f"isomorphy {store} {vectors} {lexicon}"),
