@@ -41,7 +41,7 @@ def call(job: str, inputs: Iterable[Given] = (), options: Mapping[str, object] =
     if not isinstance(made, Held):
         return made
     # The tokens' own columns keep their names in a result, so their kinds come last.
-    kinds: dict[str, Kind] = {}
+    kinds: dict[str, Kind | None] = {}
     for given in [*(given for _, given in keywords), *inputs]:
         kinds.update(given.kinds)
     return Given(made, kinds)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _r
@@ -54,17 +55,22 @@ class Tables(Mapping[str, "pd.DataFrame"]):
         return f"<tables: {', '.join(self._frames)}>"
 
 
-def frame(made: list[Any], kinds: Mapping[str, Kind] = {}) -> pd.DataFrame:
+def frame(made: list[Any], kinds: Mapping[str, Kind | None] = {}) -> pd.DataFrame:
     """`kinds` has those of the user's columns that came from a data frame."""
     import pandas as pd
 
     columns = [Column(*fields) for fields in made]
-    values = [_values(column, kinds.get(column.name.lower())) for column in columns]
+    values = [_values(column, _kind(column.name.lower(), kinds)) for column in columns]
     table = pd.DataFrame(dict(enumerate(values)), copy=False)
     if _r.IS_HOST:
         table = pd.DataFrame({place: _r.convertible(column) for place, column in table.items()})
     table.columns = pd.Index([column.name for column in columns])
     return table
+
+
+def _kind(name: str, kinds: Mapping[str, Kind | None]) -> Kind | None:
+    """A user's column is renamed `user_rank` if the result has a `rank` of its own."""
+    return kinds.get(name if name in kinds else name.removeprefix("user_"))
 
 
 def _values(column: Column, kind: Kind | None) -> Any:
@@ -101,7 +107,10 @@ def _users(cells: list[str], readings: list[Any], kind: Kind | None) -> Any:
     if kind.name == "text":
         return [text or None for text in cells]
     if kind.name == "float":
-        return [float(value) if isinstance(value, int) else value for value in readings]
+        # The readings would be text beside an infinity. A file's column of that name may have any cells.
+        with suppress(ValueError):
+            return [float(text) if text else None for text in cells]
+        return readings
     stored = (unicodedata.normalize("NFC", cell(level)).strip() for level in kind.levels)
     places = {"": -1} | {text: place for place, text in enumerate(stored)}
     if not all(text in places for text in cells):

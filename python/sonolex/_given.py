@@ -15,7 +15,7 @@ class Given(NamedTuple):
     """Something that the library holds, and the kinds of the user's columns that went into it."""
 
     held: Held
-    kinds: Mapping[str, Kind] = {}
+    kinds: Mapping[str, Kind | None] = {}
 
 
 class Handle:
@@ -61,7 +61,7 @@ def table(value: object) -> Given:
         return path(value)
     columns = [(name, *cells_of(column)) for name, column in columns_of(value)]
     held = Held.table([(name, cells) for name, cells, _ in columns])
-    return Given(held, {name.strip().lower(): kind for name, _, kind in columns if kind})
+    return Given(held, {name.strip().lower(): kind for name, _, kind in columns})
 
 
 def matrix(value: object) -> Given:

@@ -107,6 +107,13 @@ def test_columns_come_back_as_they_were():
         pd.testing.assert_frame_equal(given[table.columns], table)
 
 
+def test_infinities_and_renamed_columns_keep_their_kind():
+    table = {"word": ["cat", "dog"], "logged": [-np.inf, 1.5], "rank": ["1", "NA"]}
+    found = sonolex.evaluate(sonolex.from_ngrams(pd.DataFrame(table)), simulate="word").predictions
+    assert found["logged"].tolist() == table["logged"]
+    assert found["user_rank"].tolist() == table["rank"]
+
+
 def test_a_files_columns_are_typed_as_a_reader_would():
     with open("words.csv", "w") as file:
         file.write("word;rate;id;sure\ncat;1,5;007;TRUE\ndog;NA;012;FALSE\n")
