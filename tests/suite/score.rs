@@ -59,14 +59,8 @@ impl Case {
 }
 
 fn pearson(a: &[f32], b: &[f32]) -> f64 {
-    let centred = |values: &[f32]| {
-        let mean = values.iter().map(|&it| f64::from(it)).sum::<f64>() / SIZE as f64;
-        Vec::from_iter(values.iter().map(|&it| f64::from(it) - mean))
-    };
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let a = centred(a);
-    let b = centred(b);
-    dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
+    let [a, b] = [a, b].map(|values| Vec::from_iter(values.iter().map(|&it| f64::from(it))));
+    crate::support::oracle::pearson(&a, &b)
 }
 
 #[test]

@@ -4,14 +4,9 @@ use std::collections::HashSet;
 
 use sonolex::{Engine, FoldOptions, Meanings, Splitting};
 
-use super::trigrams::pseudowords;
+use super::trigrams::{pseudowords, trigrams};
 use super::*;
 use crate::support::{column, fails, json, rows, run, sonolex};
-
-fn trigrams(word: &str) -> Vec<String> {
-    let letters = Vec::from_iter(format!("#{word}#").chars());
-    letters.windows(3).map(String::from_iter).collect()
-}
 
 #[test]
 fn held_out_words_have_only_cues_and_features_that_training_has() {

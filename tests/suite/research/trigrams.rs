@@ -7,14 +7,13 @@ use rand::RngExt;
 use super::*;
 use crate::support::{data, json, rows, run};
 
+pub fn trigrams(word: &str) -> Vec<String> {
+    let letters = Vec::from_iter(format!("#{word}#").chars());
+    letters.windows(3).map(String::from_iter).collect()
+}
+
 pub fn trigram_matrix(words: &[String]) -> Mat<f64> {
-    let cues = |word: &String| {
-        let letters: Vec<char> = format!("#{word}#").chars().collect();
-        letters
-            .windows(3)
-            .map(String::from_iter)
-            .collect::<BTreeSet<_>>()
-    };
+    let cues = |word: &String| BTreeSet::from_iter(trigrams(word));
     let cues: Vec<_> = words.iter().map(cues).collect();
     let all: Vec<_> = cues
         .iter()

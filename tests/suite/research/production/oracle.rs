@@ -1,13 +1,9 @@
 //! Production as its definitions read: dense matrices, one for each position, and every path.
 
+pub use crate::research::trigrams::trigrams;
 use std::collections::BTreeSet;
 
 use super::*;
-
-pub fn trigrams(word: &str) -> Vec<String> {
-    let letters: Vec<char> = format!("#{word}#").chars().collect();
-    letters.windows(3).map(String::from_iter).collect()
-}
 
 #[derive(Clone, Copy)]
 pub struct Settings {
