@@ -447,3 +447,17 @@ fn a_report_is_the_same_each_time_and_a_figure_alone_has_no_number() {
     let figures = result.overview().figures;
     assert!(figures.iter().any(|it| it.title == "Top-N accuracy"));
 }
+
+#[test]
+fn intervals_are_said_to_be_over_lemmas_only_with_a_lexicon() {
+    let study = Study::new();
+    let page = |meanings: Meanings| {
+        let validation = Validation::new().folds(2);
+        let result = Engine::new().cross_validate(study.store(), &meanings, &validation);
+        result.unwrap().html()
+    };
+    let plain = page(study.meanings());
+    assert!(plain.contains("bootstrap over the words") && !plain.contains("lemmas"));
+    let lexicon = study.folder.path().join("lexicon.csv");
+    assert!(page(study.meanings().lexicon(lexicon)).contains("bootstrap over the lemmas"));
+}

@@ -24,7 +24,7 @@ pub fn add_missing(report: &mut Report, why: &str) {
 }
 
 /// Adds the findings, the section, the settings and the methods' sentences.
-pub fn add(report: &mut Report, results: &Isomorphy) {
+pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
     let details = &results.details;
     let form = details.form;
     report.finding(verdict::finding(results));
@@ -60,6 +60,11 @@ pub fn add(report: &mut Report, results: &Isomorphy) {
         counted(details.options.permutations, "permutation")
     ));
     report.method(verdict::METHOD);
+    if !has_lexicon {
+        report.method(
+            "There was no lexicon, so each word counted as its own lemma, and none as inflected.",
+        );
+    }
     report.cite(citations::SYSTEMATICITY);
     report.cite(MANTEL);
 }

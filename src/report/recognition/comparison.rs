@@ -24,8 +24,8 @@ pub fn add(report: &mut Report, results: Recognition) {
         );
     }
     if analysis.lemmas < FEW_LEMMAS {
-        let lemmas = format::counted(analysis.lemmas, "lemma");
-        section.warning(format!("With only {lemmas}, the intervals are rough."));
+        let units = format::counted(analysis.lemmas, results.resampled());
+        section.warning(format!("With only {units}, the intervals are rough."));
     }
     section.table(differences(results));
     if let Some(tests) = &analysis.match_test.value {
@@ -80,6 +80,7 @@ fn differences(results: Recognition) -> Table {
         let values = values.map(|x| Cell::fixed(x, 3));
         table.row(keys.into_iter().chain(values));
     }
+    let unit = results.resampled();
     let fixed = match &results.evaluation.split {
         Split::HoldOut { column, .. }
             if !["word", "lemma"].contains(&column.to_lowercase().as_str()) =>
@@ -90,13 +91,11 @@ fn differences(results: Recognition) -> Table {
     };
     table
         .caption(format!(
-            "Differences on {} tokens, with 95% intervals from a paired bootstrap over lemmas.{fixed}{explained}",
+            "Differences on {} tokens, with 95% intervals from a paired bootstrap over {unit}s.{fixed}{explained}",
             results.counted()
         ))
-        .reading(
-            "An interval that includes 0 means that other lemmas could as well have reversed the \
-             order. The intervals are not corrected for there being several.",
-        )
+        .reading(format!("An interval that includes 0 means that other {unit}s could as well have reversed the \
+             order. The intervals are not corrected for there being several."))
         .paper("CCA led FRACSS by 0.038 in median test accuracy and equalled word2vec (gold). No interval is given.")
 }
 
@@ -164,7 +163,8 @@ fn method(results: Recognition) -> String {
     };
     format!(
         "Accuracies were pooled over tokens. They and their differences were given 95% intervals by a \
-         bootstrap over the lemmas of the {} predictions ({how}, without refitting).",
+         bootstrap over the {}s of the {} predictions ({how}, without refitting).",
+        results.resampled(),
         results.counted()
     )
 }

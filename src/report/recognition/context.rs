@@ -15,8 +15,9 @@ pub fn add(report: &mut Report, results: Recognition) {
     section.text(format!(
         "In the space \"context\" the mapping learns each token's own vector. A prediction is compared \
          with each word's centroid, the mean of its training tokens' vectors. With the token's own \
-         vector it correlates at r = {:.3} on average (95% interval over words: {low:.3} to {high:.3}).",
-        own.token_correlation.value
+         vector it correlates at r = {:.3} on average (95% interval over {}s: {low:.3} to {high:.3}).",
+own.token_correlation.value,
+results.resampled()
     ));
     unheard(own)
         .into_iter()

@@ -250,5 +250,4 @@ pub fn commonest(results: Recognition) -> Table {
             "Words are confused when their forms are alike or when their vectors are close. A word that \
              is predicted for many others lies near the average meaning.",
         )
-        .paper("Not reported.")
 }

@@ -191,6 +191,10 @@ fn further_spaces(results: Recognition) -> Option<String> {
             .then(|| format!("the {better} space recognises words better than the {worse} space"))
     };
     let verdicts: Vec<String> = differences.iter().filter_map(verdict).collect();
+    let few = format!(
+        "There are too few {}s to trust the intervals.",
+        results.resampled()
+    );
     let (claim, trust) = if !verdicts.is_empty() {
         (
             list(&verdicts, usize::MAX),
@@ -202,10 +206,7 @@ fn further_spaces(results: Recognition) -> Option<String> {
             "Scores on forms that the mapping has learnt do not show which generalises.",
         )
     } else if analysis.lemmas < FEW_LEMMAS {
-        (
-            "no space is called better".into(),
-            "There are too few lemmas to trust the intervals.",
-        )
+        ("no space is called better".into(), few.as_str())
     } else {
         (
             "no space is clearly better".into(),

@@ -85,8 +85,9 @@ fn overall(results: Recognition) -> Table {
     };
     table
         .caption(format!(
-            "Top-1 accuracy on the {} tokens, with 95% intervals over lemmas. {centring}",
-            results.counted()
+            "Top-1 accuracy on the {} tokens, with 95% intervals over {}s. {centring}",
+results.counted(),
+results.resampled()
         ))
         .reading(
             "A space is above chance if its whole interval lies above the permuted control, and above \

@@ -159,6 +159,11 @@ impl<'a> Recognition<'a> {
         }
     }
 
+    /// What the bootstrap resamples. Only a lexicon tells which words share a lemma.
+    fn resampled(self) -> &'static str {
+        self.meanings.inflection().map_or("word", |_| "lemma")
+    }
+
     /// Whether most test tokens have the very row of a training token, and so are not held out at all.
     fn is_mostly_seen(self) -> bool {
         let forms = self.analysis.spaces[0].by_form;
