@@ -29,15 +29,12 @@ impl Layout {
             *next = columns.end + 2;
             Some(columns)
         };
-        let scale = |space: &Space| {
-            // The bits of a magnitude sort as it does, and integers have a vector maximum.
-            let bits = space.vectors.iter().map(|value| value.abs().to_bits());
-            let largest = f32::from_bits(bits.fold(f32::MIN_POSITIVE.to_bits(), u32::max));
-            2.0_f64.powi(-(largest.log2() as i32))
-        };
         Self {
             deviations: spaces.iter().scan(0, place).collect(),
-            scales: spaces.iter().map(scale).collect(),
+            scales: spaces
+                .iter()
+                .map(|space| scale_of(&space.vectors))
+                .collect(),
             lengths: spaces
                 .iter()
                 .map(|space| standardise(&space.mean_vector(), &mut []).1)
@@ -112,6 +109,14 @@ impl Layout {
             .iter()
             .map(move |&value| (value.into() + mean) / scale)
     }
+}
+
+/// The power of two that brings the largest of some values near 1.
+pub fn scale_of(values: &[f32]) -> f64 {
+    // The bits of a magnitude sort as it does, and integers have a vector maximum.
+    let bits = values.iter().map(|value| value.abs().to_bits());
+    let largest = f32::from_bits(bits.fold(f32::MIN_POSITIVE.to_bits(), u32::max));
+    2.0_f64.powi(-(largest.log2() as i32))
 }
 
 pub fn mean<T: Copy + Into<f64>>(vector: &[T]) -> f64 {

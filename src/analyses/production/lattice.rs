@@ -1,20 +1,19 @@
-//! All the paths that one meaning admits, with their common parts shared, and the best of them.
+//! All the paths that one meaning admits, with their common parts shared.
 //!
-//! A state is a position, a junction and the number of steps that may still be tolerated. Each is
-//! visited once, and kept only if it reaches the end of a word. That counts the paths before any is
-//! scored, so a search that would pass its budget is known at once.
+//! A node is a position, a junction and the number of steps that may still be tolerated. That counts
+//! the paths before any is scored, so a search that would pass its budget is known at once. Which cues
+//! are admitted is hard to predict, so the loops write every item and only count those that they keep.
 
-use std::ops::Range;
+use std::hint::select_unpredictable;
 
 use super::graph::{END, Exit, START};
+use crate::model::Thresholds;
 
+/// The node that ends every path.
+pub const FINISH: u32 = 1;
+/// The one that starts it. Later positions have higher numbers.
+pub const ROOT: u32 = 2;
 const UNVISITED: u32 = 0;
-const DEAD: u32 = 1;
-/// The node that ends every path. Live nodes follow it.
-pub const FINISH: u32 = 2;
-
-/// A cue that may come next, and how many steps may be tolerated after it.
-pub type Move = (Exit, u32);
 
 /// What bounds a path.
 #[derive(Clone, Copy)]
@@ -22,178 +21,137 @@ pub struct Bounds {
     pub length: usize,
     pub tolerated: usize,
     pub junctions: usize,
+    pub cues: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Edge {
-    cue: u32,
-    to: u32,
-}
-
-#[derive(Clone)]
-struct Node {
-    edges: Range<u32>,
-    /// How many paths lead from it to the end.
-    paths: u64,
-    /// How many lead to it from the start.
-    arrivals: u64,
+#[derive(Clone, Copy, Default)]
+pub struct Edge {
+    pub from: u32,
+    pub cue: u32,
+    pub to: u32,
 }
 
 /// Its storage serves one word after another.
 #[derive(Default)]
 pub struct Lattice {
+    /// In the order of the nodes that they leave.
+    pub edges: Vec<Edge>,
+    /// How many paths lead from each node to the end.
+    pub paths: Vec<u64>,
+    /// Each node's [`state`].
+    states: Vec<u32>,
+    /// Each state's node at the position that is being made.
     node_of: Vec<u32>,
-    visited: Vec<usize>,
-    nodes: Vec<Node>,
-    edges: Vec<Edge>,
-    /// The edges of the nodes that are being made.
-    open: Vec<Edge>,
-    /// The moves that those have still to try.
-    moves: Vec<Move>,
-    root: u32,
+    offers: Vec<Edge>,
+}
+
+/// Takes the edges from one node. Until they have a node, they lead to a [`state`].
+pub struct Offers<'a> {
+    edges: &'a mut [Edge],
+    kept: usize,
+    from: u32,
+}
+
+/// A state has so many bits for the steps that may still be tolerated.
+const SPARE_BITS: u32 = Thresholds::MOST_TOLERATED.ilog2() + 1;
+
+/// A junction and those steps as one number, which is least for the end.
+fn state(junction: u32, spare: u32) -> u32 {
+    junction.wrapping_sub(END) << SPARE_BITS | spare
+}
+
+impl Offers<'_> {
+    /// `spare` steps may be tolerated after this exit. No cue is offered twice.
+    #[inline(always)]
+    pub fn offer(&mut self, exit: Exit, spare: u32, is_admitted: bool) {
+        self.edges[self.kept] = Edge {
+            from: self.from,
+            cue: exit.cue,
+            to: state(exit.to, spare),
+        };
+        self.kept += usize::from(is_admitted);
+    }
 }
 
 impl Lattice {
     /// `admit` is given a position from 0, a junction and the steps that may still be tolerated, and
-    /// appends the moves from there. Returns the number of paths.
+    /// offers the exits from there. Returns the number of paths.
     pub fn build(
         &mut self,
         bounds: Bounds,
-        admit: impl Fn(usize, u32, u32, &mut Vec<Move>),
+        admit: impl Fn(usize, u32, u32, &mut Offers<'_>),
     ) -> u64 {
-        for state in self.visited.drain(..) {
-            self.node_of[state] = UNVISITED;
-        }
-        let states = bounds.length * bounds.junctions * (bounds.tolerated + 1);
-        self.node_of.resize(states, UNVISITED);
         self.edges.clear();
-        self.nodes.clear();
-        self.nodes.extend([0, 0, 1].map(|paths| Node {
-            edges: 0..0,
-            arrivals: 0,
-            paths,
-        }));
-        self.root = self.expand(&(bounds, admit), 0, START, bounds.tolerated as u32);
-        self.nodes[self.root as usize].arrivals = 1;
-        // A node comes after all that it leads to.
-        for node in (0..self.nodes.len()).rev() {
-            let Node {
-                edges, arrivals, ..
-            } = self.nodes[node].clone();
-            for edge in edges {
-                let next = &mut self.nodes[self.edges[edge as usize].to as usize];
-                next.arrivals = next.arrivals.saturating_add(arrivals);
-            }
-        }
-        self.nodes[self.root as usize].paths
-    }
-
-    fn expand<F: Fn(usize, u32, u32, &mut Vec<Move>)>(
-        &mut self,
-        rules: &(Bounds, F),
-        position: usize,
-        junction: u32,
-        spare: u32,
-    ) -> u32 {
-        let (bounds, admit) = rules;
-        let first = self.open.len();
-        let earlier = self.moves.len();
-        admit(position, junction, spare, &mut self.moves);
-        let mut paths = 0_u64;
-        for index in earlier..self.moves.len() {
-            let (exit, spare) = self.moves[index];
-            let to = if exit.to == END {
-                FINISH
-            } else if position + 1 == bounds.length {
-                DEAD
-            } else {
-                let layer = spare as usize * bounds.length + position + 1;
-                let state = layer * bounds.junctions + exit.to as usize;
-                if self.node_of[state] == UNVISITED {
-                    self.node_of[state] = self.expand(rules, position + 1, exit.to, spare);
-                    self.visited.push(state);
+        self.states.clear();
+        let start = state(START, bounds.tolerated as u32);
+        self.states.resize(ROOT as usize + 1, start);
+        let states = state(bounds.junctions as u32, 0);
+        self.node_of.resize(states as usize, UNVISITED);
+        self.node_of[..state(START, 0) as usize].fill(FINISH);
+        let mut first = ROOT as usize;
+        for position in 0..bounds.length {
+            let mut kept = 0;
+            for (from, &state) in (first as u32..).zip(&self.states[first..]) {
+                if self.offers.len() < kept + bounds.cues {
+                    self.offers.resize(kept + bounds.cues, Edge::default());
                 }
-                self.node_of[state]
-            };
-            if to != DEAD {
-                paths = paths.saturating_add(self.nodes[to as usize].paths);
-                self.open.push(Edge { cue: exit.cue, to });
+                let edges = &mut self.offers[..];
+                let mut offers = Offers { edges, kept, from };
+                let junction = (state >> SPARE_BITS).wrapping_add(END);
+                admit(position, junction, state % (1 << SPARE_BITS), &mut offers);
+                kept = offers.kept;
             }
+            first = self.states.len();
+            self.number(kept);
         }
-        self.moves.truncate(earlier);
-        if paths == 0 {
-            return DEAD;
+        self.count()
+    }
+
+    /// Gives the first so many offers their nodes, and makes them edges.
+    fn number(&mut self, kept: usize) {
+        let first = self.states.len();
+        let mut next = first;
+        self.states.resize(first + kept, 0);
+        for edge in &mut self.offers[..kept] {
+            let node = &mut self.node_of[edge.to as usize];
+            let is_new = *node == UNVISITED;
+            *node = select_unpredictable(is_new, next as u32, *node);
+            self.states[next] = std::mem::replace(&mut edge.to, *node);
+            next += usize::from(is_new);
         }
-        let start = self.edges.len() as u32;
-        self.edges.extend(self.open.drain(first..));
-        let edges = start..self.edges.len() as u32;
-        self.nodes.push(Node {
-            edges,
-            paths,
-            arrivals: 0,
-        });
-        self.nodes.len() as u32 - 1
+        self.states.truncate(next);
+        self.edges.extend_from_slice(&self.offers[..kept]);
+        for &state in &self.states[first..] {
+            self.node_of[state as usize] = UNVISITED;
+        }
     }
 
-    pub fn nodes(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub fn root(&self) -> u32 {
-        self.root
-    }
-
-    /// How many paths lead to a node, and how many from it to the end.
-    #[inline]
-    pub fn traffic(&self, node: u32) -> [u64; 2] {
-        let node = &self.nodes[node as usize];
-        [node.arrivals, node.paths]
+    /// Counts the paths, and drops the edges that are in none.
+    fn count(&mut self) -> u64 {
+        let paths = &mut self.paths;
+        paths.clear();
+        paths.resize(self.states.len(), 0);
+        paths[FINISH as usize] = 1;
+        let edges = &mut self.edges[..];
+        let mut first = edges.len();
+        for index in (0..edges.len()).rev() {
+            let edge = edges[index];
+            let onward = paths[edge.to as usize];
+            paths[edge.from as usize] = paths[edge.from as usize].saturating_add(onward);
+            edges[first - 1] = edge;
+            first -= usize::from(onward > 0);
+        }
+        self.edges.drain(..first);
+        paths[ROOT as usize]
     }
 
     /// Whether this is one of its paths.
     pub fn has(&self, path: &[u32]) -> bool {
         let follow = |node: u32, &cue: &u32| {
-            let mut edges = self.nodes[node as usize].edges.clone();
-            let edge = edges.find(|&edge| self.edges[edge as usize].cue == cue)?;
-            Some(self.edges[edge as usize].to)
+            let first = self.edges.partition_point(|edge| edge.from < node);
+            let mut own = self.edges[first..].iter().take_while(|it| it.from == node);
+            Some(own.find(|edge| edge.cue == cue)?.to)
         };
-        path.iter().try_fold(self.root, follow) == Some(FINISH)
-    }
-}
-
-/// A walk through all paths from one node, in the order of their cues.
-#[derive(Default)]
-pub struct Walk {
-    /// At each node on the way, the edges that are still to be taken.
-    rests: Vec<Range<u32>>,
-    pub path: Vec<u32>,
-}
-
-impl Walk {
-    pub fn start(&mut self, lattice: &Lattice, node: u32) {
-        self.rests.clear();
-        self.path.clear();
-        self.enter(lattice, node);
-    }
-
-    /// Takes the next edge, whose cue then ends the path, and gives the node that it leads to. The walk
-    /// goes on from there only if it is told to [`enter`](Self::enter).
-    #[inline(always)]
-    pub fn next(&mut self, lattice: &Lattice) -> Option<u32> {
-        loop {
-            let Some(edge) = self.rests.last_mut()?.next() else {
-                self.rests.pop();
-                continue;
-            };
-            let Edge { cue, to } = lattice.edges[edge as usize];
-            self.path.truncate(self.rests.len() - 1);
-            self.path.push(cue);
-            return Some(to);
-        }
-    }
-
-    #[inline(always)]
-    pub fn enter(&mut self, lattice: &Lattice, node: u32) {
-        self.rests.push(lattice.nodes[node as usize].edges.clone());
+        path.iter().try_fold(ROOT, follow) == Some(FINISH)
     }
 }

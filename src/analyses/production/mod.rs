@@ -7,6 +7,7 @@
 mod cross_validate;
 pub mod express;
 mod graph;
+mod halves;
 mod lattice;
 mod leave_out;
 mod mappings;

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use serde::Serialize;
 
 use super::graph::{Adjacency, Exit};
-use super::lattice::{Bounds, Lattice, Move};
+use super::lattice::{Bounds, Lattice};
 use super::producer::{Needs, Producer, Word};
 use super::support::{along, sums};
 use super::synthesis::{Analysis, Workspace};
@@ -246,46 +246,38 @@ impl Producer<'_> {
         let threshold = thresholds.threshold as f32;
         let tolerance = thresholds.tolerance.unwrap_or(f64::INFINITY) as f32;
         let barred = word.without.map_or(&[][..], |without| &without.barred);
-        let bounds = Bounds {
-            length: training.length,
-            tolerated: thresholds.max_tolerated,
-            junctions: training.graph.junctions(),
-        };
-        lattice.build(bounds, |position, junction, spare, moves| {
+        let bounds = self.bounds(thresholds.max_tolerated);
+        lattice.build(bounds, |position, junction, spare, offers| {
             let least = if spare > 0 {
                 tolerance.min(threshold)
             } else {
                 threshold
             };
-            // Every exit is written, and kept only if it is admitted, as that is hard to predict.
-            let first = moves.len();
-            let mut end = first;
-            let mut consider = |moves: &mut [Move], exit: Exit, pair: usize| {
+            let mut consider = |exit: Exit, pair: usize| {
                 let support = word.supports[pair];
-                moves[end] = (exit, spare.wrapping_sub(u32::from(support <= threshold)));
-                end += usize::from(support > least);
+                let spare = spare.wrapping_sub(u32::from(support <= threshold));
+                let is_barred = barred.contains(&(junction, exit.cue));
+                offers.offer(exit, spare, (support > least) & !is_barred);
             };
-            let blank = (Exit { cue: 0, to: 0 }, 0);
             if least >= 0.0 {
-                let exits = training.attested(position, junction);
-                moves.resize(first + exits.len(), blank);
-                for &(exit, pair) in exits {
-                    consider(moves, exit, pair as usize);
+                for &(exit, pair) in training.attested(position, junction) {
+                    consider(exit, pair as usize);
                 }
             } else {
-                let exits = training.graph.exits(junction);
-                moves.resize(first + exits.len(), blank);
-                for &exit in exits {
-                    consider(moves, exit, training.positions.pair(position, exit.cue));
-                }
-            }
-            moves.truncate(end);
-            for &(_, cue) in barred.iter().filter(|step| step.0 == junction) {
-                if let Some(place) = moves[first..].iter().position(|it| it.0.cue == cue) {
-                    moves.remove(first + place);
+                for &exit in training.graph.exits(junction) {
+                    consider(exit, training.positions.pair(position, exit.cue));
                 }
             }
         })
+    }
+
+    fn bounds(&self, tolerated: usize) -> Bounds {
+        Bounds {
+            length: self.training.length,
+            junctions: self.training.graph.junctions(),
+            cues: self.training.inventory.paths.cues(),
+            tolerated,
+        }
     }
 
     /// The training entries whose rows of C correlate best with ĉ, the best first.
@@ -324,16 +316,11 @@ impl Producer<'_> {
             pooled[cue as usize] = true;
         }
         let barred = word.without.map_or(&[][..], |without| &without.barred);
-        let bounds = Bounds {
-            length: training.length,
-            tolerated: 0,
-            junctions: training.graph.junctions(),
-        };
-        lattice.build(bounds, |_, junction, _, moves| {
-            let is_open =
-                |exit: &&Exit| pooled[exit.cue as usize] && !barred.contains(&(junction, exit.cue));
-            let exits = training.graph.exits(junction).iter();
-            moves.extend(exits.filter(is_open).map(|&exit| (exit, 0)));
+        lattice.build(self.bounds(0), |_, junction, _, offers| {
+            for &exit in training.graph.exits(junction) {
+                let is_barred = barred.contains(&(junction, exit.cue));
+                offers.offer(exit, 0, pooled[exit.cue as usize] & !is_barred);
+            }
         })
     }
 }
@@ -346,12 +333,13 @@ pub fn likeness(predicted: &[f32], cues: usize) -> impl Fn(f32, f32) -> f32 + us
     move |overlap, ones| (overlap - ones * mean) / (ones - ones * ones * share).sqrt()
 }
 
-/// The best paths with their scores. Of equals the shorter comes first.
+/// The best paths with their scores. Of equals the shorter comes first, and then the one with lower cues.
 fn best(analysis: &Analysis<'_>, room: &mut Workspace, budget: u64) -> Vec<(f32, Vec<u32>)> {
     let mut best = Vec::<(f32, Vec<u32>)>::with_capacity(KEPT + 1);
     analysis.search(room, budget, f32::MIN, |path: &[u32], score: f32| {
         let is_ahead = |other: &(f32, Vec<u32>)| {
-            other.0 > score || other.0 == score && other.1.len() <= path.len()
+            other.0 > score
+                || other.0 == score && (other.1.len(), &other.1[..]) < (path.len(), path)
         };
         let place = best.partition_point(is_ahead);
         if place < KEPT {

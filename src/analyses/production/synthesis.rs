@@ -1,22 +1,21 @@
 //! Synthesis by analysis: a candidate's score is Pearson's r between the meaning that F makes of it
 //! and the meaning that was to be expressed.
 //!
-//! Paths are walked with a running sum of their rows of F. Where many meet, the sums of all their
-//! endings are kept, so that one dot product nearly gives a path's score. Only those that may be among the best
-//! are then summed in order, so no score depends on how it was found.
+//! A path is a beginning and an ending, whose rows of F are summed once for all the paths that share
+//! them. One dot product of the two then nearly gives its score. Only those that may be among the best
+//! are summed again in order, so no score depends on how it was found.
 
 use std::ops::{ControlFlow, Range};
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::lattice::{FINISH, Lattice, Walk};
+use super::halves::{Cut, Fan, MOST_ENDINGS, Walk};
+use super::lattice::Lattice;
 use crate::base::simd::{Aligned, LANES, products, zeros};
 use crate::learn::network::Layer;
-use crate::score::layout::{mean, standardise};
+use crate::score::layout::{mean, scale_of, standardise};
 
-/// The most endings that are kept for one node, and for all.
-const MOST_ENDINGS: [usize; 2] = [256, 8192];
-/// The endings that are multiplied by a beginning at a time.
+/// So many beginnings are multiplied by so many endings at a time.
 const TOGETHER: usize = 4;
 /// A hundred times what rounding can do to a squared length that is put together from its parts.
 const SLACK: f32 = 1e-4;
@@ -51,46 +50,68 @@ pub struct Analysis<'a> {
 }
 
 /// What one thread needs for one search after another.
+#[derive(Default)]
 pub struct Workspace {
     pub lattice: Lattice,
-    /// For the beginnings of paths, and for their endings.
-    walks: [Walk; 2],
-    /// For each of those, the sums of the rows of the first 0, 1, 2… cues.
-    sums: [Aligned; 2],
-    /// Each node's endings, once they are kept.
-    kept: Vec<Range<u32>>,
-    endings: Vec<Ending>,
-    ending_sums: Aligned,
-    ending_cues: Vec<u32>,
+    cut: Cut,
+    beginnings: Halves,
+    endings: Halves,
     path: Vec<u32>,
+    whole: Sums,
 }
 
-/// One way from a node to the end.
-struct Ending {
+/// Sums of rows of F, which grow in number as they are needed.
+struct Sums(Aligned);
+
+/// Some halves of paths that meet at one node.
+#[derive(Default)]
+struct Halves {
+    walk: Walk,
+    /// Those of the walk's first 0, 1, 2… cues.
+    running: Sums,
+    each: Vec<Half>,
+    sums: Sums,
+    cues: Vec<u32>,
+}
+
+struct Half {
     cues: Range<usize>,
     /// The product of its sum with the target, and with itself.
     products: [f32; 2],
 }
 
-impl Default for Workspace {
-    fn default() -> Self {
-        Self {
-            lattice: Lattice::default(),
-            walks: Default::default(),
-            sums: [zeros(0), zeros(0)],
-            kept: Vec::new(),
-            endings: Vec::new(),
-            ending_sums: zeros(0),
-            ending_cues: Vec::new(),
-            path: Vec::new(),
-        }
-    }
-}
-
 impl Workspace {
     /// The most memory that one takes for so many dimensions, beside its lattice.
     pub fn bytes(dimensions: usize) -> usize {
-        2 * MOST_ENDINGS[1] * (dimensions + 2 * LANES) * size_of::<f32>()
+        3 * MOST_ENDINGS * (dimensions + 2 * LANES) * size_of::<f32>()
+    }
+}
+
+impl Default for Sums {
+    fn default() -> Self {
+        Self(zeros(0))
+    }
+}
+
+impl Sums {
+    #[inline(always)]
+    fn first(&mut self, count: usize, width: usize) -> &mut [f32] {
+        if self.0.len() < count * width {
+            self.0.resize(count * width, 0.0);
+        }
+        &mut self.0[..count * width]
+    }
+}
+
+impl Halves {
+    /// Some sums from the `first` on. The last stands in for any that are lacking.
+    #[inline(always)]
+    fn rows(&self, first: usize, width: usize) -> [&[f32]; TOGETHER] {
+        let mut rows = [&[][..]; TOGETHER];
+        for (half, row) in (first..).zip(&mut rows) {
+            *row = &self.sums.0[half.min(self.each.len() - 1) * width..][..width];
+        }
+        rows
     }
 }
 
@@ -98,9 +119,7 @@ impl Synthesis {
     /// `cues` may be more than F has rows.
     pub fn new(mapping: &Layer, cues: usize) -> Self {
         let width = mapping.outputs().next_multiple_of(LANES);
-        let bits = mapping.weights.iter().map(|value| value.abs().to_bits());
-        let largest = f32::from_bits(bits.fold(f32::MIN_POSITIVE.to_bits(), u32::max));
-        let scale = 2.0_f64.powi(-(largest.log2() as i32));
+        let scale = scale_of(&mapping.weights);
         let mut rows = zeros(cues.max(mapping.inputs()) * width);
         let given = mapping.weights.chunks_exact(mapping.outputs());
         for (row, out) in given.zip(rows.chunks_exact_mut(width)) {
@@ -141,18 +160,18 @@ fn deviations<T: Copy + Into<f64>>(values: &[T], scale: f64, out: &mut [f32]) {
 impl Analysis<'_> {
     /// One path's score, exactly as [`search`](Self::search) finds it. It is NaN if there is none.
     pub fn score(&self, room: &mut Workspace, path: &[u32]) -> f32 {
-        struct Score<'a>(&'a Analysis<'a>, &'a mut Aligned, &'a [u32]);
+        struct Score<'a>(&'a Analysis<'a>, &'a mut Sums, &'a [u32]);
 
         impl WithSimd for Score<'_> {
             type Output = f32;
 
             #[inline(always)]
             fn with_simd<S: Simd>(self, simd: S) -> f32 {
-                self.0.finish(simd, self.1, self.2, 0)
+                self.0.finish(simd, self.1, self.2)
             }
         }
 
-        Arch::new().dispatch(Score(self, &mut room.sums[0], path))
+        Arch::new().dispatch(Score(self, &mut room.whole, path))
     }
 
     /// Scores the lattice's paths, until `most` are done, and shows the listener those that reach
@@ -165,16 +184,17 @@ impl Analysis<'_> {
 
             #[inline(always)]
             fn with_simd<S: Simd>(self, simd: S) {
-                _ = self.0.walk(simd, self.1, self.2, self.3, self.4);
+                _ = self.0.meet(simd, self.1, self.2, self.3, self.4);
             }
         }
 
+        room.cut.make(&room.lattice);
         Arch::new().dispatch(Search(self, room, most, floor, listener));
     }
 
     // Closures would not inherit the processor's features, hence the plain loops from here on.
     #[inline(always)]
-    fn walk<S: Simd>(
+    fn meet<S: Simd>(
         &self,
         simd: S,
         room: &mut Workspace,
@@ -183,54 +203,36 @@ impl Analysis<'_> {
         mut listener: impl Listener,
     ) -> ControlFlow<()> {
         let width = self.synthesis.width;
-        room.kept.clear();
-        room.kept.resize(room.lattice.nodes(), 0..0);
-        room.endings.clear();
-        room.ending_cues.clear();
-        room.walks[0].start(&room.lattice, room.lattice.root());
-        while most > 0
-            && let Some(node) = room.walks[0].next(&room.lattice)
-        {
-            let length = room.walks[0].path.len();
-            if node == FINISH {
-                most -= 1;
-                let path = &room.walks[0].path;
-                let score = self.finish(simd, &mut room.sums[0], path, length - 1);
-                if score >= floor {
-                    floor = listener(path, score)?;
-                }
-                continue;
-            }
-            self.add(
-                simd,
-                &mut room.sums[0],
-                length - 1,
-                room.walks[0].path[length - 1],
-            );
-            let kept = self.endings(simd, room, node);
-            if kept.is_empty() {
-                room.walks[0].enter(&room.lattice, node);
-                continue;
-            }
-            most = most.saturating_sub(kept.len() as u64);
-            let own = self.products(simd, &room.sums[0][length * width..][..width]);
-            for first in kept.clone().step_by(TOGETHER) {
-                let mut rows = [&[][..]; TOGETHER];
-                for (index, row) in (first..).zip(&mut rows) {
-                    *row = &room.ending_sums[index.min(kept.end - 1) * width..][..width];
-                }
-                let [shared] = products(simd, rows, [&room.sums[0][length * width..][..width]]);
-                for (ending, shared) in room.endings[first..kept.end].iter().zip(shared) {
-                    let along = own[0] + ending.products[0];
-                    let square = (own[1] + ending.products[1]) * (1.0 - SLACK) + 2.0 * shared;
-                    if floor > SLACK && along * along.abs() < floor * floor * square {
-                        continue;
-                    }
-                    room.path.clone_from(&room.walks[0].path);
-                    room.path.extend(&room.ending_cues[ending.cues.clone()]);
-                    let score = self.finish(simd, &mut room.sums[0], &room.path, length);
-                    if score >= floor {
-                        floor = listener(&room.path, score)?;
+        let Workspace {
+            cut,
+            beginnings,
+            endings,
+            path,
+            whole,
+            ..
+        } = room;
+        for &node in &cut.meetings {
+            endings.walk.start(node);
+            self.gather(simd, endings, &cut.endings, MOST_ENDINGS);
+            beginnings.walk.start(node);
+            while most > 0 && self.gather(simd, beginnings, &cut.beginnings, TOGETHER) {
+                most = most.saturating_sub((beginnings.each.len() * endings.each.len()) as u64);
+                let early = beginnings.rows(0, width);
+                for first in (0..endings.each.len()).step_by(TOGETHER) {
+                    let shared = products(simd, endings.rows(first, width), early);
+                    for (beginning, shared) in beginnings.each.iter().zip(shared) {
+                        for (ending, shared) in endings.each[first..].iter().zip(shared) {
+                            if falls_short([beginning, ending], shared, floor) {
+                                continue;
+                            }
+                            path.clear();
+                            path.extend(beginnings.cues[beginning.cues.clone()].iter().rev());
+                            path.extend(&endings.cues[ending.cues.clone()]);
+                            let score = self.finish(simd, whole, path);
+                            if score >= floor {
+                                floor = listener(path, score)?;
+                            }
+                        }
                     }
                 }
             }
@@ -238,64 +240,68 @@ impl Analysis<'_> {
         ControlFlow::Continue(())
     }
 
-    /// The places of a node's endings, which are summed if that pays. Otherwise there are none.
+    /// Replaces some halves by at `most` so many that their walk comes to next, and says if there are any.
     #[inline(always)]
-    fn endings<S: Simd>(&self, simd: S, room: &mut Workspace, node: u32) -> Range<usize> {
+    fn gather<S: Simd>(&self, simd: S, halves: &mut Halves, fan: &Fan, most: usize) -> bool {
         let width = self.synthesis.width;
-        let [arrivals, paths] = room.lattice.traffic(node);
-        let first = room.endings.len();
-        let most = MOST_ENDINGS[0].min(MOST_ENDINGS[1] - first) as u64;
-        if room.kept[node as usize].is_empty()
-            && arrivals > 1
-            && paths <= most.min(arrivals.saturating_mul(2))
+        halves.each.clear();
+        halves.cues.clear();
+        while halves.each.len() < most
+            && let Some(done) = halves.walk.next(fan)
         {
-            let end = first + paths as usize;
-            grow(&mut room.ending_sums, end * width);
-            let walk = &mut room.walks[1];
-            walk.start(&room.lattice, node);
-            while let Some(next) = walk.next(&room.lattice) {
-                let length = walk.path.len();
-                self.add(simd, &mut room.sums[1], length - 1, walk.path[length - 1]);
-                if next != FINISH {
-                    walk.enter(&room.lattice, next);
-                    continue;
+            let cues = &halves.walk.cues;
+            let count = halves.each.len();
+            let out = &mut halves.sums.first(count + 1, width)[count * width..];
+            match cues.split_last() {
+                Some((&last, earlier)) => {
+                    let before = self.sum(simd, &mut halves.running, earlier, done);
+                    self.add(simd, before, last, out);
                 }
-                let sum = &room.sums[1][length * width..][..width];
-                room.ending_sums[room.endings.len() * width..][..width].copy_from_slice(sum);
-                let start = room.ending_cues.len();
-                room.ending_cues.extend(&walk.path);
-                room.endings.push(Ending {
-                    cues: start..start + length,
-                    products: self.products(simd, sum),
-                });
+                None => out.fill(0.0),
             }
-            room.kept[node as usize] = first as u32..end as u32;
+            halves.each.push(Half {
+                cues: halves.cues.len()..halves.cues.len() + cues.len(),
+                products: self.products(simd, out),
+            });
+            // A call of memcpy would take longer.
+            for &cue in cues {
+                halves.cues.push(cue);
+            }
         }
-        let kept = &room.kept[node as usize];
-        kept.start as usize..kept.end as usize
+        !halves.each.is_empty()
     }
 
-    /// Scores a path, for whose first `done` cues the sums stand.
     #[inline(always)]
-    fn finish<S: Simd>(&self, simd: S, sums: &mut Aligned, path: &[u32], done: usize) -> f32 {
-        let width = self.synthesis.width;
-        for (position, &cue) in path.iter().enumerate().skip(done) {
-            self.add(simd, sums, position, cue);
-        }
-        grow(sums, width);
-        let [along, square] = self.products(simd, &sums[path.len() * width..][..width]);
+    fn finish<S: Simd>(&self, simd: S, sums: &mut Sums, path: &[u32]) -> f32 {
+        let [along, square] = self.products(simd, self.sum(simd, sums, path, 0));
         along / square.sqrt()
     }
 
-    /// Makes the sum after a position from the one before it.
+    /// The sum of some cues' rows, for the first `done` of which the `running` sums stand.
     #[inline(always)]
-    fn add<S: Simd>(&self, simd: S, sums: &mut Aligned, position: usize, cue: u32) {
+    fn sum<'a, S: Simd>(
+        &self,
+        simd: S,
+        running: &'a mut Sums,
+        cues: &[u32],
+        done: usize,
+    ) -> &'a [f32] {
         let width = self.synthesis.width;
-        grow(sums, (position + 2) * width);
+        let sums = running.first(cues.len() + 1, width);
+        for (position, &cue) in (done..).zip(&cues[done..]) {
+            let (before, after) = sums[position * width..].split_at_mut(width);
+            self.add(simd, before, cue, after);
+        }
+        &sums[cues.len() * width..]
+    }
+
+    /// Starts `after` with a sum plus a cue's row.
+    #[inline(always)]
+    fn add<S: Simd>(&self, simd: S, before: &[f32], cue: u32, after: &mut [f32]) {
+        let width = self.synthesis.width;
         let row = S::as_simd_f32s(&self.synthesis.rows[cue as usize * width..][..width]).0;
-        let (before, after) = sums[position * width..].split_at_mut(width);
         let before = S::as_simd_f32s(before).0;
-        let after = S::as_mut_simd_f32s(&mut after[..width]).0;
+        let after = S::as_mut_simd_f32s(after).0;
         for ((after, &before), &row) in after.iter_mut().zip(before).zip(row) {
             *after = simd.add_f32s(before, row);
         }
@@ -314,9 +320,10 @@ impl Analysis<'_> {
     }
 }
 
+/// Whether the path of two halves, whose sums have the product `shared`, surely scores less than the `floor`.
 #[inline(always)]
-fn grow(values: &mut Aligned, length: usize) {
-    if values.len() < length {
-        values.resize(length, 0.0);
-    }
+fn falls_short([beginning, ending]: [&Half; 2], shared: f32, floor: f32) -> bool {
+    let along = beginning.products[0] + ending.products[0];
+    let square = (beginning.products[1] + ending.products[1]) * (1.0 - SLACK) + 2.0 * shared;
+    floor > SLACK && along * along.abs() < floor * floor * square
 }
