@@ -97,8 +97,7 @@ mod tokens;
 #[cfg(test)]
 extern crate self as sonolex;
 
-pub use analyses::production::search::SearchMethod;
-pub use analyses::production::{Adjacency, Similarity};
+pub use analyses::production::{Adjacency, SearchMethod, Similarity};
 pub use base::error::{Error, Result};
 pub use base::format;
 pub use base::progress::Progress;

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 
 use super::options::{Declared, Table as Input};
 use super::{Engine, Model, PredictOptions, Source};
-use crate::analyses::production::Adjacency;
 use crate::analyses::production::express::{self, Expressed, Request};
-use crate::analyses::production::search::Wishes;
+use crate::analyses::production::inventory::ordered_texts;
+use crate::analyses::production::{Adjacency, Wishes};
 use crate::backend::Compute;
 use crate::forms::Forms;
 use crate::io::table::{Column, Table, find_column, is_missing_form};
@@ -54,7 +54,7 @@ impl Engine<'_> {
         wishes: Wishes,
         compute: &Compute<'_>,
     ) -> Result<Expressed> {
-        let texts = express::ordered_texts(store)?;
+        let texts = ordered_texts(store)?;
         let request = Request {
             targets: answers
                 .rows

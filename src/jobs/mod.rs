@@ -41,6 +41,7 @@ mod store;
 mod study;
 mod token;
 mod trials;
+mod validation;
 #[cfg(feature = "voicing")]
 pub mod voicing;
 
@@ -57,7 +58,7 @@ pub use folds::{FoldOptions, Folds};
 pub use import::{ImportOptions, Ngrams};
 pub use inspect::{InspectOptions, Inspection};
 pub use isomorphy::{IsomorphyOptions, IsomorphyStudy, Repetition};
-pub use learning::{Learning, Splitting, Validation};
+pub use learning::Learning;
 pub use lexicon::{Classes, Lexicon, LexiconOptions};
 pub use meanings::Meanings;
 pub use model::{FitOptions, Model};
@@ -76,3 +77,4 @@ pub use store::Store;
 pub use study::{Study, StudyOptions};
 pub use token::Token;
 pub use trials::{TrialOptions, Trials};
+pub use validation::{Splitting, Validation};

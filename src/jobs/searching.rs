@@ -1,10 +1,9 @@
 //! How the forms for a meaning are sought among n-grams.
 
 use super::options::{Declared, Given, Value, choices, invalid, options};
-use crate::analyses::production::search::{
-    MOST_CUES, SearchMethod, USUAL_NEIGHBOURS, Wishes, usual_budget,
+use crate::analyses::production::{
+    Adjacency, MOST_CUES, SearchMethod, Similarity, USUAL_NEIGHBOURS, Wishes, usual_budget,
 };
-use crate::analyses::production::{Adjacency, Similarity};
 use crate::model::Thresholds;
 use crate::{Error, Result};
 

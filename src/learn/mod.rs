@@ -7,6 +7,7 @@ pub mod deep;
 pub mod events;
 pub mod gradual;
 pub mod network;
+mod pupil;
 pub mod ridge;
 pub mod schedule;
 pub mod side;

@@ -106,13 +106,7 @@ impl<'a> Side<'a> {
                 Self::Stored { store, rows, .. } => {
                     store.read_single(rows[token as usize] as usize, out)?
                 }
-                Self::Held {
-                    values,
-                    rows,
-                    width,
-                } => {
-                    out.copy_from_slice(&values[rows[token as usize] as usize * width..][..width]);
-                }
+                Self::Held { .. } => out.copy_from_slice(self.held(token).expect("it is held")),
                 Self::Streamed { context, rows } => context.read(rows[token as usize], out)?,
             }
         }

@@ -109,6 +109,12 @@ pub struct Space {
 }
 
 impl Space {
+    /// The most dimensions that any of some has.
+    pub(crate) fn widest(spaces: &[Self]) -> usize {
+        let dimensions = spaces.iter().map(|space| space.dimensions);
+        dimensions.max().unwrap_or(0)
+    }
+
     /// One word's vector.
     pub fn vector(&self, word: usize) -> &[f32] {
         &self.vectors[word * self.dimensions..][..self.dimensions]

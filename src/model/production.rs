@@ -16,6 +16,7 @@ use crate::learn::network::Network;
 use crate::learn::ridge::reverse::Reversal;
 use crate::learn::schedule::{History, Schedule};
 use crate::learn::side::Side;
+use crate::meanings::Space;
 use crate::{Error, Result};
 
 /// One space's G.
@@ -77,7 +78,7 @@ impl Model {
         }
         let columns = self.columns();
         let sizes = self.spaces.iter().map(|space| space.dimensions);
-        let fitting = Reversal::bytes(sizes.clone().max().unwrap_or(0), columns);
+        let fitting = Reversal::bytes(Space::widest(&self.spaces), columns);
         // G is held once in the model, and once more in its file.
         let kept = 2 * (self.bytes() + sizes.sum::<usize>() * columns * size_of::<f64>());
         let needs = OVERHEAD + sample.bytes() + kept + fitting;

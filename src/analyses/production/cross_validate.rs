@@ -1,10 +1,11 @@
 //! Production from start to end: folds, fits and forms.
 
+use super::inventory::Spelled;
 use super::nearest::{self, Picker, Similarity};
 use super::outcome::{Output, ProductionFold, SpaceProduction, Tally};
 use super::producer::Asked;
-use super::search::Wishes;
-use super::speaker::{Speaker, Spelled};
+use super::speaker::Speaker;
+use super::wishes::Wishes;
 use crate::analyses::recognition::Protocol;
 use crate::backend::Backend;
 use crate::base::memory::OVERHEAD;
@@ -19,6 +20,7 @@ use crate::learn::events::Aim;
 use crate::learn::gradual::{Direction, Record, Tutor};
 use crate::learn::ridge::reverse::Reversal;
 use crate::learn::side::Side;
+use crate::meanings::Space;
 use crate::{Error, Result};
 
 /// How to produce.
@@ -176,7 +178,13 @@ impl Job<'_> {
         (0..).zip(&self.folds.names).map(part)
     }
 
-    fn enter(&self, ledger: &mut Ledger, tokens: &[u32], outputs: Vec<Output>, held_out: bool) {
+    fn enter(
+        &self,
+        ledger: &mut Ledger,
+        tokens: &[u32],
+        outputs: impl IntoIterator<Item = Output>,
+        held_out: bool,
+    ) {
         let lists_training = self.procedure.list_training;
         for (&token, output) in tokens.iter().zip(outputs) {
             ledger.tallies[usize::from(held_out)].add(&output, self.reversal.share(token));
@@ -257,8 +265,8 @@ impl Job<'_> {
 
     fn by_rows(&self, ledgers: &mut [Ledger]) -> Result<()> {
         let sample = self.sample;
-        let size = sample.meanings.spaces.iter().map(|space| space.dimensions);
-        let fitting = Reversal::bytes(size.max().unwrap_or(0), nearest::width(sample));
+        let size = Space::widest(&sample.meanings.spaces);
+        let fitting = Reversal::bytes(size, nearest::width(sample));
         let needs = OVERHEAD + sample.bytes() + fitting + Picker::bytes(sample);
         let memory = self.procedure.protocol.learning.memory;
         memory.grant(needs, needs, "production", "use fewer --threads")?;
@@ -266,35 +274,42 @@ impl Job<'_> {
         for part in self.parts() {
             for (space, ledger) in ledgers.iter_mut().enumerate() {
                 let meanings = self.meanings(space);
-                if let Some(tutor) = &self.tutor {
-                    self.rows_by_tutor(tutor, &picker, (&part, meanings), ledger)?;
-                    continue;
-                }
-                self.progress
-                    .begin("Fitting G", part.training.len() as u64)?;
-                let fit = self.reversal.fit(meanings, &part.training, self.progress)?;
-                for (tokens, held_out) in [(&part.rehearsed, false), (&part.held_out, true)] {
-                    self.progress.begin("Producing", tokens.len() as u64)?;
-                    let alone = held_out && self.leaves_out();
-                    let weights =
-                        alone.then(|| self.set_weights(|it| self.reversal.weight(&fit, it)));
-                    let runs = tokens.chunk_by(|&a, &b| !alone && meanings.is_shared(a, b));
-                    let predict = |tokens: &[u32]| {
-                        picker.by_ridge(&fit, meanings, weights.as_deref(), tokens)
-                    };
-                    let picked =
-                        picker.pick(&Vec::from_iter(runs), &predict, alone, self.progress)?;
-                    let outputs = picked.into_iter().map(Output::Word).collect();
-                    self.enter(ledger, tokens, outputs, held_out);
-                }
-                ledger.folds.push(ProductionFold {
-                    name: part.name.clone(),
-                    ridge: Some(fit.ridge),
-                    ..ProductionFold::default()
-                });
+                let fold = match &self.tutor {
+                    Some(tutor) => self.rows_by_tutor(tutor, &picker, (&part, meanings), ledger)?,
+                    None => self.rows_by_ridge(&picker, (&part, meanings), ledger)?,
+                };
+                ledger.folds.push(fold);
             }
         }
         Ok(())
+    }
+
+    fn rows_by_ridge(
+        &self,
+        picker: &Picker<'_>,
+        (part, meanings): (&Part, Side<'_>),
+        ledger: &mut Ledger,
+    ) -> Result<ProductionFold> {
+        self.progress
+            .begin("Fitting G", part.training.len() as u64)?;
+        let fit = self.reversal.fit(meanings, &part.training, self.progress)?;
+        for (tokens, held_out) in [(&part.rehearsed, false), (&part.held_out, true)] {
+            let alone = held_out && self.leaves_out();
+            let weights = alone.then(|| self.set_weights(|it| self.reversal.weight(&fit, it)));
+            let predict =
+                |tokens: &[u32]| picker.by_ridge(&fit, meanings, weights.as_deref(), tokens);
+            let picked = picker.pick((tokens, meanings), &predict, alone, self.progress)?;
+            self.enter(
+                ledger,
+                tokens,
+                picked.into_iter().map(Output::Word),
+                held_out,
+            );
+        }
+        Ok(ProductionFold {
+            ridge: Some(fit.ridge),
+            ..ProductionFold::new(&part.name, None)
+        })
     }
 
     fn rows_by_tutor(
@@ -303,34 +318,27 @@ impl Job<'_> {
         picker: &Picker<'_>,
         (part, meanings): (&Part, Side<'_>),
         ledger: &mut Ledger,
-    ) -> Result<()> {
+    ) -> Result<ProductionFold> {
         let held = Picker::bytes(self.sample);
         let (network, record) =
             tutor.learn(Direction::Production, meanings, &part.training, held)?;
         let predict = |tokens: &[u32]| {
             let predicted = network.predict(&Batch::read(meanings, tokens)?);
+            let rows = predicted.chunks_exact(network.outputs());
             let widened = |row: &[f32]| row.iter().copied().map(f64::from).collect();
-            Ok(predicted
-                .chunks_exact(network.outputs())
-                .map(widened)
-                .collect())
+            Ok(rows.map(widened).collect())
         };
         let rehearsed = part.scored_in_training(Some(&record));
         for (tokens, held_out) in [(&rehearsed, false), (&part.held_out, true)] {
-            self.progress.begin("Producing", tokens.len() as u64)?;
-            let runs = Vec::from_iter(tokens.chunk_by(|&a, &b| meanings.is_shared(a, b)));
-            let picked = picker.pick(&runs, &predict, false, self.progress)?;
+            let picked = picker.pick((tokens, meanings), &predict, false, self.progress)?;
             self.enter(
                 ledger,
                 tokens,
-                picked.into_iter().map(Output::Word).collect(),
+                picked.into_iter().map(Output::Word),
                 held_out,
             );
         }
-        ledger
-            .folds
-            .push(ProductionFold::new(&part.name, Some(&record)));
-        Ok(())
+        Ok(ProductionFold::new(&part.name, Some(&record)))
     }
 
     /// For each token, the weight of all those that are held out with it.

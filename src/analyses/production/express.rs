@@ -2,14 +2,14 @@
 
 use faer::{Mat, MatRef};
 
+use super::inventory::{Inventory, Spelled, ordered_texts};
 use super::mappings::{Mappings, layer, linear};
 use super::outcome::Output;
 use super::paths::Paths;
 use super::producer::{Asked, NO_FORM, Producer};
-use super::search::{SearchMethod, Wishes};
-pub use super::speaker::ordered_texts;
-use super::speaker::{Speaker, Spelled};
-use super::training::{Inventory, Training};
+use super::speaker::Speaker;
+use super::training::Training;
+use super::wishes::{SearchMethod, Wishes};
 use crate::backend::Backend;
 use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::Progress;
@@ -23,6 +23,7 @@ use crate::learn::gradual::Tutor;
 use crate::learn::network::{Layer, Network};
 use crate::learn::ridge::reverse::Reversal;
 use crate::learn::side::Side;
+use crate::meanings::Space;
 use crate::model::{Model, Thresholds};
 use crate::{Error, Result};
 
@@ -61,11 +62,10 @@ pub fn prepare(
     backend: &dyn Backend,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let Ok((texts, Some(spelled))) =
-        ordered_texts(&sample.store).and_then(|texts| Ok((texts, Spelled::new(sample)?)))
-    else {
+    let Ok(Some(spelled)) = Spelled::new(sample) else {
         return Ok(());
     };
+    let texts = ordered_texts(&sample.store)?;
     let tutor = Tutor::new(sample, regime, Aim::of_model(sample), backend, progress);
     let speaker = Speaker {
         tutor: tutor.as_ref(),
@@ -92,7 +92,7 @@ pub fn prepare(
             continue;
         }
         let mappings = speaker.fit(&training, meanings, tokens, ridge)?;
-        let producer = Producer::new(&training, mappings, wishes.needs(), backend)?;
+        let producer = Producer::new(&training, mappings, &wishes, backend)?;
         let choice = speaker.choose(&producer, meanings, [tokens; 2], true)?;
         about
             .thresholds
@@ -162,12 +162,7 @@ pub fn express(
         ));
     }
     let grant = |factor: usize, pairs: usize| {
-        let size = model
-            .spaces
-            .iter()
-            .map(|it| it.dimensions)
-            .max()
-            .unwrap_or(0);
+        let size = Space::widest(&model.spaces);
         let each = size * size_of::<f32>() + request.meanings.len() * OUTPUT_BYTES;
         let producer = Producer::bytes(&inventory, [size, pairs], false);
         let needs =
@@ -220,7 +215,7 @@ pub fn express(
         };
         let by_positions = wishes.method == SearchMethod::Positions;
         let thresholds = by_positions.then(|| wishes.over(about.thresholds[space]));
-        let producer = Producer::new(&training, mappings, wishes.needs(), backend)?;
+        let producer = Producer::new(&training, mappings, wishes, backend)?;
         let spoken = producer.speak(asked, thresholds, wishes, progress)?;
         outputs.push(spoken.into_iter().map(Some).collect());
         all_thresholds.push(thresholds);

@@ -4,8 +4,8 @@ use super::producer::{Producer, Word};
 use super::search::{Candidate, Found, likeness};
 use super::support::{Support, along};
 use crate::io::Field;
-use crate::score::layout::standardise;
 use crate::score::uncertainty::uncertainty;
+use crate::score::layout::correlation;
 
 /// The columns after those of [`Support`]. `docs/production.md` defines them.
 const NAMES: [&str; 18] = [
@@ -197,23 +197,18 @@ impl Producer<'_> {
                     .for_each(|(sum, value)| *sum += value);
             }
         }
-        let mut units = [vec![0.0; size], vec![0.0; size]];
-        let (_, whole) = standardise(&understood, &mut units[0]);
+        let mut measures = Vec::new();
         let supports = along(word.predicted, path).zip(self.supports(word, path));
-        let measures =
-            |((&cue, row), (support, positional_support)): ((&u32, &Vec<f64>), (f64, f32))| {
-                let (_, own) = standardise(row, &mut units[1]);
-                let is_defined = whole > 0.0 && own > 0.0;
-                let correlation = is_defined.then(|| crate::meanings::dot(&units[0], &units[1]));
-                CueMeasures {
-                    cue,
-                    support: support as f32,
-                    positional_support,
-                    functional_load: correlation.unwrap_or(f64::NAN).clamp(-1.0, 1.0) as f32,
-                    functional_load_mse: (squared_gap(row, &understood) / size as f64) as f32,
-                }
-            };
-        path.iter().zip(rows).zip(supports).map(measures).collect()
+        for ((&cue, row), (support, positional_support)) in path.iter().zip(rows).zip(supports) {
+            measures.push(CueMeasures {
+                cue,
+                support: support as f32,
+                positional_support,
+                functional_load: correlation(row, &understood) as f32,
+                functional_load_mse: (squared_gap(row, &understood) / size as f64) as f32,
+            });
+        }
+        measures
     }
 
     /// Over the cosines of ĉ with every entry's row of C. Rescaling takes out the length of ĉ.

@@ -8,6 +8,7 @@ mod cross_validate;
 pub mod express;
 mod graph;
 mod halves;
+pub mod inventory;
 mod lattice;
 mod leave_out;
 mod mappings;
@@ -24,8 +25,10 @@ pub mod support;
 mod synthesis;
 mod training;
 mod tuning;
+mod wishes;
 
 pub use cross_validate::{Procedure, Produced, cross_validate};
 pub use graph::Adjacency;
 pub use nearest::Similarity;
 pub use tuning::{Choice, Tried};
+pub use wishes::{MOST_CUES, SearchMethod, USUAL_NEIGHBOURS, Wishes, usual_budget};

@@ -16,7 +16,7 @@ use crate::base::progress::Progress;
 use crate::design::sample::Sample;
 use crate::learn::ridge::reverse::Reverse;
 use crate::learn::side::Side;
-use crate::score::layout::standardise;
+use crate::score::layout::{correlation, standardise};
 
 /// The values of ĉ, or of its scores against the words, that are held at a time.
 const HELD_VALUES: usize = 16_000_000;
@@ -124,17 +124,19 @@ impl<'a> Picker<'a> {
         length
     }
 
-    /// Scores some ascending tokens, of which those in a run share ĉ, and advances the caller's stage.
+    /// Scores some ascending tokens, as a stage of its own. Those with one meaning share ĉ.
     /// If each is `alone`, it alone represents its word for its own ĉ.
     pub fn pick(
         &self,
-        runs: &[&[u32]],
+        (tokens, meanings): (&[u32], Side<'_>),
         predict: Predictor<'_>,
         alone: bool,
         progress: &dyn Progress,
     ) -> Result<Vec<Picked>> {
+        progress.begin("Producing", tokens.len() as u64)?;
+        let runs = Vec::from_iter(tokens.chunk_by(|&a, &b| !alone && meanings.is_shared(a, b)));
         let words = self.sample.meanings.words.len();
-        let mut candidates = runs.concat();
+        let mut candidates = tokens.to_vec();
         let mut is_scored = vec![false; words];
         candidates
             .iter()
@@ -221,8 +223,7 @@ impl<'a> Picker<'a> {
     /// What one ĉ, with its score for each word, means for each token of its run.
     fn conclude(&self, run: &[u32], predicted: &[f64], scores: Vec<f32>) -> Result<Vec<Picked>> {
         let own = self.word(run[0]);
-        let mut unit = vec![0.0; self.width];
-        let length = self.prepare(predicted, &mut unit);
+        let length = self.prepare(predicted, &mut vec![0.0; self.width]);
         let is_defined = length > 0.0 || self.similarity == Similarity::Euclidean;
         let ahead = scores.iter().filter(|&&score| score > scores[own as usize]);
         let rank = is_defined.then(|| ahead.count() as u32 + 1);
@@ -244,17 +245,12 @@ impl<'a> Picker<'a> {
                 }
             };
         }
-        let (_, spread) = standardise(predicted, &mut unit);
-        let mut real = vec![0.0; self.width];
         let picked = |&token: &u32| {
-            let (_, own_spread) = standardise(&self.form(token)?, &mut real);
-            let is_defined = spread > 0.0 && own_spread > 0.0;
-            let correlation = is_defined.then(|| crate::meanings::dot(&unit, &real));
             Ok(Picked {
                 words: words.clone(),
                 rank,
                 l1_chat: ColRef::from_slice(predicted).norm_l1() as f32,
-                c_precision: correlation.unwrap_or(f64::NAN).clamp(-1.0, 1.0) as f32,
+                c_precision: correlation(predicted, &self.form(token)?) as f32,
             })
         };
         run.iter().map(picked).collect()

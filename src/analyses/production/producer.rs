@@ -3,12 +3,14 @@
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
+use super::inventory::Inventory;
 use super::leave_out::{Without, leave_out};
 use super::mappings::Mappings;
 use super::paths::Form;
 use super::product::Wide;
 use super::synthesis::{Synthesis, Workspace};
-use super::training::{Inventory, Training};
+use super::training::Training;
+use super::wishes::{SearchMethod, Wishes};
 use crate::Result;
 use crate::backend::Backend;
 use crate::base::progress::Progress;
@@ -41,6 +43,16 @@ pub struct Needs {
     pub overlaps: bool,
 }
 
+impl Needs {
+    pub fn of(wishes: &Wishes) -> Self {
+        let by_positions = wishes.method == SearchMethod::Positions;
+        Self {
+            supports: by_positions || wishes.measures,
+            overlaps: !by_positions || wishes.measures,
+        }
+    }
+}
+
 /// One meaning, and what G makes of it.
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
@@ -69,9 +81,10 @@ impl<'a> Producer<'a> {
     pub fn new(
         training: &'a Training<'a>,
         mappings: Mappings,
-        needs: Needs,
+        wishes: &Wishes,
         backend: &'a dyn Backend,
     ) -> Result<Self> {
+        let needs = Needs::of(wishes);
         let solved = needs.supports.then(|| mappings.solved_production(training));
         let weights = solved.flatten().map(|solved| {
             let votes = training.positions.votes(solved.as_ref());

@@ -2,64 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use serde::Serialize;
-
-use super::graph::{Adjacency, Exit};
+use super::graph::Exit;
 use super::lattice::{Bounds, Lattice};
-use super::producer::{Needs, Producer, Word};
+use super::producer::{Producer, Word};
 use super::support::{along, sums};
 use super::synthesis::{Analysis, Workspace};
+use super::wishes::{Wishes, ladder};
 use crate::model::Thresholds;
 
 /// How many candidates are kept.
 pub const KEPT: usize = 10;
-/// The most cues that a path may have.
-pub const MOST_CUES: usize = 200;
-/// The paths that all words share, unless the user sets a budget. They take about a minute.
-const ALL_PATHS: u64 = 2_000_000_000;
-/// JudiLing's `n_neighbors`.
-pub const USUAL_NEIGHBOURS: usize = 10;
-
-/// The paths that are scored for one of so many words, unless the user says.
-pub fn usual_budget(words: usize) -> u64 {
-    (ALL_PATHS / words.max(1) as u64).clamp(10_000, 1_000_000)
-}
-
-/// Where the cues of candidates come from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum SearchMethod {
-    /// Each must have support at its position, as in JudiLing's `learn_paths`.
-    #[default]
-    Positions,
-    /// From the training words that are most like ĉ, as in JudiLing's `build_paths`.
-    Neighbours,
-}
-
-/// What the user has said of the search.
-#[derive(Clone, Copy, Debug)]
-pub struct Wishes {
-    pub method: SearchMethod,
-    pub threshold: Option<f64>,
-    pub tolerance: Option<f64>,
-    pub max_tolerated: Option<usize>,
-    pub adjacency: Adjacency,
-    pub max_length: Option<usize>,
-    pub neighbours: usize,
-    pub budget: u64,
-    pub measures: bool,
-}
-
-impl Wishes {
-    pub fn needs(&self) -> Needs {
-        let by_positions = self.method == SearchMethod::Positions;
-        Needs {
-            supports: by_positions || self.measures,
-            overlaps: !by_positions || self.measures,
-        }
-    }
-}
 
 /// A cue of a path, with its support: the positional one, or with neighbours that in ĉ.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,13 +75,6 @@ pub struct Found {
     pub fault: Option<Fault>,
     /// Whether the first candidate is no training word's form.
     pub novel: bool,
-}
-
-/// The thresholds that are tried, and that a search climbs to keep within its budget: 1, 0.7, 0.5…
-pub fn ladder() -> impl DoubleEndedIterator<Item = f64> {
-    let rungs =
-        |decade| [100.0, 70.0, 50.0, 30.0, 20.0, 15.0].map(|rung| rung / 10_f64.powi(decade));
-    (2..8).flat_map(rungs)
 }
 
 impl Producer<'_> {

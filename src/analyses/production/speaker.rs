@@ -2,27 +2,25 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
+use super::inventory::Spelled;
 use super::mappings::{Mappings, Taught};
 use super::outcome::{Output, Spoken};
-use super::paths::Paths;
-use super::producer::{Asked, Producer};
-use super::search::{SearchMethod, Wishes};
-use super::training::{Inventory, Training};
+use super::producer::{Asked, Needs, Producer};
+use super::training::Training;
 use super::tuning::{Choice, MOST_WORDS};
+use super::wishes::{SearchMethod, Wishes};
+use crate::Result;
 use crate::backend::Backend;
 use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::{Muted, Progress};
 use crate::base::random;
 use crate::design::sample::Sample;
-use crate::forms::Forms;
 use crate::learn::gradual::{Direction, Tutor};
 use crate::learn::ridge::reverse::Reversal;
 use crate::learn::schedule::Learner;
 use crate::learn::side::Side;
+use crate::meanings::Space;
 use crate::model::Thresholds;
-use crate::{Error, Result};
 
 /// The bytes of one meaning's candidates, and of its measures, for each cue of a usual form.
 const STEP_BYTES: [usize; 2] = [180, 80];
@@ -34,61 +32,6 @@ const INNER_FOLDS: usize = 10;
 const WORDS_A_DIMENSION: usize = 10;
 /// What another λ must add to the accuracy.
 const RIDGE_GAIN: f64 = 0.02;
-
-/// A sample's forms as paths.
-pub struct Spelled {
-    pub inventory: Inventory,
-    /// Each token's entry.
-    pub entry_of: Vec<u32>,
-    /// Each token's form.
-    pub form_of: Vec<u32>,
-}
-
-impl Spelled {
-    /// Gives none unless the forms are n-grams.
-    pub fn new(sample: &Sample) -> Result<Option<Self>> {
-        let Forms::Ngrams(ngrams) = sample.store.forms() else {
-            return Ok(None);
-        };
-        let texts = ordered_texts(&sample.store)?;
-        let texts = sample
-            .tokens
-            .iter()
-            .map(|token| &*texts[token.row as usize]);
-        let (paths, form_of) = Paths::new(ngrams, texts);
-        let mut entries = IndexSet::new();
-        let pairs = sample.tokens.iter().zip(&form_of);
-        let entry_of = pairs.map(|(token, &form)| entries.insert_full((token.word, form)).0 as u32);
-        Ok(Some(Self {
-            entry_of: entry_of.collect(),
-            inventory: Inventory::new(paths, entries.iter().map(|&(_, form)| form).collect()),
-            form_of,
-        }))
-    }
-
-    /// Sums a number for each of some tokens by entry.
-    pub fn by_entry(&self, tokens: &[u32], value: impl Fn(u32) -> f64) -> Vec<f64> {
-        let mut sums = vec![0.0; self.inventory.entries.len()];
-        for &token in tokens {
-            sums[self.entry_of[token as usize] as usize] += value(token);
-        }
-        sums
-    }
-}
-
-/// The text that each token's n-grams were cut from, if paths can be made of them.
-pub fn ordered_texts(store: &crate::store::Store) -> Result<&[String]> {
-    if matches!(store.forms(), Forms::Ngrams(ngrams) if ngrams.n < 2) {
-        let problem = "single segments do not overlap, so they cannot be put in order; import the \
-                       forms with --ngrams 2 or more";
-        return Err(Error::Unusable(problem.into()));
-    }
-    store.segments().ok_or_else(|| {
-        let problem = "this store does not have the order of its n-grams, which production needs; \
-                       make it again with `sonolex import --ngrams`";
-        Error::Unusable(problem.into())
-    })
-}
 
 /// What all folds and spaces of one sample share.
 #[derive(Clone, Copy)]
@@ -110,11 +53,7 @@ impl<'a> Speaker<'a> {
     pub fn train(&self, tokens: &[u32], leaves_out: bool) -> Result<Training<'a>> {
         let inventory = &self.spelled.inventory;
         let spaces = &self.sample.meanings.spaces;
-        let size = spaces
-            .iter()
-            .map(|space| space.dimensions)
-            .max()
-            .unwrap_or(0);
+        let size = Space::widest(spaces);
         let grant = |factor: usize, pairs: usize| {
             let steps = inventory.sizes.iter().sum::<f32>() as usize;
             let each = STEP_BYTES[0] + STEP_BYTES[1] * usize::from(self.wishes.measures);
@@ -198,7 +137,7 @@ impl<'a> Speaker<'a> {
         let attempt = |reversal: &Reversal<'_>| -> Result<(Producer<'b>, Option<Choice>)> {
             let speaker = Speaker { reversal, ..*self };
             let mappings = speaker.fit(training, meanings, tokens, None)?;
-            let producer = Producer::new(training, mappings, self.wishes.needs(), self.backend)?;
+            let producer = Producer::new(training, mappings, &self.wishes, self.backend)?;
             let choice = match alike {
                 Some(alike) => speaker.choose(&producer, meanings, [tokens, alike], unseen)?,
                 None => None,
@@ -206,9 +145,7 @@ impl<'a> Speaker<'a> {
             Ok((producer, choice))
         };
         let is_small = training.entries.len() < WORDS_A_DIMENSION * meanings.width();
-        let chooses =
-            self.wishes.method == SearchMethod::Positions && self.wishes.threshold.is_none();
-        let is_open = unseen && chooses && self.tutor.is_none();
+        let is_open = unseen && self.wishes.chooses() && self.tutor.is_none();
         let ways = self.reversal.both_ways();
         let Some([usual, strong]) =
             ways.filter(|_| is_open && (is_small || self.reversal.is_auto()))
@@ -235,7 +172,7 @@ impl<'a> Speaker<'a> {
         if self.wishes.method == SearchMethod::Neighbours {
             return Ok(None);
         } else if self.wishes.threshold.is_some() {
-            return Ok(Some(self.wishes.given()));
+            return Ok(Some(Choice::given(&self.wishes)));
         }
         // A word can be taken out of the ridge's mappings if all its tokens have one meaning.
         let exact = producer.mappings.exact.as_ref();
@@ -256,11 +193,11 @@ impl<'a> Speaker<'a> {
     ) -> Result<Choice> {
         let [inner, held_out] = self.hold_out_words(training, alike);
         if inner.is_empty() {
-            return Ok(self.wishes.given());
+            return Ok(Choice::given(&self.wishes));
         }
         let training = self.train(&inner, false)?;
         let mappings = self.fit(&training, meanings, &inner, ridge)?;
-        let producer = Producer::new(&training, mappings, self.wishes.needs(), self.backend)?;
+        let producer = Producer::new(&training, mappings, &self.wishes, self.backend)?;
         self.choose_on(&producer, meanings, &held_out, [true, false])
     }
 
@@ -315,7 +252,7 @@ impl Producer<'_> {
         let runs = asked.tokens.chunk_by(is_alike);
         let tokens = &Vec::from_iter(runs.clone().map(|run| run[0]));
         progress.begin("Producing", tokens.len() as u64)?;
-        let needs = wishes.needs();
+        let needs = Needs::of(wishes);
         let spoken = self.each(Asked { tokens, ..asked }, needs, progress, |room, word| {
             let found = self.search(room, word, thresholds, wishes);
             let measures = wishes

@@ -6,45 +6,11 @@ use faer::{Mat, MatRef};
 use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::graph::{Adjacency, Exit, Graph};
-use super::paths::{Form, Paths};
+use super::inventory::Inventory;
 use super::positions::{self, Positions};
-use super::search::{MOST_CUES, Wishes};
+use super::wishes::{MOST_CUES, Wishes};
 use crate::Result;
 use crate::learn::ridge::normal::{Normal, NormalFactor};
-
-/// The words' forms. An entry is one form of one word, however many tokens it has.
-pub struct Inventory {
-    pub paths: Paths,
-    /// Each entry's form.
-    pub entries: Vec<u32>,
-    /// How many distinct cues each has.
-    pub sizes: Vec<f32>,
-}
-
-impl Inventory {
-    pub fn new(paths: Paths, entries: Vec<u32>) -> Self {
-        let sizes = entries
-            .iter()
-            .map(|&form| paths.form(form).ones.len() as f32);
-        Self {
-            sizes: sizes.collect(),
-            paths,
-            entries,
-        }
-    }
-
-    pub fn form(&self, entry: u32) -> &Form {
-        self.paths.form(self.entries[entry as usize])
-    }
-
-    /// The memory that it takes, with one [`Training`] but for its factor.
-    pub fn bytes(&self) -> usize {
-        let steps = self.paths.forms.iter().map(|form| form.path.len() + 12);
-        let longest = self.paths.forms.iter().map(|form| form.path.len()).max();
-        let places = self.paths.cues() * longest.unwrap_or(0).min(MOST_CUES);
-        (6 * steps.sum::<usize>() + 3 * places) * size_of::<u32>()
-    }
-}
 
 /// The forms of one fit's training words.
 pub struct Training<'a> {

@@ -11,20 +11,14 @@ use serde::Serialize;
 
 use super::leave_out::Without;
 use super::producer::{Asked, Needs, Producer, Word};
-use super::search::{Wishes, ladder};
 use super::synthesis::Workspace;
+use super::wishes::{HIGHEST, Wishes, ladder};
 use crate::Result;
 use crate::base::progress::{Muted, Progress};
 use crate::model::Thresholds;
 
 /// The most words that a choice is made on.
 pub const MOST_WORDS: usize = 1000;
-/// JudiLing's threshold, which is the highest that is tried.
-const HIGHEST: f64 = 0.1;
-/// The tolerance that the authors' book uses for held-out words.
-const USUAL_TOLERANCE: f64 = -0.1;
-/// JudiLing's `max_tolerance`.
-const USUAL_TOLERATED: usize = 3;
 /// The most tolerated steps that are tried.
 const MOST_TRIED: usize = 2;
 /// A wider search must raise the accuracy by more than this to be worth its time.
@@ -57,6 +51,15 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// One that was not made on any words.
+    pub(super) fn given(wishes: &Wishes) -> Self {
+        Self {
+            thresholds: wishes.given(),
+            words: 0,
+            curve: Vec::new(),
+        }
+    }
+
     /// The share of its words that came out right, if it was made on any.
     pub fn accuracy(&self) -> Option<f64> {
         let own = self
@@ -86,45 +89,6 @@ enum Standing {
     Lost,
 }
 
-impl Wishes {
-    /// These wishes at some threshold, with so many tolerated steps.
-    fn thresholds(&self, threshold: f64, max_tolerated: usize) -> Thresholds {
-        let tolerance = self.tolerance.unwrap_or(USUAL_TOLERANCE);
-        Thresholds {
-            threshold,
-            tolerance: (max_tolerated > 0).then_some(tolerance),
-            max_tolerated,
-        }
-    }
-
-    /// The number of tolerated steps, if the user has settled it.
-    fn tolerated(&self) -> Option<usize> {
-        self.max_tolerated
-            .or(self.tolerance.map(|_| USUAL_TOLERATED))
-    }
-
-    /// What a model has chosen, but for what the user has given.
-    pub fn over(&self, chosen: Thresholds) -> Thresholds {
-        if self.threshold.is_some() {
-            return self.given().thresholds;
-        }
-        self.thresholds(
-            chosen.threshold,
-            self.tolerated().unwrap_or(chosen.max_tolerated),
-        )
-    }
-
-    /// What is searched with if the user has given the threshold, or if there is nothing to choose on.
-    pub fn given(&self) -> Choice {
-        let threshold = self.threshold.unwrap_or(HIGHEST);
-        Choice {
-            thresholds: self.thresholds(threshold, self.tolerated().unwrap_or(0)),
-            words: 0,
-            curve: Vec::new(),
-        }
-    }
-}
-
 impl Producer<'_> {
     /// Chooses by the accuracy on some words that have forms. Only `unseen` ones try tolerance.
     pub fn choose(
@@ -143,7 +107,7 @@ impl Producer<'_> {
         let words = asked.tokens.len();
         let mut choice = Choice {
             words,
-            ..wishes.given()
+            ..Choice::given(wishes)
         };
         let mut best = f64::NEG_INFINITY;
         let open = 0..=if unseen { MOST_TRIED } else { 0 };

@@ -19,15 +19,14 @@ use crate::Result;
 use crate::backend::Backend;
 use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::Progress;
-use crate::base::simd::dot;
 use crate::learn::batch::parallelism;
 use crate::learn::side::Side;
 use crate::learn::widrow_hoff::queried::{BLOCK, Queried};
 use crate::learn::widrow_hoff::rate;
-use crate::meanings::Grammar;
+use crate::meanings::{Grammar, Space};
 use crate::model::Model;
 use crate::score::board::{Scoreboard, Scoring};
-use crate::score::layout::{Layout, standardise};
+use crate::score::layout::{Layout, correlation};
 use crate::score::ledger::{Coverage, Role};
 use crate::score::survey::{Survey, Wanted};
 use crate::score::{Measures, Prediction};
@@ -116,11 +115,7 @@ impl<'a> Experiment<'a> {
     fn check_room(&self, options: Options) -> Result<()> {
         let spaces = &self.model.spaces;
         let trials = self.sessions.rows.len();
-        let dimensions = spaces
-            .iter()
-            .map(|space| space.dimensions)
-            .max()
-            .unwrap_or(0);
+        let dimensions = Space::widest(spaces);
         let columns = self.forms().width().max(self.model.columns());
         let followed = rayon::current_num_threads().min(self.sessions.each.len());
         let mappings = 2 * (1 + followed) * Queried::bytes(dimensions, columns);
@@ -237,7 +232,8 @@ impl Start<'_> {
             for (index, (predicted, meaning)) in pairs.enumerate() {
                 let word = self.experiment.word(block[index]);
                 measured.push(Measured {
-                    target_correlation: word.map_or(f32::NAN, |_| correlation(predicted, meaning)),
+                    target_correlation: word
+                        .map_or(f32::NAN, |_| correlation(predicted, meaning) as f32),
                     support: supports.as_ref().map(|all| all[index]),
                 });
             }
@@ -264,15 +260,4 @@ fn enter(board: &Scoreboard<'_>, trials: &[u32], predicted: &[f32]) -> Result<()
         held_out: true,
     };
     board.enter(trials, &rows, |_| role)
-}
-
-/// Pearson's r, which is NaN if either is constant.
-fn correlation(a: &[f32], b: &[f32]) -> f32 {
-    let [a, b] = [a, b].map(|vector| {
-        let mut unit = vec![0.0; vector.len()];
-        let (_, length) = standardise(vector, &mut unit);
-        (length > 0.0).then_some(unit)
-    });
-    a.zip(b)
-        .map_or(f32::NAN, |(a, b)| dot(&a, &b).clamp(-1.0, 1.0))
 }

@@ -4,7 +4,7 @@ use faer::{Mat, Par};
 use rayon::prelude::*;
 
 use super::comprehension::{Comprehension, subtract};
-use super::{Experiment, Options, USUAL_RATE, correlation};
+use super::{Experiment, Options, USUAL_RATE};
 use crate::analyses::production::support::{Support, sums};
 use crate::base::progress::Progress;
 use crate::forms::Forms;
@@ -12,6 +12,7 @@ use crate::learn::batch::{Batch, rows_of};
 use crate::learn::side::Side;
 use crate::learn::widrow_hoff::queried::{BLOCK, Block, Queried};
 use crate::learn::widrow_hoff::rate;
+use crate::score::layout::correlation;
 use crate::{Error, Result};
 
 pub struct Production<'a> {
@@ -206,6 +207,6 @@ fn real_valued(answer: &[f32], intercept: &[f32], row: &[f32]) -> Support {
         semantic_support: f32::NAN,
         last_support: f32::NAN,
         l1_chat: sums(&predicted)[1] as f32,
-        c_precision: correlation(&predicted, row),
+        c_precision: correlation(&predicted, row) as f32,
     }
 }

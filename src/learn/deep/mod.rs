@@ -13,8 +13,8 @@ use rand::RngExt;
 
 use super::activations::{sigmoid, through_relu};
 use super::batch::{Batch, row_products, rows_of, rows_of_mut};
-use super::gradual::Pupil;
 use super::network::{Layer, Network};
+use super::pupil::Pupil;
 use super::side::Side;
 use crate::Result;
 use crate::base::random::Generator;

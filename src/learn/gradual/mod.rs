@@ -12,6 +12,7 @@ use super::batch::{Batch, parallelism};
 use super::deep::{self, Deep};
 use super::events::{Aim, Events};
 use super::network::{Layer, Network};
+use super::pupil::Pupil;
 use super::schedule::{History, Learner, Schedule};
 use super::side::Side;
 use super::widrow_hoff::{Products, WidrowHoff, rate};
@@ -27,16 +28,6 @@ use crate::score::layout::Layout;
 pub const PREDICTED_AT_ONCE: usize = 384;
 /// The share of the training tokens that chooses a network's epoch.
 const USUAL_SET_ASIDE: f64 = 0.1;
-
-/// A learner at work.
-pub trait Pupil {
-    /// How many events it takes at a time.
-    fn batch(&self) -> usize;
-    /// Learns some events, and gives the sum of their losses from before.
-    fn learn(&mut self, tokens: &[u32]) -> Result<f64>;
-    /// What it has learnt so far, and the weights of its level if that varies.
-    fn mapping(&mut self) -> (Network, Option<Layer>);
-}
 
 /// A mapping that has been learnt.
 #[derive(Clone, Debug)]

@@ -10,8 +10,8 @@ use super::{Block, Products, Weights};
 use crate::Result;
 use crate::base::simd::{Aligned, LANES, dot, vectorised, zeros};
 use crate::learn::batch::Batch;
-use crate::learn::gradual::Pupil;
 use crate::learn::network::{Layer, Network};
+use crate::learn::pupil::Pupil;
 use crate::learn::side::Side;
 
 /// About how many values of inputs and targets are made ready at a time.

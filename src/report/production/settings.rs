@@ -2,8 +2,7 @@
 
 use super::Results;
 use crate::analyses::production::outcome::ProductionFold;
-use crate::analyses::production::search::SearchMethod;
-use crate::analyses::production::{Adjacency, Choice, Similarity};
+use crate::analyses::production::{Adjacency, Choice, SearchMethod, Similarity};
 use crate::base::format::counted;
 use crate::model::Thresholds;
 use crate::report::recognition::how_tested;
