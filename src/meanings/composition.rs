@@ -20,21 +20,28 @@ pub fn terms(text: &str) -> Vec<Term<'_>> {
     let mut rest = text;
     let mut sign = 1.0;
     loop {
-        let marks = [(" + ", 1.0), (" - ", -1.0), (" − ", -1.0)];
-        let found = marks.map(|(mark, sign)| Some((rest.find(mark)?, mark.len(), sign)));
-        let next = found.into_iter().flatten().min_by_key(|&(place, ..)| place);
-        let term = rest[..next.map_or(rest.len(), |(place, ..)| place)].trim();
+        let next = next_sign(rest);
+        let term = rest[..next.map_or(rest.len(), |(place, _)| place)].trim();
         let scaled = term
             .split_once('*')
             .and_then(|(factor, name)| Some((factor.trim().parse::<f64>().ok()?, name.trim())));
         let (factor, name) = scaled.unwrap_or((1.0, term));
         terms.push((sign * factor, name));
-        let Some((place, length, following)) = next else {
+        let Some((place, mark)) = next else {
             return terms;
         };
-        rest = &rest[place + length..];
-        sign = following;
+        rest = &rest[place + mark.len()..];
+        sign = if mark == "+" { 1.0 } else { -1.0 };
     }
+}
+
+/// The first sign and its place. Word and Excel turn a hyphen between spaces into a dash.
+fn next_sign(text: &str) -> Option<(usize, &str)> {
+    let mut marks = text.match_indices(['+', '-', '−', '–']);
+    marks.find(|&(place, mark)| {
+        text[..place].ends_with(char::is_whitespace)
+            && text[place + mark.len()..].starts_with(char::is_whitespace)
+    })
 }
 
 /// Where the terms' vectors are found: in the `file` if it has them, and else among the `words`.
@@ -101,6 +108,9 @@ impl Parts<'_> {
     }
 
     fn unknown(&self, name: &str) -> String {
+        if name.is_empty() {
+            return "the meaning, or one of its terms, is empty; write a word or a sum".into();
+        }
         let (file, more) = match self.file {
             Some(file) => (format!(", and is not in {}", file.name().display()), ""),
             None => (String::new(), ", or name a file that has it with --vectors"),

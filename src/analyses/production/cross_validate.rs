@@ -5,11 +5,13 @@ use super::nearest::{self, Picker, Similarity};
 use super::outcome::{Output, ProductionFold, SpaceProduction, Tally};
 use super::producer::Asked;
 use super::speaker::Speaker;
+use super::tuning::MOST_WORDS;
 use super::wishes::Wishes;
 use crate::analyses::recognition::Protocol;
 use crate::backend::Backend;
 use crate::base::memory::OVERHEAD;
 use crate::base::progress::Progress;
+use crate::base::random;
 use crate::design::Split;
 use crate::design::control::Whose;
 use crate::design::folds::{Folds, NEVER};
@@ -22,6 +24,9 @@ use crate::learn::ridge::reverse::Reversal;
 use crate::learn::side::Side;
 use crate::meanings::Space;
 use crate::{Error, Result};
+
+/// The groups of a leave-one-out, unless half of the tokens are enough to choose on.
+const GROUPS: usize = 5;
 
 /// How to produce.
 #[derive(Clone, Debug)]
@@ -97,7 +102,7 @@ pub fn cross_validate(
                        give --folds or --fold-column";
         return Err(Error::Usage(problem.into()));
     }
-    let folds = protocol.split.deal(sample, protocol.seed)?;
+    let mut folds = protocol.split.deal(sample, protocol.seed)?;
     let has_copies = folds.sets().1 < sample.tokens.len();
     if protocol.split == Split::LeaveOneOut && sample.context.is_some() && has_copies {
         let problem = "with --token-vectors, --leave-one-out cannot take out a word's identical \
@@ -105,6 +110,9 @@ pub fn cross_validate(
         return Err(Error::Usage(problem.into()));
     }
     let spelled = Spelled::new(sample)?;
+    if protocol.split == Split::LeaveOneOut && spelled.is_some() && procedure.wishes.chooses() {
+        group(&mut folds, sample, protocol.seed);
+    }
     let mut reversal = Reversal::new(sample, &protocol.learning)?;
     let heard = Overlap::new(sample, folds.sets().0).word;
     let aim = Aim::of(&folds.of, &heard);
@@ -143,6 +151,23 @@ pub fn cross_validate(
     })
 }
 
+/// Deals the words into groups, which count as folds. Each group's thresholds are then chosen on the
+/// others, so that no token that is left out has a say in its own.
+fn group(folds: &mut Folds, sample: &Sample, seed: u64) {
+    let words = &sample.meanings.words;
+    let is_large = sample.tokens.len() >= 2 * MOST_WORDS;
+    let count = if is_large { 2 } else { GROUPS.min(words.len()) };
+    let mut order = Vec::from_iter(0..words.len());
+    order.sort_by_cached_key(|&word| random::key(seed, "groups", &words[word].word));
+    let mut group_of = vec![0; words.len()];
+    for (place, word) in order.into_iter().enumerate() {
+        group_of[word] = (place % count) as u32;
+    }
+    let groups = sample.tokens.iter().map(|it| group_of[it.word as usize]);
+    folds.of = groups.collect();
+    folds.names = (1..=count).map(|group| group.to_string()).collect();
+}
+
 impl Job<'_> {
     fn leaves_out(&self) -> bool {
         self.procedure.protocol.split == Split::LeaveOneOut
@@ -172,7 +197,7 @@ impl Job<'_> {
                 training: those(&is_trained),
                 rehearsed: those(&|own| rehearses && is_trained(own) && rehearser(own) == fold),
                 held_out: those(&|own| own == fold),
-                alike: those(&|own| is_trained(own) && (own != NEVER || count == 1)),
+                alike: those(&|own| own != fold && (own != NEVER || count == 1)),
             }
         };
         (0..).zip(&self.folds.names).map(part)

@@ -113,12 +113,17 @@ impl Producer<'_> {
             }
         };
         let best = best(&self.analysis(word), room, wishes.budget);
+        if best.is_empty() {
+            // A path without a score, as for a constant meaning, is no candidate.
+            found.paths = 0;
+            found.over_budget = false;
+        }
         if let Some(target) = word.target {
             found.target = steps(&target.path);
             let place = best.iter().position(|(_, path)| *path == target.path);
             found.rank = place.map(|place| place as u32 + 1);
             found.fault = (found.rank != Some(1)).then(|| {
-                if room.lattice.has(&target.path) {
+                if !best.is_empty() && room.lattice.has(&target.path) {
                     Fault::Outscored
                 } else if self.allows(word, &target.path) {
                     Fault::Unsupported

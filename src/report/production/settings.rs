@@ -4,6 +4,8 @@ use super::Results;
 use crate::analyses::production::outcome::ProductionFold;
 use crate::analyses::production::{Adjacency, Choice, SearchMethod, Similarity};
 use crate::base::format::counted;
+use crate::design::Split;
+use crate::learn::ridge::Ridge;
 use crate::model::Thresholds;
 use crate::report::recognition::how_tested;
 use crate::report::{Cell, Figure, Report, Table, citations, learner};
@@ -47,7 +49,7 @@ fn described(results: Results) -> Option<String> {
 
 /// Says what was chosen on the training words, if anything was.
 pub fn choice(results: Results) -> Option<String> {
-    let described = described(results).filter(|_| results.procedure.wishes.threshold.is_none())?;
+    let described = described(results).filter(|_| results.procedure.wishes.chooses())?;
     Some(format!(
         "Chosen on the training words, for the {} tokens: {described}.",
         results.set()
@@ -93,17 +95,24 @@ pub fn thresholds(results: Results) -> Option<Table> {
             ]);
         }
     }
-    Some(table.caption(
+    let mut caption = String::from(
         "Each was chosen by the accuracy on some training tokens. For words that training lacks, \
          those were left out of the mappings. results.json has all that was tried.",
-    ))
+    );
+    if results.procedure.protocol.split == Split::LeaveOneOut {
+        caption += " A fold is here a group of words, whose test threshold was chosen on the other groups.";
+    }
+    Some(table.caption(caption))
 }
 
 /// Adds the settings, and the sentences of the methods paragraph.
 pub fn add(report: &mut Report, results: Results) {
     let protocol = &results.procedure.protocol;
     let folds = results.produced.folds.names.len();
-    report.setting("folds", folds);
+    match protocol.split {
+        Split::LeaveOneOut => report.setting("folds", "leave-one-out"),
+        _ => report.setting("folds", folds),
+    }
     let fitted = add_learner(report, results).unwrap_or_else(|| add_ridge(report, results));
     report.setting("seed", protocol.seed);
     report.method(format!(
@@ -131,7 +140,17 @@ fn add_ridge(report: &mut Report, results: Results) -> String {
     let learning = &results.procedure.protocol.learning;
     let ridge = span(results.fits().filter_map(|fold| fold.ridge)).unwrap_or_default();
     report.setting("ridge", &ridge);
-    let mut fitted = format!("ridge regression (λ = {ridge})");
+    // F keeps the usual λ where G does not, and real-valued forms have no F.
+    let is_unusual = |fold: &ProductionFold| fold.ridge != fold.comprehension_ridge;
+    let is_fixed = matches!(learning.ridge, Some(Ridge::Fixed(_)));
+    let how = if is_fixed || !results.fits().any(is_unusual) {
+        ""
+    } else if results.fits().all(is_unusual) {
+        ", from generalised cross-validation"
+    } else {
+        ", in some folds from generalised cross-validation"
+    };
+    let mut fitted = format!("ridge regression (λ = {ridge}{how})");
     if let Some(column) = &learning.weight {
         report.setting("weight", column);
         fitted +=
@@ -206,10 +225,12 @@ fn add_search(report: &mut Report, results: Results) {
     let admitted = match wishes.method {
         SearchMethod::Positions => {
             let described = described(results).unwrap_or_default();
-            let chosen = if wishes.threshold.is_none() {
-                ", as chosen on training words"
-            } else {
+            let chosen = if !wishes.chooses() {
                 ""
+            } else if results.procedure.protocol.split == Split::LeaveOneOut {
+                ", as chosen for each group of words on the other groups"
+            } else {
+                ", as chosen on training words"
             };
             report.setting("method", format!("positions, {described}"));
             format!("whose positional supports passed {described}{chosen}")

@@ -71,8 +71,9 @@ fn pseudowords_are_understood_and_said_back_as_the_oracle_does() {
 fn a_pseudoword_with_no_known_n_gram_gets_no_form() {
     let verbs = fitted();
     fs::write(verbs.path("new.csv"), "word\nxyzzy\n").unwrap();
-    verbs.run("predict m new.csv --out out");
+    verbs.run("predict m new.csv --out out --tolerance -0.1 --max-tolerated 5");
     let (row, candidates) = &verbs.results()["xyzzy"];
+    assert_eq!(row["candidates"], "0");
     assert!(candidates.is_empty() && row["c_precision"].is_empty());
     assert_eq!(value(row, "l1_chat"), 0.0);
 }
@@ -150,6 +151,8 @@ fn meanings_that_cannot_be_composed_are_named() {
         ("kato+muso", "m", "line 3"),
         ("kato + zebra", "m", "\"zebra\" is no word"),
         ("kato - kato", "m", "is no meaning"),
+        ("kato\u{a0}–\u{a0}kato", "m", "is no meaning"),
+        ("kato +  + muso", "m", "is empty"),
         ("1e300 * kato", "m", "is no meaning"),
         ("kato", "m --vectors short.txt", "3 dimensions"),
         ("kato", "plain", "--production"),

@@ -326,25 +326,45 @@ fn the_chosen_threshold_has_the_accuracy_that_it_was_chosen_for() {
     let said = verbs.produce("--leave-one-out --budget 40 --ridge 0.02");
     assert!(said.contains("Chosen on the training words"), "{said}");
     let scores = json(verbs.path("out/results.json"))["production"]["gold"].take();
-    for (set, split) in [
-        ("train", "--folds 1"),
-        ("test", "--leave-one-out --test-only"),
+    let chosen = verbs.results();
+    let folds = scores["folds"].as_array().unwrap();
+    assert_eq!(folds.len(), 5);
+    let again = |split: &str, tried: &serde_json::Value| {
+        let settings = Settings {
+            threshold: tried["threshold"].as_f64().unwrap(),
+            tolerated: tried["max_tolerated"].as_u64().unwrap() as usize,
+            ..PLAIN
+        };
+        verbs.produce(&format!("{split} --budget 40 {}", search_flags(settings)));
+        verbs.results()
+    };
+    // No word of the second group has a say in that group's thresholds.
+    let (group, others): (Vec<_>, Vec<_>) =
+        (verbs.words.iter()).partition(|&word| chosen[word].0["fold"] == "2");
+    let alone = "--leave-one-out --test-only";
+    let found = again(alone, &folds[1]["test"]);
+    assert!(group.iter().all(|&word| found[word].1 == chosen[word].1));
+    for (choice, split, words) in [
+        (
+            &folds[0]["train"],
+            "--folds 1",
+            verbs.words.iter().collect(),
+        ),
+        (&folds[1]["test"], alone, others),
     ] {
-        let curve = scores["folds"][0][set]["curve"].as_array().unwrap();
-        let best = curve
-            .iter()
-            .map(|tried| tried["accuracy"].as_f64().unwrap());
-        assert_eq!(scores[set]["accuracy"], best.fold(0.0, f64::max));
-        for tried in curve {
-            let settings = Settings {
-                threshold: tried["threshold"].as_f64().unwrap(),
-                tolerated: tried["max_tolerated"].as_u64().unwrap() as usize,
-                ..PLAIN
-            };
-            verbs.produce(&format!("{split} --budget 40 {}", search_flags(settings)));
-            let found = &json(verbs.path("out/results.json"))["production"]["gold"];
-            assert_eq!(found[set]["accuracy"], tried["accuracy"], "{tried}");
+        assert_eq!(choice["words"], words.len());
+        let accuracy = |tried: &serde_json::Value| {
+            let found = again(split, tried);
+            let right = words.iter().filter(|&&it| found[it].0["correct"] == "true");
+            right.count() as f64 / words.len() as f64
+        };
+        let mut best = 0.0;
+        for tried in choice["curve"].as_array().unwrap() {
+            let found = accuracy(tried);
+            assert_eq!(tried["accuracy"], found, "{tried}");
+            best = found.max(best);
         }
+        assert_eq!(accuracy(choice), best);
     }
 }
 

@@ -37,6 +37,30 @@ fn contours(strength: f64, points: usize, dimensions: usize) -> Contours {
     Contours { dir, c, s }
 }
 
+/// The same as C-FBSF, with rows of one to three chunks, and one that is longer than all others.
+fn chunked(dimensions: usize) -> Contours {
+    const CHUNK: usize = 651;
+    let Contours { dir, c, s } = contours(0.3, 4 * CHUNK, dimensions);
+    let chunks = |t: usize| if t == 5 { 4 } else { 1 + t % 7 % 3 };
+    // A store keeps these in half precision, which holds them exactly.
+    let value = |t, j| (16.0 * (c[(t, j)] - 199.0)).round() / 16.0;
+    let c = Mat::from_fn(TOKENS, 4 * CHUNK, |t, j| {
+        value(t, j) * f64::from(j < chunks(t) * CHUNK)
+    });
+    let line = |t: usize| format!("t{t:02},w{:02},{}\n", t / EACH, chunks(t));
+    let places = (0..TOKENS).flat_map(|t| (0..chunks(t)).map(move |chunk| (t, chunk * CHUNK)));
+    let places = Vec::from_iter(places);
+    crate::exchange::by_hand(
+        dir.path(),
+        &String::from_iter((0..TOKENS).map(line)),
+        places.len(),
+        npyz::Order::C,
+        |row, j| c[(places[row].0, places[row].1 + j)],
+    );
+    run(dir.path(), "import x --out store --force");
+    Contours { dir, c, s }
+}
+
 impl Contours {
     fn produce(&self, flags: &str) -> (Vec<Row>, serde_json::Value) {
         let out = self.dir.path().join("out");
@@ -53,14 +77,24 @@ impl Contours {
 
 #[test]
 fn predicted_contours_pick_the_words_that_the_oracle_picks() {
-    let contours = contours(0.7, 15, 5);
-    let Contours { c, s, .. } = &contours;
-    for flags in [
+    let weighted = "--hold-out word --folds 4 --weight frequency --backend gpu";
+    assert_picked(&contours(0.7, 15, 5), &[weighted]);
+}
+
+#[test]
+fn so_do_c_fbsf_rows_of_different_lengths() {
+    assert_picked(&chunked(5), &[]);
+}
+
+/// Holds three usual runs, and those with `further` flags, to the oracle.
+fn assert_picked(contours: &Contours, further: &[&str]) {
+    let Contours { c, s, .. } = contours;
+    let usual = [
         "--folds 3",
-        "--hold-out word --folds 4 --weight frequency --backend gpu",
         "--folds 3 --similarity euclidean",
         "--leave-one-out",
-    ] {
+    ];
+    for flags in usual.iter().chain(further) {
         let (found, scores) = contours.produce(&format!("--measures --ridge 2 {flags}"));
         assert_eq!(found.len(), TOKENS);
         let weight = |t: usize| {
@@ -71,15 +105,19 @@ fn predicted_contours_pick_the_words_that_the_oracle_picks() {
             }
         };
         let weights = Vec::from_iter((0..TOKENS).map(weight));
+        let mut fits = HashMap::new();
         for (token, said) in found.iter().enumerate() {
             let is_held = |t: usize| {
                 t == token || !flags.contains("leave") && found[t]["fold"] == said["fold"]
             };
             let training = Vec::from_iter((0..TOKENS).filter(|&t| !is_held(t)));
-            let predicted = row(predict(s, c, &training, &weights, 2.0).as_ref(), token);
-            let similarity = |t: usize| match flags.contains("euclidean") {
-                true => -(c.row(t) - faer::RowRef::from_slice(&predicted)).norm_l2(),
-                false => pearson(&predicted, &row(c.as_ref(), t)),
+            let fit = |training: &Vec<usize>| predict(s, c, training, &weights, 2.0);
+            let predicted = row(fits.entry(training).or_insert_with_key(fit).as_ref(), token);
+            let similarity = |t: usize| {
+                if flags.contains("euclidean") {
+                    return -(c.row(t) - faer::RowRef::from_slice(&predicted)).norm_l2();
+                }
+                pearson(&predicted, &row(c.as_ref(), t))
             };
             let best = |word: usize| {
                 let tokens = word * EACH..(word + 1) * EACH;
@@ -101,7 +139,7 @@ fn predicted_contours_pick_the_words_that_the_oracle_picks() {
             for (column, right) in [
                 ("score", best[first]),
                 ("rank", rank as f64),
-                ("l1_chat", predicted.iter().sum()),
+                ("l1_chat", predicted.iter().map(|it| it.abs()).sum()),
                 ("c_precision", pearson(&predicted, &row(c.as_ref(), token))),
             ] {
                 assert!(
