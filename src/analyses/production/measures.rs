@@ -4,8 +4,8 @@ use super::producer::{Producer, Word};
 use super::search::{Candidate, Found, likeness};
 use super::support::{Support, along};
 use crate::io::Field;
-use crate::score::uncertainty::uncertainty;
 use crate::score::layout::correlation;
+use crate::score::uncertainty::uncertainty;
 
 /// The columns after those of [`Support`]. `docs/production.md` defines them.
 const NAMES: [&str; 18] = [
