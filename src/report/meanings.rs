@@ -33,9 +33,9 @@ pub fn add(report: &mut Report, meanings: &Meanings) {
     }
     if let Some(space) = meanings.spaces.iter().find(|space| space.name == CONTEXT) {
         report.method(format!(
-"Each token had a contextual embedding of {} as its meaning, and a word's vector was the centroid \
-             of its training tokens' embeddings.",
-sized(space)));
+            "Each token had a contextual embedding of {} as its meaning.",
+            sized(space)
+        ));
     }
     if let Some((inflection, fit)) = summary
         .inflection

@@ -42,6 +42,8 @@ pub struct Picked {
     pub words: Vec<(u32, f32)>,
     /// The place of its own word among all, from 1. Ties are in its favour.
     pub rank: Option<u32>,
+    /// The share of the rows that it was compared with that are its own word's.
+    pub chance: f64,
     pub l1_chat: f32,
     pub c_precision: f32,
 }
@@ -137,12 +139,17 @@ impl<'a> Picker<'a> {
         let runs = Vec::from_iter(tokens.chunk_by(|&a, &b| !alone && meanings.is_shared(a, b)));
         let words = self.sample.meanings.words.len();
         let mut candidates = tokens.to_vec();
-        let mut is_scored = vec![false; words];
-        candidates
-            .iter()
-            .for_each(|&token| is_scored[self.word(token) as usize] = true);
+        let mut scored = vec![0; words];
+        for &token in tokens {
+            scored[self.word(token) as usize] += 1;
+        }
         let all = 0..self.sample.tokens.len() as u32;
-        candidates.extend(all.filter(|&token| !is_scored[self.word(token) as usize]));
+        candidates.extend(all.filter(|&token| scored[self.word(token) as usize] == 0));
+        let chance = |token: u32| {
+            let rows = scored[self.word(token) as usize];
+            let own = if alone { 1 } else { rows };
+            own as f64 / (own + candidates.len() - rows) as f64
+        };
         let mut picked = Vec::new();
         for runs in runs.chunks((HELD_VALUES / self.width.max(words)).max(1)) {
             let firsts = Vec::from_iter(runs.iter().map(|run| run[0]));
@@ -160,7 +167,7 @@ impl<'a> Picker<'a> {
             let each = runs.par_iter().zip(&predicted).enumerate();
             let each = each.map(|(index, (run, predicted))| {
                 let scores = best[index..].iter().step_by(runs.len()).copied();
-                let picked = self.conclude(run, predicted, scores.collect())?;
+                let picked = self.conclude(run, predicted, scores.collect(), chance(run[0]))?;
                 progress.step(run.len() as u64).map(|()| picked)
             });
             picked.extend(each.collect::<Result<Vec<_>>>()?.into_iter().flatten());
@@ -221,7 +228,13 @@ impl<'a> Picker<'a> {
     }
 
     /// What one ĉ, with its score for each word, means for each token of its run.
-    fn conclude(&self, run: &[u32], predicted: &[f64], scores: Vec<f32>) -> Result<Vec<Picked>> {
+    fn conclude(
+        &self,
+        run: &[u32],
+        predicted: &[f64],
+        scores: Vec<f32>,
+        chance: f64,
+    ) -> Result<Vec<Picked>> {
         let own = self.word(run[0]);
         let length = self.prepare(predicted, &mut vec![0.0; self.width]);
         let is_defined = length > 0.0 || self.similarity == Similarity::Euclidean;
@@ -249,6 +262,7 @@ impl<'a> Picker<'a> {
             Ok(Picked {
                 words: words.clone(),
                 rank,
+                chance,
                 l1_chat: ColRef::from_slice(predicted).norm_l1() as f32,
                 c_precision: correlation(predicted, &self.form(token)?) as f32,
             })

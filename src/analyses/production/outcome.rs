@@ -71,6 +71,9 @@ pub struct ProductionScores {
     /// With the measures of n-grams, the share whose ĉ correlates best with its own row of C.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub form_accuracy: Option<f64>,
+    /// For real-valued forms, the accuracy of a random pick among the rows that ĉ was compared with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chance: Option<f64>,
     /// How many had no candidate.
     pub no_candidate: usize,
     /// How many had more paths than the budget.
@@ -86,6 +89,7 @@ pub struct Tally {
     /// The weights of all tokens, and of the right ones.
     weights: Option<[f64; 2]>,
     best_forms: Option<usize>,
+    chances: Option<f64>,
     no_candidate: usize,
     over_budget: usize,
 }
@@ -100,6 +104,9 @@ impl Tally {
             let [all, right] = self.weights.get_or_insert_default();
             *all += weight;
             *right += weight * f64::from(output.is_correct());
+        }
+        if let Output::Word(picked) = output {
+            *self.chances.get_or_insert(0.0) += picked.chance;
         }
         if let Some(spoken) = output.spoken() {
             self.over_budget += usize::from(spoken.found.over_budget);
@@ -118,6 +125,7 @@ impl Tally {
             loose_accuracy: share(self.kept),
             weighted_accuracy: self.weights.map(|[all, right]| right / all),
             form_accuracy: self.best_forms.map(share),
+            chance: self.chances.map(|sum| sum / self.tokens as f64),
             no_candidate: self.no_candidate,
             over_budget: self.over_budget,
         })

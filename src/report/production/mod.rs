@@ -180,13 +180,8 @@ fn finding(results: Results) -> String {
         let accuracy = percent(main_scores(space).accuracy);
         text += &format!(" In {name} it came first for {accuracy}.");
     }
-    if !results.has_paths() {
-        let words = results.sample.meanings.words.len();
-        let chance = percent(1.0 / words as f64);
-        text += &format!(
-            " An even guess among the {} would get {chance}.",
-            counted(words, "word")
-        );
+    if let Some(chance) = scores.chance.map(percent) {
+        text += &format!(" A random pick among the same forms would be right for {chance}.");
     }
     if !results.holds_out() {
         text += " No token was held out, so this shows what was learnt, and not what generalises.";

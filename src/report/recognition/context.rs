@@ -10,6 +10,7 @@ pub fn add(report: &mut Report, results: Recognition) {
     let Some(own) = &results.evaluation.context else {
         return;
     };
+    report.method("In the context space, a word's vector was the centroid of its training tokens' embeddings.");
     let mut section = Section::new("A meaning for each token");
     let [low, high] = own.token_correlation.interval;
     section.text(format!(

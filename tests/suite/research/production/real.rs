@@ -106,6 +106,7 @@ fn assert_picked(contours: &Contours, further: &[&str]) {
         };
         let weights = Vec::from_iter((0..TOKENS).map(weight));
         let mut fits = HashMap::new();
+        let mut chance = 0.0;
         for (token, said) in found.iter().enumerate() {
             let is_held = |t: usize| {
                 t == token || !flags.contains("leave") && found[t]["fold"] == said["fold"]
@@ -119,15 +120,14 @@ fn assert_picked(contours: &Contours, further: &[&str]) {
                 }
                 pearson(&predicted, &row(c.as_ref(), t))
             };
-            let best = |word: usize| {
+            let rows = |word: usize| {
                 let tokens = word * EACH..(word + 1) * EACH;
                 let any_held = tokens.clone().any(is_held);
-                tokens
-                    .filter(|&t| is_held(t) || !any_held)
-                    .map(similarity)
-                    .fold(f64::MIN, f64::max)
+                tokens.filter(move |&t| is_held(t) || !any_held)
             };
+            let best = |word| rows(word).map(similarity).fold(f64::MIN, f64::max);
             let best = Vec::from_iter((0..WORDS).map(best));
+            chance += rows(token / EACH).count() as f64 / (0..WORDS).flat_map(rows).count() as f64;
             let first = (0..WORDS)
                 .max_by(|&a, &b| best[a].total_cmp(&best[b]))
                 .unwrap();
@@ -153,6 +153,8 @@ fn assert_picked(contours: &Contours, further: &[&str]) {
             .filter(|said| said["correct"] == "true")
             .count();
         assert_eq!(scores["test"]["accuracy"], right as f64 / TOKENS as f64);
+        let stated = scores["test"]["chance"].as_f64().unwrap();
+        assert!(agree(stated, chance / TOKENS as f64, 1e-12), "{flags}");
     }
 }
 
