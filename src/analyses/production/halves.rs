@@ -19,6 +19,7 @@ pub struct Cut {
     pub endings: Fan,
     /// The nodes at which paths are cut.
     pub meetings: Vec<u32>,
+    early: Vec<Edge>,
 }
 
 /// Some edges, by the node that they leave.
@@ -52,15 +53,18 @@ impl Cut {
             let most = arrivals[node as usize].saturating_mul(ENDINGS_A_BEGINNING);
             (node != ROOT) & (lattice.paths[node as usize] <= most.min(MOST_ENDINGS as u64))
         };
-        let edges = lattice.edges.iter();
-        let turned = |edge: &Edge| Edge {
-            from: edge.to,
-            cue: edge.cue,
-            to: edge.from,
-        };
-        let early = edges.clone().filter(|edge| !is_late(edge.from));
-        self.beginnings.fill(nodes, early.map(turned));
-        self.endings.fill(nodes, edges.copied());
+        self.early.resize(lattice.edges.len(), Edge::default());
+        let mut count = 0;
+        for &Edge { from, cue, to } in &lattice.edges {
+            self.early[count] = Edge {
+                from: to,
+                cue,
+                to: from,
+            };
+            count += usize::from(!is_late(from));
+        }
+        self.beginnings.fill(nodes, &self.early[..count]);
+        self.endings.fill(nodes, &lattice.edges);
         let is_met = |&node: &u32| is_late(node) & !self.beginnings.of(node).is_empty();
         self.meetings.clear();
         self.meetings.extend((0..nodes as u32).filter(is_met));
@@ -68,10 +72,10 @@ impl Cut {
 }
 
 impl Fan {
-    fn fill(&mut self, nodes: usize, edges: impl Iterator<Item = Edge> + Clone) {
+    fn fill(&mut self, nodes: usize, edges: &[Edge]) {
         self.starts.clear();
         self.starts.resize(nodes + 1, 0);
-        for edge in edges.clone() {
+        for edge in edges {
             self.starts[edge.from as usize] += 1;
         }
         let mut end = 0;
@@ -80,7 +84,7 @@ impl Fan {
             *start = end;
         }
         self.edges.resize(end as usize, Edge::default());
-        for edge in edges {
+        for &edge in edges {
             let start = &mut self.starts[edge.from as usize];
             *start -= 1;
             self.edges[*start as usize] = edge;

@@ -1,7 +1,5 @@
 //! The candidates for one meaning, by positional supports or by neighbours.
 
-use std::ops::ControlFlow;
-
 use super::graph::Exit;
 use super::lattice::{Bounds, Lattice};
 use super::producer::{Producer, Word};
@@ -112,7 +110,7 @@ impl Producer<'_> {
                 Vec::from_iter(path.iter().zip(supports).map(step))
             }
         };
-        let best = best(&self.analysis(word), room, wishes.budget);
+        let best = self.analysis(word).best(room, wishes.budget, KEPT);
         if best.is_empty() {
             // A path without a score, as for a constant meaning, is no candidate.
             found.paths = 0;
@@ -281,28 +279,4 @@ pub fn likeness(predicted: &[f32], cues: usize) -> impl Fn(f32, f32) -> f32 + us
     let share = (cues as f32).recip();
     let mean = sums(predicted)[0] as f32 * share;
     move |overlap, ones| (overlap - ones * mean) / (ones - ones * ones * share).sqrt()
-}
-
-/// The best paths with their scores. Of equals the shorter comes first, and then the one with lower cues.
-fn best(analysis: &Analysis<'_>, room: &mut Workspace, budget: u64) -> Vec<(f32, Vec<u32>)> {
-    let mut best = Vec::<(f32, Vec<u32>)>::with_capacity(KEPT + 1);
-    analysis.search(room, budget, f32::MIN, |path: &[u32], score: f32| {
-        let is_ahead = |other: &(f32, Vec<u32>)| {
-            other.0 > score
-                || other.0 == score && (other.1.len(), &other.1[..]) < (path.len(), path)
-        };
-        let place = best.partition_point(is_ahead);
-        if place < KEPT {
-            let mut spare = best
-                .drain(best.len().min(KEPT - 1)..)
-                .next()
-                .unwrap_or_default()
-                .1;
-            spare.clear();
-            spare.extend(path);
-            best.insert(place, (score, spare));
-        }
-        ControlFlow::Continue(best.get(KEPT - 1).map_or(f32::MIN, |last| last.0))
-    });
-    best
 }

@@ -3,7 +3,7 @@
 //!
 //! A path is a beginning and an ending, whose rows of F are summed once for all the paths that share
 //! them. One dot product of the two then nearly gives its score. Only those that may be among the best
-//! are summed again in order, so no score depends on how it was found.
+//! in the end are summed again in order, so no score depends on how it was found.
 
 use std::ops::{ControlFlow, Range};
 
@@ -35,10 +35,10 @@ pub struct Correction {
     pub vector: Vec<f64>,
 }
 
-/// Takes a path and its score, and gives the score that a further one must reach to be shown.
-pub trait Listener: FnMut(&[u32], f32) -> ControlFlow<(), f32> {}
+/// Takes a path and bounds of its score, and gives the score that a further one must reach to be shown.
+trait Listener: FnMut(&[u32], [f32; 2]) -> ControlFlow<(), f32> {}
 
-impl<F: FnMut(&[u32], f32) -> ControlFlow<(), f32>> Listener for F {}
+impl<F: FnMut(&[u32], [f32; 2]) -> ControlFlow<(), f32>> Listener for F {}
 
 /// The scoring of one meaning.
 pub struct Analysis<'a> {
@@ -57,7 +57,6 @@ pub struct Workspace {
     beginnings: Halves,
     endings: Halves,
     path: Vec<u32>,
-    whole: Sums,
 }
 
 /// Sums of rows of F, which grow in number as they are needed.
@@ -158,8 +157,56 @@ fn deviations<T: Copy + Into<f64>>(values: &[T], scale: f64, out: &mut [f32]) {
 }
 
 impl Analysis<'_> {
-    /// One path's score, exactly as [`search`](Self::search) finds it. It is NaN if there is none.
-    pub fn score(&self, room: &mut Workspace, path: &[u32]) -> f32 {
+    /// The `count` best of the lattice's first `most` paths, with their scores. Of equals the shorter
+    /// comes first, and then the one with lower cues.
+    pub fn best(&self, room: &mut Workspace, most: u64, count: usize) -> Vec<(f32, Vec<u32>)> {
+        let mut lows = vec![f32::MIN; count];
+        let mut shown = Vec::new();
+        let mut cues = Vec::new();
+        self.search(
+            room,
+            most,
+            f32::MIN,
+            |path: &[u32], [low, high]: [f32; 2]| {
+                shown.push((high, cues.len()..cues.len() + path.len()));
+                cues.extend_from_slice(path);
+                lows.insert(lows.partition_point(|&other| other >= low), low);
+                lows.pop();
+                ControlFlow::Continue(lows[count - 1])
+            },
+        );
+        let mut sums = Sums::default();
+        let mut best = Vec::new();
+        for (_, path) in shown.into_iter().filter(|it| it.0 >= lows[count - 1]) {
+            let path = &cues[path];
+            best.push((self.score(&mut sums, path), path.to_vec()));
+        }
+        best.retain(|(score, _)| !score.is_nan());
+        best.sort_unstable_by(|a, b| {
+            let by_path = (a.1.len(), &a.1).cmp(&(b.1.len(), &b.1));
+            b.0.total_cmp(&a.0).then(by_path)
+        });
+        best.truncate(count);
+        best
+    }
+
+    /// Whether a path has a score, which none of the lattice's first `most` paths beats.
+    pub fn is_unbeaten(&self, room: &mut Workspace, most: u64, path: &[u32]) -> bool {
+        let mut sums = Sums::default();
+        let own = self.score(&mut sums, path);
+        let mut is_unbeaten = !own.is_nan();
+        self.search(room, most, own, |other: &[u32], _| {
+            if self.score(&mut sums, other) > own {
+                is_unbeaten = false;
+                return ControlFlow::Break(());
+            }
+            ControlFlow::Continue(own)
+        });
+        is_unbeaten
+    }
+
+    /// One path's score, or NaN if it has none.
+    fn score(&self, sums: &mut Sums, path: &[u32]) -> f32 {
         struct Score<'a>(&'a Analysis<'a>, &'a mut Sums, &'a [u32]);
 
         impl WithSimd for Score<'_> {
@@ -167,16 +214,18 @@ impl Analysis<'_> {
 
             #[inline(always)]
             fn with_simd<S: Simd>(self, simd: S) -> f32 {
-                self.0.finish(simd, self.1, self.2)
+                let Self(analysis, sums, path) = self;
+                let [along, square] = analysis.products(simd, analysis.sum(simd, sums, path, 0));
+                along / square.sqrt()
             }
         }
 
-        Arch::new().dispatch(Score(self, &mut room.whole, path))
+        Arch::new().dispatch(Score(self, sums, path))
     }
 
-    /// Scores the lattice's paths, until `most` are done, and shows the listener those that reach
+    /// Goes through the lattice's paths, until `most` are done, and shows the listener those that may reach
     /// `floor`, or the floor that it gave last.
-    pub fn search(&self, room: &mut Workspace, most: u64, floor: f32, listener: impl Listener) {
+    fn search(&self, room: &mut Workspace, most: u64, floor: f32, listener: impl Listener) {
         struct Search<'a, L>(&'a Analysis<'a>, &'a mut Workspace, u64, f32, L);
 
         impl<L: Listener> WithSimd for Search<'_, L> {
@@ -208,7 +257,6 @@ impl Analysis<'_> {
             beginnings,
             endings,
             path,
-            whole,
             ..
         } = room;
         for &node in &cut.meetings {
@@ -222,16 +270,13 @@ impl Analysis<'_> {
                     let shared = products(simd, endings.rows(first, width), early);
                     for (beginning, shared) in beginnings.each.iter().zip(shared) {
                         for (ending, shared) in endings.each[first..].iter().zip(shared) {
-                            if falls_short([beginning, ending], shared, floor) {
+                            let Some(bounds) = bounds([beginning, ending], shared, floor) else {
                                 continue;
-                            }
+                            };
                             path.clear();
                             path.extend(beginnings.cues[beginning.cues.clone()].iter().rev());
                             path.extend(&endings.cues[ending.cues.clone()]);
-                            let score = self.finish(simd, whole, path);
-                            if score >= floor {
-                                floor = listener(path, score)?;
-                            }
+                            floor = listener(path, bounds)?;
                         }
                     }
                 }
@@ -269,12 +314,6 @@ impl Analysis<'_> {
             }
         }
         !halves.each.is_empty()
-    }
-
-    #[inline(always)]
-    fn finish<S: Simd>(&self, simd: S, sums: &mut Sums, path: &[u32]) -> f32 {
-        let [along, square] = self.products(simd, self.sum(simd, sums, path, 0));
-        along / square.sqrt()
     }
 
     /// The sum of some cues' rows, for the first `done` of which the `running` sums stand.
@@ -320,10 +359,21 @@ impl Analysis<'_> {
     }
 }
 
-/// Whether the path of two halves, whose sums have the product `shared`, surely scores less than the `floor`.
+/// Bounds of the score of two halves whose sums have the product `shared`, if it may reach the `floor`.
 #[inline(always)]
-fn falls_short([beginning, ending]: [&Half; 2], shared: f32, floor: f32) -> bool {
+fn bounds([beginning, ending]: [&Half; 2], shared: f32, floor: f32) -> Option<[f32; 2]> {
     let along = beginning.products[0] + ending.products[0];
-    let square = (beginning.products[1] + ending.products[1]) * (1.0 - SLACK) + 2.0 * shared;
-    floor > SLACK && along * along.abs() < floor * floor * square
+    let parts = beginning.products[1] + ending.products[1];
+    let square = parts + 2.0 * shared;
+    // Most paths fail this test, which needs no root.
+    if floor > SLACK && along * along.abs() < floor * floor * (square - SLACK * parts) {
+        return None;
+    }
+    let score = along / square.sqrt();
+    let doubt = SLACK * parts / square;
+    if square > 0.0 {
+        (score + doubt >= floor).then_some([score - doubt, score + doubt])
+    } else {
+        Some([f32::MIN, f32::MAX])
+    }
 }

@@ -4,8 +4,6 @@
 //! grow, so a word is searched only once its own path is admitted, and no more once that is beaten. The
 //! words that were right are searched again only if the new ones could make a threshold the best.
 
-use std::ops::ControlFlow;
-
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -206,20 +204,11 @@ impl Producer<'_> {
             without: trial.without.as_ref(),
         };
         let (used, _) = self.admit_within(&mut room.lattice, word, thresholds, budget);
-        let analysis = self.analysis(word);
-        let own = analysis.score(room, &trial.path);
-        if own.is_nan() || !is_admitted(used) {
-            return Standing::Lost;
+        if is_admitted(used) && self.analysis(word).is_unbeaten(room, budget, &trial.path) {
+            Standing::Right
+        } else {
+            Standing::Lost
         }
-        let mut standing = Standing::Right;
-        analysis.search(room, budget, own, |_: &[u32], score: f32| {
-            if score > own {
-                standing = Standing::Lost;
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(own)
-        });
-        standing
     }
 }
 
