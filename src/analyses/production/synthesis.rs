@@ -260,6 +260,9 @@ impl Analysis<'_> {
             ..
         } = room;
         for &node in &cut.meetings {
+            if most == 0 {
+                break;
+            }
             endings.walk.start(node);
             self.gather(simd, endings, &cut.endings, MOST_ENDINGS);
             beginnings.walk.start(node);
