@@ -158,8 +158,7 @@ pub fn to_column_major(mut out: MatMut<'_, f32>, matrix: MatRef<'_, f32>) {
                     for (index, values) in square.iter_mut().enumerate() {
                         values.copy_from_slice(&row(matrix, top + index)[left..][..LANES]);
                     }
-                    // Four perfect shuffles transpose it, and each is a few vector instructions.
-                    square = shuffle(&shuffle(&shuffle(&shuffle(&square))));
+                    square = transposed(&square);
                     for (index, values) in square.iter().enumerate() {
                         let column = out.as_mut().col_mut(left + index).try_as_col_major_mut();
                         let column = column.expect("the result is column-major").as_slice_mut();
@@ -174,6 +173,12 @@ pub fn to_column_major(mut out: MatMut<'_, f32>, matrix: MatRef<'_, f32>) {
         .copy_from(matrix.get(..height, width..));
     out.get_mut(height.., ..)
         .copy_from(matrix.get(height.., ..));
+}
+
+/// Four perfect shuffles transpose a square, and each is a few vector instructions.
+#[inline(always)]
+pub fn transposed(square: &[[f32; LANES]; LANES]) -> [[f32; LANES]; LANES] {
+    shuffle(&shuffle(&shuffle(&shuffle(square))))
 }
 
 /// Interleaves the values of the upper rows with those of the lower.

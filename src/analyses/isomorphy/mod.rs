@@ -3,6 +3,7 @@
 
 mod blocks;
 mod confounds;
+mod mantel;
 mod memory;
 pub mod phones;
 mod products;

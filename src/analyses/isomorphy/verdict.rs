@@ -5,8 +5,9 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 use super::Draws;
 use super::confounds::{Confounds, PLAIN, TERMS};
+use super::mantel::mantel;
 use super::semantic::{Semantic, cosine_distances};
-use super::significance::{mantel, pearson_p};
+use super::significance::pearson_p;
 use super::triangle::{Triangle, pairs};
 use crate::base::progress::{Muted, Progress};
 use crate::base::shuffles::{ALPHA, Shuffles, holm, p_value};
