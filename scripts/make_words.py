@@ -45,6 +45,19 @@ def write_vectors(path: Path, words: list[str], vectors: Iterable[np.ndarray], s
         )
 
 
+def read_vectors(path: Path) -> dict[str, np.ndarray]:
+    """Reads that format."""
+    data = path.read_bytes()
+    at = data.index(b"\n") + 1
+    count, size = map(int, data[:at].split())
+    vectors = {}
+    for _ in range(count):
+        end = data.index(b" ", at)
+        vectors[data[at:end].decode().strip()] = np.frombuffer(data, "<f4", size, end + 1)
+        at = end + 1 + 4 * size
+    return vectors
+
+
 def write_table(path: Path, header: str, lines: Iterable[str]) -> None:
     path.write_text("\n".join([header, *lines]) + "\n", encoding="utf-8")
 

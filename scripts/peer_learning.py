@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from make_words import read_vectors
+
 Matrix = NDArray[np.float32]
 Cues = list[NDArray[np.int64]]
 WIDTHS = (768, 1953)
@@ -28,18 +30,6 @@ PARTICIPANTS = 40
 def read_table(path: Path) -> list[dict[str, str]]:
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def read_vectors(path: Path) -> dict[str, Matrix]:
-    data = path.read_bytes()
-    at = data.index(b"\n") + 1
-    count, size = map(int, data[:at].split())
-    vectors = {}
-    for _ in range(count):
-        end = data.index(b" ", at)
-        vectors[data[at:end].decode().strip()] = np.frombuffer(data, "<f4", size, end + 1)
-        at = end + 1 + 4 * size
-    return vectors
 
 
 def read_model(path: Path) -> tuple[dict[str, Any], Callable[[str], Matrix]]:

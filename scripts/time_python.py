@@ -19,21 +19,9 @@ import pandas as pd
 import sonolex
 
 from harness import print_row
+from make_words import read_vectors
 from time_commands import inputs
 from timing_cases import SIDES
-
-
-def read_vectors(path: str) -> dict[str, np.ndarray]:
-    """From word2vec's binary format."""
-    header, data = Path(path).read_bytes().split(b"\n", 1)
-    count, size = map(int, header.split())
-    vectors = {}
-    start = 0
-    for _ in range(count):
-        blank = data.index(b" ", start)
-        vectors[data[start:blank].strip().decode()] = np.frombuffer(data, "<f4", size, blank + 1)
-        start = blank + 1 + 4 * size
-    return vectors
 
 
 def time_calls() -> dict[str, float]:
@@ -50,7 +38,7 @@ def time_calls() -> dict[str, float]:
         pd.read_csv(f"{name}.csv", keep_default_na=False)
         for name in ("usual", "list", "words", "lexicon")
     )
-    vectors = read_vectors("vectors-300.bin")
+    vectors = read_vectors(Path("vectors-300.bin"))
     matrix = np.load("matrix.npy")
     predicted = np.load("predicted.npy")
     cpu: dict[str, Any] = {"backend": "cpu", "quiet": True}

@@ -16,6 +16,7 @@ pub mod widrow_hoff;
 use crate::base::memory::Budget;
 use crate::design::folds::leave_out_empty;
 use crate::design::sample::Sample;
+use crate::design::weights;
 use crate::forms::Forms;
 use crate::io::table::is_missing;
 use crate::{Error, Result};
@@ -47,6 +48,18 @@ impl Regime {
     /// predict what all vectors share.
     pub fn has_intercept(&self, forms: &Forms) -> bool {
         self.learner == Learner::Ridge && forms.is_matrix() && !self.no_intercept
+    }
+
+    /// λ, if it was given and is in range.
+    fn given_ridge(&self) -> Result<Option<Ridge>> {
+        let given = self.ridge.map(Ridge::checked).transpose();
+        given.map_err(|why| Error::Usage(why.into()))
+    }
+
+    /// Each token's share of the highest frequency, if there is a column of them.
+    fn weights(&self, sample: &Sample) -> Result<Option<Vec<f64>>> {
+        let read = |column: &String| weights::read(sample, column);
+        self.weight.as_ref().map(read).transpose()
     }
 
     /// Leaves out the tokens that have no weight, and then the words with fewer than `min_tokens`.

@@ -49,25 +49,15 @@ impl Measures {
 
     /// In the order of the names. An undefined one makes an empty cell.
     pub(crate) fn fields<'a>(&self) -> [Field<'a>; 8] {
-        let &Self {
-            l1_norm,
-            l2_norm,
-            density,
-            alc,
-            nnc,
-            ednn,
-            uncertainty,
-            cosine_uncertainty,
-        } = self;
         [
-            l1_norm,
-            l2_norm,
-            density,
-            alc,
-            nnc,
-            ednn,
-            uncertainty,
-            cosine_uncertainty,
+            self.l1_norm,
+            self.l2_norm,
+            self.density,
+            self.alc,
+            self.nnc,
+            self.ednn,
+            self.uncertainty,
+            self.cosine_uncertainty,
         ]
         .map(Field::from)
     }

@@ -2,7 +2,6 @@
 
 mod centring;
 mod columns;
-
 mod context;
 mod homophones;
 #[cfg(test)]

@@ -3,12 +3,11 @@
 use super::units::{Dealt, tuning};
 use super::{Fitter, Labels, Method, Penalty, Plan, Problem, Query, Ridge, Rows, Source};
 use crate::backend::Backend;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::memory::{Budget, OVERHEAD};
 use crate::base::progress::Progress;
 use crate::design::control::Whose;
 use crate::design::sample::{Context, Sample};
-use crate::design::weights;
 use crate::forms::Forms;
 use crate::learn::Regime;
 use crate::score::layout::Layout;
@@ -54,12 +53,8 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         let store = &sample.store;
         let spaces = &sample.meanings.spaces;
-        let given = learning.ridge.map(Ridge::checked).transpose();
-        let given = given.map_err(|why| Error::Usage(why.into()))?;
-        let weights = learning.weight.as_ref();
-        let weights = weights
-            .map(|column| weights::read(sample, column))
-            .transpose()?;
+        let given = learning.given_ridge()?;
+        let weights = learning.weights(sample)?;
         let layout = Layout::new(spaces);
         let memory = learning.memory;
         let store_rows = sample.tokens.iter().map(|token| token.row).collect();

@@ -14,7 +14,6 @@ use super::penalty::rounded;
 use crate::base::progress::Progress;
 use crate::base::simd::vectorised;
 use crate::design::sample::Sample;
-use crate::design::weights;
 use crate::forms::Forms;
 use crate::learn::Regime;
 use crate::learn::side::Side;
@@ -72,14 +71,11 @@ struct Sums {
 
 impl<'a> Reversal<'a> {
     pub fn new(sample: &'a Sample, regime: &Regime) -> Result<Self> {
-        let given = regime.ridge.map(Ridge::checked).transpose();
-        let weights = regime.weight.as_ref();
-        let weights = weights.map(|column| weights::read(sample, column));
         let is_real = !matches!(sample.store.forms(), Forms::Ngrams(_));
         Ok(Self {
             sample,
-            given: given.map_err(|why| Error::Usage(why.into()))?,
-            weights: weights.transpose()?,
+            given: regime.given_ridge()?,
+            weights: regime.weights(sample)?,
             intercept: is_real && !regime.no_intercept,
             unseen: false,
         })
