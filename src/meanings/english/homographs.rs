@@ -22,10 +22,13 @@ pub struct Homographs<'a> {
 impl<'a> Homographs<'a> {
     pub fn new(wordnet: &'a WordNet) -> Self {
         let mut irregular = HashMap::<String, usize>::new();
-        for (lemma, noun) in &wordnet.nouns {
+        for (lemma, noun) in wordnet
+            .nouns
+            .iter()
+            .filter(|(lemma, _)| !wordnet.is_name(lemma))
+        {
             let listed = wordnet.exceptions.get(lemma).into_iter().flatten().cloned();
-            let counts = |plural: &String| plural != lemma && !wordnet.is_name(lemma);
-            for plural in listed.chain(men(lemma)).filter(counts) {
+            for plural in listed.chain(men(lemma)).filter(|plural| plural != lemma) {
                 let attested = irregular.entry(plural).or_default();
                 *attested = noun.attested.max(*attested);
             }

@@ -120,10 +120,7 @@ pub fn build(
     let homographs = Homographs::new(&wordnet);
     // Of nouns that share a form, as *axe* and *ax* do, the better attested comes first and has it.
     let mut nouns: Vec<_> = wordnet.nouns.iter().collect();
-    nouns.sort_by_cached_key(|&(lemma, noun)| {
-        let standing = (noun.attested, noun.senses.len(), lemma.len());
-        (Reverse(standing), lemma)
-    });
+    nouns.sort_by_key(|(lemma, noun)| Reverse((noun.attested, noun.senses.len(), lemma.len())));
     let mut built = Built::default();
     let mut taken = HashSet::new();
     let mut senses = Vec::new();
@@ -201,12 +198,10 @@ fn places(
 
 /// Only plain words count, as programs differ in where they sort hyphens and the like.
 fn is_alphabetical(places: &HashMap<String, usize>) -> bool {
-    let mut words = vec![""; places.len()];
-    for (word, &place) in places {
-        words[place] = word;
-    }
-    words.retain(|word| word.bytes().all(|letter| letter.is_ascii_lowercase()));
-    words.len() > 1 && words.is_sorted()
+    let mut words: Vec<_> = places.iter().collect();
+    words.retain(|(word, _)| word.bytes().all(|letter| letter.is_ascii_lowercase()));
+    words.sort_unstable();
+    words.len() > 1 && words.is_sorted_by_key(|word| *word.1)
 }
 
 fn forms(

@@ -1,6 +1,6 @@
 //! The nouns of a WordNet database folder and the names of its other words, in the format of its manual page wndb(5).
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
@@ -57,7 +57,7 @@ pub struct Noun {
 
 pub struct WordNet {
     /// By lower-case lemma.
-    pub nouns: HashMap<String, Noun>,
+    pub nouns: BTreeMap<String, Noun>,
     /// Has every sense of every noun.
     pub synsets: HashMap<u32, Synset>,
     /// The plurals that WordNet lists as exceptions, by lemma.
