@@ -97,7 +97,7 @@ fn times_with_units_and_labels_in_another_unit_are_pointed_out() {
 }
 
 #[test]
-fn speakers_that_whisperx_numbered_are_pointed_out() {
+fn speakers_that_whisperx_numbered_are_not_taken_for_people() {
     for (speaker, is_numbered) in [("SPEAKER_00", true), ("Ann", false)] {
         let dir = recorded();
         let word = serde_json::json!({"word": "cat", "start": 0, "end": 0.2, "speaker": speaker});
@@ -105,6 +105,10 @@ fn speakers_that_whisperx_numbered_are_pointed_out() {
         write(dir.path(), "a.json", json.to_string());
         let stderr = fails(dir.path(), "extract . --out s", 0);
         assert_eq!(stderr.contains("anew for each"), is_numbered, "{stderr}");
+        let store = sonolex::Store::open(dir.path().join("s")).unwrap();
+        let token = store.tokens().next().unwrap();
+        assert_eq!(token.get("speaker"), (!is_numbered).then_some(speaker));
+        assert_eq!(token.get("tier") == Some(speaker), is_numbered);
     }
 }
 

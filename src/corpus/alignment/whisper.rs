@@ -10,8 +10,10 @@ use crate::corpus::labels::Aligned;
 use crate::corpus::{ChannelRule, Fault, Options, reason};
 use crate::io::text::{PUNCTUATION, nfc};
 
-const NUMBERED: &str = "WhisperX numbers the speakers anew for each file, so holding out SPEAKER_00 \
-                        does not hold out one person; put their names in the files";
+/// The tier of all words but those of a numbered speaker.
+const WORDS: &str = "words";
+const NUMBERED: &str = "WhisperX numbers the speakers anew for each file, so SPEAKER_00 is not one \
+    person, and is in the column `tier`; to have a column `speaker`, put their names in the files";
 
 #[derive(Deserialize)]
 struct Json {
@@ -53,15 +55,20 @@ pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
         // Whisper hangs a sentence's punctuation on its words.
         let bare = label.trim_matches(|c: char| PUNCTUATION.contains(c) || c.is_whitespace());
         let speaker = nfc(word.speaker.as_deref().unwrap_or_default());
+        let (tier, speaker) = if speaker.starts_with("SPEAKER_") {
+            (&*speaker, "")
+        } else {
+            (WORDS, &*speaker)
+        };
         Aligned {
-            channel: ChannelRule::apply(&options.channels, &speaker, None).unwrap_or_default(),
-            tier: "words".into(),
+            channel: ChannelRule::apply(&options.channels, speaker, None).unwrap_or_default(),
+            tier: tier.into(),
             speaker: speaker.into(),
             ..Aligned::new(if bare.is_empty() { &label } else { bare }, times)
         }
     };
     let words = Vec::from_iter(joined(words).into_iter().map(convert));
-    let is_numbered = |word: &Aligned| word.speaker.starts_with("SPEAKER_");
+    let is_numbered = |word: &Aligned| word.tier != WORDS;
     Ok(Alignment {
         assumption: words.iter().any(is_numbered).then_some(NUMBERED),
         ..words.into()
