@@ -36,6 +36,8 @@ def _reworded(found: re.Match[str]) -> str:
 
 def _as_call(command: str) -> str:
     """`devices --check` as `devices(check=True)`."""
+    if command == "import TABLE --ngrams 3":
+        return "from_ngrams(TABLE)"
     start, *flags = re.sub("^voicing ", "voicing_", command).split(" --")
     name, *inputs = start.split()
     arguments = [f'"{text}"' for text in inputs]

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 class Model(_given.Handle):
     """The mapping F, with the words that it can recognise. `fit` and `open_model` give one.
 
+    A `space` is by default the first of its `spaces`.
+
     >>> store = sonolex.from_ngrams(["cat", "dog"])
     >>> model = sonolex.fit(store, {"cat": [1, 0, 0], "dog": [0, 1, 0]})
     >>> (store.matrix() @ model.F("gold")).round(1)
@@ -60,15 +62,18 @@ class Model(_given.Handle):
 
         return pd.DataFrame(self._about["left_out"], columns=["reason", "word", "tokens"])
 
-    def F(self, space: str = "gold") -> Floats:
+    def _space(self, name: str | None) -> _given.Given:
+        return _given.text(self.spaces[0] if name is None else name)
+
+    def F(self, space: str | None = None) -> Floats:
         """The mapping, with a row for each column of C: Ŝ = C @ F + intercept.
 
-        >>> sonolex.fit(sonolex.from_ngrams(["cat", "dog"]), simulate="word").F("simulated").shape
+        >>> sonolex.fit(sonolex.from_ngrams(["cat", "dog"]), simulate="word").F().shape
         (6, 200)
         """
-        return array(call("model_mapping", [self._given, _given.text(space)]))
+        return array(call("model_mapping", [self._given, self._space(space)]))
 
-    def intercept(self, space: str = "gold") -> Floats:
+    def intercept(self, space: str | None = None) -> Floats:
         """What is added to every ŝ. Only a model of a matrix has any but zeros.
 
         >>> store = sonolex.from_matrix([[0.0], [1.0]], ["cat", "dog"])
@@ -78,19 +83,19 @@ class Model(_given.Handle):
         """
         import numpy as np
 
-        given = ask("model_intercept", self._given, _given.text(space))
+        given = ask("model_intercept", self._given, self._space(space))
         return np.array(given) if given else np.zeros(self.vectors(space).shape[1])
 
-    def G(self, space: str = "gold") -> Floats:
+    def G(self, space: str | None = None) -> Floats:
         """The mapping of a model with `production=True`: Ĉ = S @ G + production_intercept.
 
         >>> store = sonolex.from_ngrams(["cat", "dog"])
         >>> sonolex.fit(store, simulate="word", production=True).G("simulated").shape
         (200, 6)
         """
-        return array(call("model_production", [self._given, _given.text(space)]))
+        return array(call("model_production", [self._given, self._space(space)]))
 
-    def production_intercept(self, space: str = "gold") -> Floats:
+    def production_intercept(self, space: str | None = None) -> Floats:
         """What is added to every ĉ. Only a model of a matrix has any but zeros.
 
         >>> store = sonolex.from_ngrams(["cat", "dog"])
@@ -99,17 +104,17 @@ class Model(_given.Handle):
         """
         import numpy as np
 
-        given = ask("model_production_intercept", self._given, _given.text(space))
+        given = ask("model_production_intercept", self._given, self._space(space))
         return np.array(given) if given else np.zeros(self.G(space).shape[1])
 
-    def vectors(self, space: str = "gold") -> Floats:
+    def vectors(self, space: str | None = None) -> Floats:
         """S, with a row for each of its `words`.
 
         >>> model = sonolex.fit(sonolex.from_ngrams(["cat", "dog"]), simulate="word")
         >>> model.vectors("simulated").shape
         (2, 200)
         """
-        return array(call("model_vectors", [self._given, _given.text(space)]))
+        return array(call("model_vectors", [self._given, self._space(space)]))
 
     def save(self, path: Path) -> None:
         """Writes one safetensors file. It replaces an earlier model, and no other file.

@@ -113,25 +113,30 @@ class Result(_given.Handle):
         pairs = call("result_networks", [self._given])
         return {json.loads(name): Network(_given.Given(held)) for name, held in pairs}
 
-    def predicted(self, space: str = "gold") -> Floats:
-        """Ŝ, with a row for each of that space's rows in `predictions`.
+    def _space(self, name: str | None) -> _given.Given:
+        """A result without spaces is left to say what it has in their place."""
+        first = next(iter(self.results.get("spaces", ())), "gold")
+        return _given.text(first if name is None else name)
+
+    def predicted(self, space: str | None = None) -> Floats:
+        """Ŝ, with a row for each of the space's rows in `predictions`. The default is the first.
 
         Unless the job had `save_predicted=True` and no `out`, the first call fits the folds again.
 
         >>> store = sonolex.from_ngrams(["cat", "dog", "hat"])
-        >>> sonolex.evaluate(store, simulate="word", dimensions=50).predicted("simulated").shape
+        >>> sonolex.evaluate(store, simulate="word", dimensions=50).predicted().shape
         (3, 50)
         """
-        return array(call("result_predicted", [self._given, _given.text(space)], self._resources))
+        return array(call("result_predicted", [self._given, self._space(space)], self._resources))
 
-    def vectors(self, space: str = "gold") -> Floats:
+    def vectors(self, space: str | None = None) -> Floats:
         """S, with a row for each of the candidates in `words`.
 
         >>> store = sonolex.from_ngrams(["cat", "dog", "hat"])
         >>> sonolex.evaluate(store, simulate="word", dimensions=50).vectors("simulated").shape
         (3, 50)
         """
-        return array(call("result_vectors", [self._given, _given.text(space)]))
+        return array(call("result_vectors", [self._given, self._space(space)]))
 
     def save(self, folder: Path, *, force: bool = False) -> None:
         """Writes what the command writes, to a new or empty folder. `force` replaces a result there.
