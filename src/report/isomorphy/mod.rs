@@ -37,7 +37,7 @@ pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
         counted(details.options.trials, "trial")
     ));
     about_phones(&mut section, details);
-    section.table(verdict::table(results));
+    section.table(verdict::table(results, has_lexicon));
     section.table(correlations(results));
     section.table(shuffles(details));
     if let Some(pairs) = &details.token_pairs {
@@ -59,12 +59,7 @@ pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
         counted(details.options.trials, "trial"),
         counted(details.options.permutations, "permutation")
     ));
-    report.method(verdict::METHOD);
-    if !has_lexicon {
-        report.method(
-            "There was no lexicon, so each word counted as its own lemma, and none as inflected.",
-        );
-    }
+    report.method(verdict::method(has_lexicon));
     report.cite(citations::SYSTEMATICITY);
     report.cite(MANTEL);
 }

@@ -5,13 +5,6 @@ use crate::base::format::{counted, fixed, list, p_value};
 use crate::report::chart::space_label;
 use crate::report::{Cell, Table};
 
-pub const METHOD: &str = "For the verdict on isomorphy the vectors were centred, and the sums and \
-    differences of the two words' lengths and log frequencies, a shared lemma and a shared \
-    inflectional value were partialled out of both distances. For the test, the products of lengths and \
-    frequencies and whether both words were inflected were partialled out too. Whole lemmas were permuted, \
-    only among those of like length and frequency, and p-values were corrected by Holm's method for all \
-    spaces and form distances.";
-
 /// A partial correlation below this explains under 1% of the variance.
 const SLIGHT: f64 = 0.1;
 
@@ -98,7 +91,8 @@ pub fn finding(results: &Isomorphy) -> String {
     )
 }
 
-pub fn table(results: &Isomorphy) -> Table {
+pub fn table(results: &Isomorphy, has_lexicon: bool) -> Table {
+    let [shared, inflected, unit] = lexical(has_lexicon);
     let columns = [
         "distance",
         "space",
@@ -123,15 +117,40 @@ pub fn table(results: &Isomorphy) -> Table {
         ]);
     }
     table
-        .caption(
+        .caption(format!(
             "Form distance against the distance between centred vectors, with the two words' lengths and \
-             frequencies, a shared lemma and a shared inflection taken out of both. The strict r, which is tested, is also \
-             without their products and without both words being inflected. A shuffle gives each lemma the \
-             forms of another of like length and frequency. Holm's correction is for all rows.",
-        )
+             frequencies{shared} taken out of both. For the strict r, which is tested, the products of lengths \
+             and frequencies{inflected} are taken out too. A shuffle gives each {unit} the forms of another of \
+             like length and frequency. Holm's correction is for all rows."
+        ))
         .reading(
             "Frequent words are short and lie near the mean vector, which alone makes the distances \
              correlate. What is left here may still come from related words that the lexicon does not \
              mark, such as compounds and derivations.",
         )
+}
+
+/// What only a lexicon tells of two words, for the partial r and for the strict one, and what is shuffled.
+fn lexical(has_lexicon: bool) -> [&'static str; 3] {
+    if has_lexicon {
+        [
+            ", a shared lemma and a shared inflectional value",
+            " and whether both words were inflected",
+            "lemma",
+        ]
+    } else {
+        ["", "", "word"]
+    }
+}
+
+/// The verdict's sentences of the methods paragraph.
+pub fn method(has_lexicon: bool) -> String {
+    let [shared, inflected, unit] = lexical(has_lexicon);
+    format!(
+        "For the verdict on isomorphy the vectors were centred, and the sums and differences of the \
+         two words' lengths and log frequencies{shared} were partialled out of both distances. For the \
+         test, the products of lengths and frequencies{inflected} were partialled out too. Whole {unit}s \
+         were permuted, only among those of like length and frequency, and p-values were corrected by \
+         Holm's method for all spaces and form distances."
+    )
 }
