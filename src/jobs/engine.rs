@@ -2,8 +2,12 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::options::{choices, options, parse};
+use super::outcome::Run;
 use crate::backend::cpu::Cpu;
 use crate::backend::{Backend, Compute};
 use crate::base::memory::Budget;
@@ -59,6 +63,8 @@ pub struct Engine<'a> {
     pub(super) memory: Budget,
     progress: Arc<dyn Progress + Send + 'a>,
     command: Vec<OsString>,
+    /// How long a GPU took to check and open, until a job has counted that.
+    opening: Arc<Mutex<Duration>>,
 }
 
 impl Default for Engine<'_> {
@@ -68,6 +74,7 @@ impl Default for Engine<'_> {
             memory: Budget::default(),
             progress: Arc::new(Silent),
             command: Vec::new(),
+            opening: Arc::default(),
         }
     }
 }
@@ -112,6 +119,7 @@ impl<'a> Engine<'a> {
             self = self.memory(parse::<bytesize::ByteSize>("memory", size)?.as_u64());
         }
         let wish = resources.device.as_deref();
+        let start = Instant::now();
         self.choice = match resources.backend.unwrap_or(BackendChoice::Auto) {
             BackendChoice::Cpu if wish.is_some() => {
                 let problem = "--device picks a GPU, so it has no effect with --backend cpu; drop one of them";
@@ -130,6 +138,7 @@ impl<'a> Engine<'a> {
             }
             _ => Choice::Only(Arc::new(Cpu::default())),
         };
+        self.opening = Arc::new(start.elapsed().into());
         Ok(self)
     }
 
@@ -154,6 +163,19 @@ impl<'a> Engine<'a> {
 
     pub(super) fn listener(&self) -> &dyn Progress {
         &*self.progress
+    }
+
+    /// The same as [`compute`](Self::compute), which ends the start of a `run`. A GPU that was asked
+    /// for was opened before the run began, and the first run counts that time too.
+    pub(super) fn start_device(&self, size: usize, run: &mut Run) -> Result<Compute<'_>> {
+        let earlier = std::mem::take(&mut *self.opening.lock());
+        let start = Instant::now();
+        let compute = self.compute(size)?;
+        run.timings
+            .insert("start_device", (earlier + start.elapsed()).as_secs_f64());
+        run.begin_earlier(earlier);
+        run.reach("start");
+        Ok(compute)
     }
 
     /// The back end for a job on so many tokens or pairs.

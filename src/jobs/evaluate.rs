@@ -197,8 +197,7 @@ impl Engine<'_> {
         let mut sample = request.sample(source.open()?, self)?;
         let protocol = unsettled.settle(&mut sample, self)?;
         note_left_out(&sample, output.is_some(), self);
-        let compute = run.time("start_device", || self.compute(sample.tokens.len()))?;
-        run.reach("start");
+        let compute = self.start_device(sample.tokens.len(), &mut run)?;
         let prepared = Prepared {
             settings: request.settings(&sample, protocol.min_tokens),
             sample,

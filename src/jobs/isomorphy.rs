@@ -100,8 +100,7 @@ impl Engine<'_> {
         sample.keep_frequent(min_tokens)?;
         sample.finish(self.listener())?;
         note_left_out(&sample, output.is_some(), self);
-        let compute = run.time("start_device", || self.compute(sample.tokens.len()))?;
-        run.reach("start");
+        let compute = self.start_device(sample.tokens.len(), &mut run)?;
         let isomorphy = self.correlate(
             &sample,
             &options.repetition,

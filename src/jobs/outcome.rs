@@ -1,7 +1,7 @@
 //! What the results of all jobs have in common, and how they become files.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -121,6 +121,11 @@ impl Run {
             inputs,
             start: Instant::now(),
         }
+    }
+
+    /// Counts time that was spent before the clock started.
+    pub(super) fn begin_earlier(&mut self, by: Duration) {
+        self.start -= by;
     }
 
     /// Records the seconds since the start.

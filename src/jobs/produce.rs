@@ -176,8 +176,7 @@ impl Engine<'_> {
         };
         let views = Views::new(&sample, by, options.show.as_deref())?;
         note_left_out(&sample, output.is_some(), self);
-        let compute = run.time("start_device", || self.compute(sample.tokens.len()))?;
-        run.reach("start");
+        let compute = self.start_device(sample.tokens.len(), &mut run)?;
         let produced = run.time("produce", || {
             compute
                 .run(|backend| production::cross_validate(&sample, &procedure, backend, progress))
