@@ -39,7 +39,7 @@ enum Command {
         model: PathBuf,
         /// A file with a transcription a line (IPA or ARPAbet), or a table with an IPA column
         words: PathBuf,
-        /// The encoding of that file, if it has no byte-order mark
+        /// The encoding of that file, if it is not UTF-8 and has no byte-order mark
         #[arg(long, value_name = "NAME")]
         encoding: Option<String>,
     },

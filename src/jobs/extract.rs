@@ -37,8 +37,8 @@ options! {
         sampling: Option<Sampling> = "HOW",
         /// Leave out tokens that last longer [default: 3]
         max_seconds: Option<f64> = "SECONDS" in 0.005..=LONGEST_TOKEN,
-        /// The encoding of text files that have no byte-order mark, such as windows-1252
-        /// [default: utf-8]
+        /// The encoding of text files that are not UTF-8 and have no byte-order mark, such as
+        /// windows-1252 [default: utf-8]
         encoding: Option<String> = "NAME",
     }
 }

@@ -31,8 +31,8 @@ options! {
         /// A label of a corpus's table that is a word, although it looks like a pause or noise; may
         /// be repeated
         keep_label: Vec<String> = "LABEL",
-        /// The encoding of text files that have no byte-order mark, such as windows-1252
-        /// [default: utf-8]
+        /// The encoding of text files that are not UTF-8 and have no byte-order mark, such as
+        /// windows-1252 [default: utf-8]
         encoding: Option<String> = "NAME",
     }
     with filter: Filter { r#where: String }

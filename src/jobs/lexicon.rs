@@ -45,8 +45,8 @@ options! {
         out: Option<PathBuf> = "FILE",
         /// Replace a lexicon that this command wrote earlier
         force: bool,
-        /// The encoding of text files that have no byte-order mark, such as windows-1252
-        /// [default: utf-8]
+        /// The encoding of text files that are not UTF-8 and have no byte-order mark, such as
+        /// windows-1252 [default: utf-8]
         encoding: Option<String> = "NAME",
     }
 }

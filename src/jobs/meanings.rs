@@ -43,8 +43,8 @@ options! {
         agree: Vec<String> = "COLUMNS",
         /// Take the mean of the words' vectors off each, and make those centred spaces the main ones
         centre: bool,
-        /// The encoding of text files that have no byte-order mark, such as windows-1252
-        /// [default: utf-8]
+        /// The encoding of text files that are not UTF-8 and have no byte-order mark, such as
+        /// windows-1252 [default: utf-8]
         encoding: Option<String> = "NAME",
     }
     with simulating: Simulating { dimensions: usize, noise: f64 }

@@ -164,8 +164,7 @@ fn alignments_in_old_and_new_encodings_are_not_garbled() {
             stderr.contains(name) && stderr.contains("--encoding"),
             "{stderr}"
         );
-        let marked = format!("\u{feff}{text}");
-        for bytes in [&latin[..], marked.as_bytes()] {
+        for bytes in [&latin[..], text.as_bytes()] {
             let found = extract_at(&[(name, bytes)], 16_000, "--encoding windows-1252");
             assert_eq!(found.tokens[1]["word"], "Füße", "{name}");
         }

@@ -1,42 +1,23 @@
 //! Users' text files, whatever their encoding, line ends and Unicode normal form.
 
+mod encoding;
 mod formats;
 mod trigraphs;
 
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
-use std::str::FromStr;
 
 use flate2::bufread::MultiGzDecoder;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::base::error::{Error, IoContext, Result};
+pub use encoding::Encoding;
 pub use formats::{GZIP, SIGNATURE, refuse_binary};
 pub use trigraphs::without_trigraphs;
 
 /// What transcripts put around words. Hyphens and apostrophes are not here, as they belong to words.
 pub const PUNCTUATION: &str = ".,;:!?\"…“”„‟«»‹›¿¡—–。，、；：！？「」『』،؛؟।";
-
-/// The encoding of the files that have no byte-order mark. It is never guessed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Encoding(&'static encoding_rs::Encoding);
-
-impl Default for Encoding {
-    fn default() -> Self {
-        Self(encoding_rs::UTF_8)
-    }
-}
-
-impl FromStr for Encoding {
-    type Err = &'static str;
-
-    fn from_str(label: &str) -> Result<Self, Self::Err> {
-        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
-            .map(Self)
-            .ok_or("try utf-8, windows-1252, latin1, macintosh, utf-16le, shift_jis or gbk")
-    }
-}
 
 /// `text` in Unicode's composed form, in which words are compared.
 pub fn nfc(text: &str) -> Cow<'_, str> {
@@ -66,18 +47,26 @@ pub fn read(path: &Path, encoding: Encoding) -> Result<String> {
 
 /// Like [`read`], for the `bytes` of the file at `path`.
 pub fn decode(path: &Path, bytes: &[u8], encoding: Encoding) -> Result<String> {
-    decode_as(path, bytes, encoding, true)
+    decode_as(path, bytes, encoding.of_whole(path, bytes)?, true)
 }
 
 /// Like [`decode`], but with U+FFFD for bad bytes, as CMUdict 0.7b spells one word in Latin-1. The
 /// caller must refuse U+FFFD in a pronunciation.
 pub fn decode_lossy(path: &Path, bytes: &[u8], encoding: Encoding) -> Result<String> {
-    decode_as(path, bytes, encoding, false)
+    decode_as(path, bytes, encoding.of_whole(path, bytes)?, false)
+}
+
+/// Like [`decode`], for a part of a file whose encoding is settled.
+pub fn decode_part(path: &Path, bytes: &[u8], encoding: Encoding) -> Result<String> {
+    decode_as(path, bytes, encoding, true)
 }
 
 fn decode_as(path: &Path, bytes: &[u8], encoding: Encoding, is_strict: bool) -> Result<String> {
     let (text, used, malformed) = encoding.0.decode(bytes);
     let malformed = malformed && is_strict;
+    if used != encoding_rs::UTF_8 && used.is_ascii_compatible() {
+        encoding.refuse_mixed(path, bytes)?;
+    }
     let text = if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n").into()
     } else {

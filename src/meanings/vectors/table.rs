@@ -12,7 +12,7 @@ use super::stream::{MAX_PEEK, Stream};
 use super::text::lines;
 use crate::base::error::{Error, Result};
 use crate::io::table::{Cells, any_number, is_missing, same_name};
-use crate::io::text::{Encoding, decode};
+use crate::io::text::{Encoding, decode_part};
 
 /// The first of equally good separators wins.
 const SEPARATORS: [u8; 5] = *b"\t;,| ";
@@ -229,11 +229,11 @@ impl Shape {
         visitor: &mut Visitor<'_>,
     ) -> Result<()> {
         let path = stream.path;
-        let encoding = if stream.marked {
-            Encoding::default()
-        } else {
-            encoding
-        };
+        let start = stream.peek(MAX_PEEK)?;
+        let start = &start[..memchr::memrchr2(b'\n', b'\r', start).unwrap_or(start.len())];
+        // One word in an older encoding may be UTF-8 by chance, so the first lines decide.
+        let settled = (!start.is_ascii()).then(|| encoding.of(start));
+        let settled = stream.marked.then(Encoding::default).or(settled);
         let parse = |numbers: &[u8], values: &mut [f32]| self.parse(numbers, values);
         let mut lines = Lines::new(visitor, &parse);
         let mut headings = self.headings;
@@ -252,7 +252,8 @@ impl Shape {
             let mut cells = Cells::new(line, self.separator);
             let cell = (0..=self.word).map(|_| cells.next_with_marks()).last();
             let (cell, marks) = cell.flatten().unwrap_or_default();
-            let word = decode(path, cell, encoding).map_err(|error| match error {
+            let encoding = settled.unwrap_or_else(|| encoding.of(cell));
+            let word = decode_part(path, cell, encoding).map_err(|error| match error {
                 Error::Input { problem, .. } => Error::at_line(path, at, problem),
                 other => other,
             })?;

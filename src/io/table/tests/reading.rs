@@ -200,22 +200,68 @@ fn a_table_may_be_gzipped_or_a_sheet_of_a_workbook() {
 }
 
 #[test]
-fn a_named_encoding_holds_for_every_file_without_a_byte_order_mark() {
-    let table = |row: &[u8]| [b"word,start\n", row, b",1\n"].concat();
-    let wide = "word,start\nда,1\n"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes);
-    for (bytes, encoding, word) in [
-        (table(b"F\xfc\xdfe"), "latin1", "Füße"),
-        ("\u{feff}word,start\nFüße,1\n".into(), "latin1", "Füße"),
-        (wide.collect(), "utf-16le", "да"),
-        // These are valid UTF-8 by chance.
-        (table(b"pl\xe1\x9a\x9d"), "cp1250", "plášť"),
-        (table(b"\xc5\xb8"), "cp1251", "Её"),
-        (table(b"\xd0\xbb\xd0\xbb"), "gbk", "谢谢"),
+fn a_named_encoding_garbles_no_utf8() {
+    let latin = "latin1".parse().unwrap();
+    for bytes in [
+        "word,start\nFüße,1\n".as_bytes(),
+        b"word,start\nF\xfc\xdfe,1\n",
     ] {
-        let rows = read_as(&bytes, encoding.parse().unwrap()).unwrap();
-        assert_eq!(rows[0].1, word);
+        assert_eq!(read_as(bytes, latin).unwrap()[0].1, "Füße");
+    }
+    let error = read_as(b"word,start\nF\xfc\xdfe,1\nM\xc3\xa4nner,2\n", latin).unwrap_err();
+    assert!(
+        error.contains("line 3: this line has UTF-8, and other text is windows-1252"),
+        "{error}"
+    );
+    assert_eq!(
+        read_as(b"word,start\nFu\xdf\x93,1\n\xe4,2\n", latin).unwrap()[0].1,
+        "Fuß“"
+    );
+    let wide: Vec<u8> = "word,start\nда,1\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert_eq!(
+        read_as(&wide, "utf-16le".parse().unwrap()).unwrap()[0].1,
+        "да"
+    );
+}
+
+#[test]
+fn bytes_that_are_utf8_by_chance_are_not_taken_for_it() {
+    let read = |rows: &[u8], encoding: &str| {
+        let bytes = [b"word,start\n", rows].concat();
+        read_as(&bytes, encoding.parse().unwrap()).map(|rows| rows[0].1.clone())
+    };
+    for (rows, encoding, word) in [
+        (&b"pl\xe1\x9a\x9d,1\nk\xf9\xf2,2\n"[..], "cp1250", "plášť"),
+        (b"\xc5\xb8,1\n\xe4\xe0,2\n", "cp1251", "Её"),
+        (b"\xd0\xbb\xd0\xbb,1\n\xd6\xd0,2\n", "gbk", "谢谢"),
+        ("中国,1\n".as_bytes(), "gbk", "中国"),
+        ("plášť,1\n".as_bytes(), "cp1250", "plášť"),
+    ] {
+        assert_eq!(read(rows, encoding).unwrap(), word);
+    }
+    for (rows, encoding, cause) in [
+        (&b"\xd0\xbb\xd0\xbb,1\n"[..], "gbk", "may be UTF-8 or GBK"),
+        (
+            b"pl\xe1\x9a\x9d,1\n",
+            "cp1250",
+            "may be UTF-8 or windows-1250",
+        ),
+        (
+            b"\xd6\xd0,1\n\xe4\xb8\xad\xe5\x9b\xbd,2\n",
+            "gbk",
+            "line 3: this line has UTF-8",
+        ),
+        (
+            b"M\xe4nner,M\xc3\xa4nner\n",
+            "latin1",
+            "line 2: this line has UTF-8",
+        ),
+    ] {
+        let error = read(rows, encoding).unwrap_err();
+        assert!(error.contains(cause), "{error}");
     }
 }
 
