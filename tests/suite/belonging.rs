@@ -94,15 +94,19 @@ fn a_textgrid_that_praat_made_for_an_mp3_gets_the_sound_that_praat_heard() {
 }
 
 #[test]
-fn folders_that_may_be_two_speakers_are_pointed_out() {
+fn folders_that_may_be_two_speakers_are_not_paired() {
     for (other, is_doubtful) in [("bo", true), ("out/Ann", false), ("textgrids", false)] {
         let dir = tempfile::tempdir().unwrap();
         let other = dir.path().join("c").join(other);
         write_wav(dir.path().join("c/ann/a.wav"), 16_000, &[&babble(1, 4000)]);
         fs::create_dir_all(&other).unwrap();
         fs::write(other.join("a.TextGrid"), grid(0.0, 0.25, (0.0, 0.25))).unwrap();
-        let (_, stderr) = extract(dir.path(), "");
-        assert_eq!(stderr.contains("one speaker's"), is_doubtful, "{stderr}");
+        let stderr = fails(dir.path(), "extract c --out s", is_doubtful.into());
+        assert_eq!(
+            stderr.contains("another speaker's"),
+            is_doubtful,
+            "{stderr}"
+        );
     }
 }
 
