@@ -17,7 +17,8 @@ const RATE: u32 = 22_050;
 
 /// One to three noisy syllables of 0.12 s, at pitches that tell the word.
 fn sound(word: usize, draws: &mut Pcg64) -> Vec<f32> {
-    let (length, voice) = (RATE as usize * 12 / 100, draws.random_range(0.95..1.05));
+    let length = RATE as usize * 12 / 100;
+    let voice = draws.random_range(0.95..1.05);
     let sample = |n: usize| {
         let hertz = voice * (300 + (word * (37 + 16 * (n / length))) % 3000) as f32;
         let loudness = 0.2 - 0.2 * (TAU * n as f32 / length as f32).cos();
@@ -44,7 +45,8 @@ impl Times {
 }
 
 fn measure(tokens: usize) -> Result<Times> {
-    let (mut times, draws) = (Times::default(), &mut Pcg64::seed_from_u64(1));
+    let mut times = Times::default();
+    let draws = &mut Pcg64::seed_from_u64(1);
     let word = |index: usize| format!("w{}", index % WORDS);
     let listed = || (0..tokens).map(|index| Token::new(index.to_string(), word(index)));
     let sounds: Vec<_> = (0..tokens)
@@ -53,8 +55,10 @@ fn measure(tokens: usize) -> Result<Times> {
     let rows: Vec<_> = (0..tokens).map(|_| noise(COLUMNS, draws)).collect();
     let meanings = Meanings::from_vectors((0..WORDS).map(|n| (word(n), noise(DIMENSIONS, draws))))?;
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    let (kept, file) = (folder.path().join("store"), folder.path().join("model"));
-    let (engine, validation) = (Engine::new(), Validation::new());
+    let kept = folder.path().join("store");
+    let file = folder.path().join("model");
+    let engine = Engine::new();
+    let validation = Validation::new();
 
     times.of("`cfbsf`, on one thread", || {
         sounds
@@ -91,9 +95,21 @@ fn measure(tokens: usize) -> Result<Times> {
     Ok(times)
 }
 
+/// A first run also pays for memory that the system has not yet handed out.
+fn best_of_three(tokens: usize) -> Result<Times> {
+    let mut best = measure(tokens)?;
+    for _ in 0..2 {
+        for (best, again) in best.0.iter_mut().zip(measure(tokens)?.0) {
+            best.1 = best.1.min(again.1);
+        }
+    }
+    Ok(best)
+}
+
 fn main() -> Result<()> {
     let [few, many] = TOKENS;
-    let (small, large) = (measure(few)?, measure(many)?);
+    let small = best_of_three(few)?;
+    let large = best_of_three(many)?;
     println!("{WORDS} words, {DIMENSIONS} dimensions, sounds at {RATE} Hz, rows of {COLUMNS}\n");
     println!("| Call | {few} tokens | {many} tokens | Growth |\n|---|--:|--:|--:|");
     for ((name, small), (_, large)) in small.0.into_iter().zip(large.0) {

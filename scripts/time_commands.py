@@ -16,6 +16,9 @@ from pathlib import Path
 from harness import Failed, Run, command_line, measure, print_row, python
 from timing_cases import PREPARED, Case, Job, cases
 
+# A job is run up to three times, until so many seconds have gone.
+REPEATED_SECONDS = 10
+
 
 def inputs(parent: Path, scale: float) -> Path:
     """The folder of the inputs, which are made unless they are there."""
@@ -49,14 +52,22 @@ def outside(results: Path, run: Run) -> str:
 def time_case(sonolex: Path, case: Case, backend: str, out: Path, limit: float) -> list[str]:
     """The cells of its row."""
 
-    def time_job(job: Job) -> Run:
+    def time_job(job: Job) -> tuple[Run, str]:
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
         prepare(sonolex, out, job.line)
         flags = ["--backend", backend] if case.computes else []
-        return measure(sonolex, *job.line.split(), *flags, "-q", folder=out, limit=limit)
+        run = measure(sonolex, *job.line.split(), *flags, "-q", folder=out, limit=limit)
+        return run, outside(out / "o/results.json", run) if case.staged else ""
 
-    runs = [time_job(job) for job in case.jobs]
+    def best(job: Job) -> tuple[Run, str]:
+        # A first run also pays for the disk and for memory that the system has not yet handed out.
+        runs = [time_job(job)]
+        while len(runs) < 3 and sum(run.seconds for run, _ in runs) < REPEATED_SECONDS:
+            runs.append(time_job(job))
+        return min(runs, key=lambda timed: timed[0].seconds)
+
+    runs, shares = zip(*map(best, case.jobs))
     cells = []
     for job, run in zip(case.jobs, runs):
         cells += [job.size, f"{run.seconds:.2f}", f"{run.peak_bytes / 1e6:,.0f}"]
@@ -65,7 +76,7 @@ def time_case(sonolex: Path, case: Case, backend: str, out: Path, limit: float) 
         cells.append(f"{runs[1].seconds / runs[0].seconds / work:.2f}")
     else:
         cells += [""] * 4
-    return [*cells, outside(out / "o/results.json", runs[-1]) if case.staged else ""]
+    return [*cells, shares[-1]]
 
 
 def main() -> None:
