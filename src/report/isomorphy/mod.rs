@@ -38,7 +38,7 @@ pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
     ));
     about_phones(&mut section, details);
     section.table(verdict::table(results, has_lexicon));
-    section.table(correlations(results));
+    section.table(correlations(results, has_lexicon));
     section.table(shuffles(details));
     if let Some(pairs) = &details.token_pairs {
         section.figure(by_phone_distance(pairs, details));
@@ -92,7 +92,7 @@ fn about_phones(section: &mut Section, details: &Details) {
     }
 }
 
-fn correlations(results: &Isomorphy) -> Table {
+fn correlations(results: &Isomorphy, has_lexicon: bool) -> Table {
     let details = &results.details;
     let names = results.spaces.keys().map(|name| space_label(name));
     let columns = ["form", "statistic"]
@@ -146,6 +146,11 @@ fn correlations(results: &Isomorphy) -> Table {
         Some(Cell::fixed(link.audio.partial_r, 3))
     });
 
+    let lemma = if has_lexicon {
+        ", and whether two words share a lemma"
+    } else {
+        ""
+    };
     let length = match details.chunk_count_r {
         r if r.is_finite() => format!(
             " Audio distance correlates {} with the difference in chunks.",
@@ -157,8 +162,7 @@ fn correlations(results: &Isomorphy) -> Table {
         .caption(format!(
             "The paper's Pearson correlations over all pairs of words, as a description. The last column is over many shuffles. \
              N counts the trials, of {}, that the published test finds \
-             significant. The r without length lacks the difference in phones or chunks, \
-             and whether two words share a lemma.{length} A dash for a space means that a \
+             significant. The r without length lacks the difference in phones or chunks{lemma}.{length} A dash for a space means that a \
              distance does not vary.",
             count(details.options.trials)
         ))
