@@ -16,6 +16,7 @@ use crate::model::{Answers, Thresholds};
 use crate::report::predictions::ByToken;
 use crate::report::production::{Listed, Listing};
 use crate::store::Store;
+use crate::tokens::{USER, free_name};
 use crate::{Error, Result};
 
 /// A table of meanings, and the forms that they got.
@@ -194,11 +195,9 @@ impl Composed {
             let mut header = Vec::from_iter(header.into_iter().map(String::from));
             let own = header.len();
             for (_, name) in self.table.columns() {
-                let mut name = name.to_owned();
-                while find_column(&header, &name).is_some() {
-                    name.insert_str(0, "user_");
-                }
-                header.push(name);
+                header.push(free_name(name, USER, |name| {
+                    find_column(&header, name).is_some()
+                }));
             }
             let users = own..header.len();
             let spaces = listing.spaces.len();

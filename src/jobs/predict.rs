@@ -158,11 +158,11 @@ impl Engine<'_> {
         let progress = self.listener();
         let mapping = &*model.inner;
         let vectors = options.vectors.as_ref().and_then(Vectors::file);
-let others = model.path.as_deref().into_iter().chain(vectors);
-let mut inputs = source.files();
-inputs.extend(others.map(PathBuf::from));
-let mut run = Run::start("predict", inputs);
-let conditions = options.filter.conditions()?;
+        let others = model.path.as_deref().into_iter().chain(vectors);
+        let mut inputs = source.files();
+        inputs.extend(others.map(PathBuf::from));
+        let mut run = Run::start("predict", inputs);
+        let conditions = options.filter.conditions()?;
         let wishes = options.wishes(model)?;
         let output = options.destination.claim(&run.inputs)?;
         let settings = |expressed: Option<&Expressed>| PredictSettings {

@@ -12,6 +12,7 @@ use crate::model::{Answers, Model};
 use crate::score::{Measures, TOP};
 use crate::store::Store;
 use crate::tokens::PLACE_COLUMNS;
+use crate::tokens::{USER, free_name};
 
 /// The predictions of a cross-validation, for the tokens that it reports.
 pub fn held_out<'a>(sample: &'a Sample, outcome: &'a CrossValidation) -> Records<'a> {
@@ -179,11 +180,12 @@ impl<'a> ByToken<'a> {
         let is_users = |&column: &usize| !PLACE_COLUMNS.contains(&columns[column].as_str());
         let users: Vec<usize> = (0..columns.len()).filter(is_users).collect();
         for &column in &users {
-            let mut name = columns[column].clone();
-            while header.contains(&name) || name != columns[column] && columns.contains(&name) {
-                name.insert_str(0, "user_");
-            }
-            header.push(name);
+            let given = &columns[column];
+            let is_taken = |name: &str| {
+                let is_in = |names: &[String]| names.iter().any(|other| other == name);
+                is_in(&header) || name != given && is_in(columns)
+            };
+            header.push(free_name(given, USER, is_taken));
         }
         let lexical = sample.map(filled_columns).unwrap_or_default();
         lexical
@@ -238,12 +240,11 @@ fn filled_columns(sample: &Sample) -> Vec<(usize, &str)> {
 
 /// Adds a column that gives way to the user's, and to those that users merge in from the store.
 fn give_way(header: &mut Vec<String>, name: &str, prefix: &str) {
-    let mut name = name.to_owned();
-    while find_column(header, &name)
-        .or(find_column(&PLACE_COLUMNS, &name))
-        .is_some()
-    {
-        name.insert_str(0, prefix);
-    }
+    let is_taken = |name: &str| {
+        find_column(header, name)
+            .or(find_column(&PLACE_COLUMNS, name))
+            .is_some()
+    };
+    let name = free_name(name, prefix, is_taken);
     header.push(name);
 }

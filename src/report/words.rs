@@ -8,6 +8,7 @@ use crate::io::output::Output;
 use crate::io::{Field, Records, append};
 use crate::meanings::vectors::write_word2vec;
 use crate::tokens::LeftOut;
+use crate::tokens::{USER, free_name};
 
 /// `words.csv` and `left-out.csv`.
 pub fn tables(sample: &Sample) -> Vec<(String, Records<'_>)> {
@@ -20,13 +21,11 @@ pub fn tables(sample: &Sample) -> Vec<(String, Records<'_>)> {
 fn words(sample: &Sample) -> Records<'_> {
     let meanings = &sample.meanings;
     let mut header = Vec::from(["word", "lemma", "class", "tokens", "spelling"].map(String::from));
-    let mut column = meanings
-        .inflection()
-        .map_or("number".into(), |it| it.column.clone());
-    if header.contains(&column) {
-        column.insert_str(0, "user_");
-    }
-    header.insert(2, column);
+    let column = meanings.inflection().map_or("number", |it| &it.column);
+    header.insert(
+        2,
+        free_name(column, USER, |name| header.iter().any(|own| own == name)),
+    );
     header.truncate(5 + usize::from(sample.names_differ()));
     let runs = sample.tokens.chunk_by(|a, b| a.word == b.word);
     Records::of(

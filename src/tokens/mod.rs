@@ -5,7 +5,7 @@ mod left_out;
 pub mod selection;
 pub mod spelling;
 
-pub use columns::carried_columns;
+pub use columns::{USER, carried_columns, free_name};
 pub use left_out::LeftOut;
 
 use crate::Error;

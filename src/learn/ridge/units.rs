@@ -15,6 +15,8 @@ use crate::score::candidates::Candidates;
 use crate::score::layout::Layout;
 use crate::store::profile::median;
 
+/// The most searches that the folds share. They take them in turn.
+pub const MOST_SEARCHES: usize = 5;
 /// The most distinct rows that a search scores.
 const MOST_ROWS: usize = 2000;
 /// The most that are left out together.
@@ -44,7 +46,7 @@ pub fn tuning<'a>(
     let originals = originals(sample);
     // Few tokens cannot spare a large group, and their searches are quick.
     let groups = match originals.len() {
-        ..700 => 5,
+        ..700 => MOST_SEARCHES,
         700..1000 => 4,
         1000..2000 => 3,
         _ => 2,

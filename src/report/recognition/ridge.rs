@@ -4,6 +4,7 @@ use kuva::prelude::{LinePlot, Plot, TickFormat};
 use kuva::render::annotations::ReferenceLine;
 
 use super::Recognition;
+use crate::learn::ridge::units::MOST_SEARCHES;
 use crate::learn::ridge::{ChosenRidge, CurvePoint};
 use crate::report::{Cell, Figure, Panel, Section, Table, chart};
 
@@ -32,8 +33,7 @@ pub fn add(section: &mut Section, results: Recognition) {
         _ if least == most => format!("Every fold chose λ = {least}."),
         _ => format!("The folds chose from λ = {least} to {most}."),
     };
-    // Folds share at most five searches, and take them in turn.
-    let searches = &ridges[..ridges.len().min(5)];
+    let searches = &ridges[..ridges.len().min(MOST_SEARCHES)];
     let figure = Figure::new("ridge", "The choice of the ridge", vec![panel(searches)])
         .legend([("left-out training tokens", CURVE), ("chosen λ", CHOICE)])
         .numbers(numbers)

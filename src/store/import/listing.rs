@@ -11,6 +11,7 @@ use crate::io::table::{Row, Table, find_column, fold, same_name};
 use crate::io::text::Encoding;
 use crate::io::{Frame, Input, recorded};
 use crate::store::{Store, StoreWriter};
+use crate::tokens::USER;
 use crate::tokens::selection::{Condition, NOT_CHOSEN, cells, unchosen};
 use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token, carried_columns, repeated_id};
 
@@ -185,7 +186,7 @@ impl Listing {
     /// Like [`Listing::column`], but it also finds `user_chunks`, as which a user's `chunks` is stored.
     pub(super) fn users_column(&self, name: &str) -> Option<usize> {
         self.column(name)
-            .or_else(|| self.column(&format!("user_{name}")))
+            .or_else(|| self.column(&format!("{USER}{name}")))
     }
 
     /// Moves the token of the row `index` to those that are left out.
