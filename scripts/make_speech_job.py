@@ -75,6 +75,8 @@ def main() -> None:
     parser.add_argument("job", type=Path)
     parser.add_argument("--tokens", type=int, default=250_000)
     args = parser.parse_args()
+    if args.tokens < LEAST_TOKENS * WORDS:
+        parser.error(f"give at least {LEAST_TOKENS * WORDS} tokens, {LEAST_TOKENS} for each word")
 
     args.job.mkdir()
     shutil.copy(args.demo_input / "lexicon.csv", args.job)

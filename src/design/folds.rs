@@ -80,6 +80,8 @@ pub struct Folds {
     pub of: Vec<u32>,
     /// For each fold, the value that it holds out, or else its number.
     pub names: Vec<String>,
+    /// The tokens that stratified folds did not deal, as they go where an identical row of their word went.
+    pub copies: usize,
     /// If the tokens of a fold are not all held out at once, each token's set and how many sets there are.
     sets: Option<(Vec<u32>, usize)>,
 }
@@ -129,7 +131,10 @@ impl Split {
             &Self::Stratified { folds } => {
                 let (of, distinct) = stratified(sample, folds.max(1), seed);
                 check_count(folds, 2, distinct, "distinct tokens")?;
-                Ok(Folds::numbered(of, folds))
+                Ok(Folds {
+                    copies: of.len() - distinct,
+                    ..Folds::numbered(of, folds)
+                })
             }
             Self::HoldOut { column, folds } => {
                 let cells = sample.column(column)?.into_iter();
@@ -244,6 +249,7 @@ impl Folds {
         Self {
             of,
             names,
+            copies: 0,
             sets: None,
         }
     }
@@ -272,6 +278,7 @@ impl Folds {
         Self {
             of: Vec::from_iter(cells.map(|cell| cell.and_then(|_| folds.next()).unwrap_or(NEVER))),
             names: values.names.into_iter().map(Into::into).collect(),
+            copies: 0,
             sets: None,
         }
     }

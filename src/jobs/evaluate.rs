@@ -256,6 +256,7 @@ impl Prepared {
             })
         })?;
         run.computed_on(compute);
+        report::recognition::copies(&outcome).inspect(|note| progress.note(note));
         report::recognition::seen_forms(&analysis).inspect(|note| progress.note(note));
         let folds = (0..outcome.fold_names.len()).map(|fold| Fold::of(&outcome, fold));
         let (Budget::Given(memory) | Budget::Machine(memory)) = protocol.learning.memory;

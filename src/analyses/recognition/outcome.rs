@@ -19,6 +19,8 @@ pub struct CrossValidation {
     pub fold_of: Vec<u32>,
     /// For each fold, the value that it held out, or else its number.
     pub fold_names: Vec<String>,
+    /// The tokens that stratified folds kept with an identical row of their word.
+    pub copies: usize,
     /// What each token's fold has seen of it.
     pub overlap: Overlap,
     /// Which words the inflected ones sound like. Absent unless some are held out, and there are

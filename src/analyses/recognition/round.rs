@@ -98,6 +98,7 @@ impl<'a> Round<'a> {
             split: self.options.split.clone(),
             fold_of: self.dealt.of.clone(),
             fold_names: self.dealt.names.clone(),
+            copies: self.dealt.copies,
             overlap,
             likeness: None,
             ridges: Vec::new(),

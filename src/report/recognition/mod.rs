@@ -13,7 +13,7 @@ mod settings;
 mod split;
 mod theory;
 
-pub use remarks::{remarks, seen_forms};
+pub use remarks::{copies, remarks, seen_forms};
 pub use settings::{add_settings, how_tested};
 pub use theory::claim;
 

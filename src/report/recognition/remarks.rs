@@ -1,10 +1,9 @@
 //! The few sentences that go with a table of the scores.
 
 use super::{Recognition, claim, context, split};
-use crate::analyses::recognition::NewSpeakers;
-use crate::analyses::recognition::OwnMeanings;
 use crate::analyses::recognition::analysis::Analysis;
-use crate::base::format::{count, percent};
+use crate::analyses::recognition::{CrossValidation, NewSpeakers, OwnMeanings};
+use crate::base::format::{count, counted, percent};
 
 /// How many test tokens have the very row of a training token, if any do.
 pub fn seen_forms(analysis: &Analysis) -> Option<String> {
@@ -20,6 +19,16 @@ pub fn seen_forms(analysis: &Analysis) -> Option<String> {
         percent(forms.seen.top[0]),
         unseen.unwrap_or_default()
     ))
+}
+
+/// How many tokens were not dealt on their own, if any. With many, whole words are held out.
+pub fn copies(evaluation: &CrossValidation) -> Option<String> {
+    (evaluation.copies > 0).then(|| {
+        format!(
+            "{} had the very row of another token of the same word, and stayed in that token's fold.",
+            counted(evaluation.copies, "token")
+        )
+    })
 }
 
 /// What the test tokens share with their speakers' training tokens, and the verdicts.

@@ -30,13 +30,14 @@ pub fn add_settings(
     report.setting("seed", options.seed);
     report.setting("computed on", adapter);
     let test = how_tested(&options.split, folds);
+    let copies = super::copies(evaluation).map_or(String::new(), |copies| format!(" {copies}"));
     let refitted = if folds == 1 {
         "the mapping"
     } else {
         "the first fold"
     };
     report.method(format!(
-        "{fitted} evaluated {test}. A token counted as \
+        "{fitted} evaluated {test}.{copies} A token counted as \
          recognised if its predicted vector had a higher Pearson correlation with its own word's \
          vector than with any other word's. As a control, {refitted} was refitted with the word \
          labels permuted among the tokens."

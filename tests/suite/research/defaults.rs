@@ -147,6 +147,8 @@ fn rows_that_are_listed_twice_share_a_fold_and_score_as_before() {
     let c = c + normals(100, 200, "more noise") * 4.0;
     import(dir.path(), &c, 10);
     let once = top(&evaluate(dir.path(), "--ridge 10"));
+    let report = || std::fs::read_to_string(dir.path().join("out/report.html")).unwrap();
+    assert!(!report().contains("had the very row"));
     import(
         dir.path(),
         &Mat::from_fn(200, 200, |i, j| c[(i % 100, j)]),
@@ -164,6 +166,7 @@ fn rows_that_are_listed_twice_share_a_fold_and_score_as_before() {
         .map(|row| (number(row, "token") as usize % 100, &row["fold"]))
         .collect();
     assert_eq!(folds.len(), 100);
+    assert!(report().contains("100 tokens had the very row"));
     assert!(twice["analysis"]["spaces"]["gold"].get("by_form").is_none());
 }
 

@@ -90,6 +90,7 @@ impl Study {
             1
         };
         let evaluation = CrossValidation {
+            copies: 0,
             split: Split::Stratified { folds },
             overlap: Overlap {
                 word: vec![true; spoken.len()],
