@@ -135,7 +135,8 @@ impl Progress for Terminal {
         bar.inc(units);
         let total = bar.length().unwrap_or(0);
         if !self.interactive && total > 0 && last_line.elapsed() >= LINE_INTERVAL {
-            let (percent, left) = (100 * bar.position() / total, HumanDuration(bar.eta()));
+            let percent = 100 * bar.position() / total;
+            let left = HumanDuration(bar.eta());
             let _ = writeln!(
                 std::io::stderr(),
                 "{}: {percent}%, {left} left",

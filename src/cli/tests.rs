@@ -15,7 +15,8 @@ fn examples(help: &str) -> Vec<Vec<&str>> {
 #[test]
 fn every_help_has_examples_of_its_own_command_that_parse() {
     let root = cli::command();
-    let (mut waiting, mut seen) = (vec![(vec!["sonolex"], &root)], 0);
+    let mut waiting = vec![(vec!["sonolex"], &root)];
+    let mut seen = 0;
     while let Some((path, command)) = waiting.pop() {
         let help = command.clone().term_width(60).render_help().to_string();
         assert!(!examples(&help).is_empty(), "{path:?} has no example");

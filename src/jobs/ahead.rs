@@ -47,7 +47,8 @@ impl Ahead {
                 example.unwrap_or_default()
             )));
         }
-        let (tokens, spaces) = (labels.of_token.len(), meanings.spaces.iter());
+        let tokens = labels.of_token.len();
+        let spaces = meanings.spaces.iter();
         let vectors: usize = spaces.map(|space| size_of_val(&space.vectors[..])).sum();
         let least = OVERHEAD + LEAST_TOKEN_BYTES * tokens + vectors;
         let job = format!("a study of {tokens} tokens");
@@ -64,7 +65,8 @@ impl Ahead {
 
     /// The tokens of the corpus's store that have a meaning.
     pub fn sample(self, store: Store, progress: &dyn Progress) -> Result<Sample> {
-        let (meaning, features) = (self.sources.meaning.as_deref(), self.sources.features());
+        let meaning = self.sources.meaning.as_deref();
+        let features = self.sources.features();
         let stored = Labels::of_store(&store, meaning, features);
         let known: HashMap<_, _> = self.labels.iter().zip(&self.word_of).collect();
         let unknown = Err("its label changed in extraction".into());

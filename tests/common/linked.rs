@@ -24,7 +24,8 @@ pub fn corpus(lemmas: usize, each: usize, link: bool) -> (TempDir, Vec<Said>) {
     let words: Vec<String> = (0..lemmas)
         .flat_map(|n| [format!("w{n}"), format!("w{n}s")])
         .collect();
-    let (mut lexicon, mut tokens) = (String::from("word,lemma,number,class,phones\n"), Vec::new());
+    let mut lexicon = String::from("word,lemma,number,class,phones\n");
+    let mut tokens = Vec::new();
     for (index, word) in words.iter().enumerate() {
         let source = vector(
             &format!("{word}{}", if link { "" } else { " unrelated" }),

@@ -122,7 +122,8 @@ pub fn write_store<'a>(
 
 /// Writes `vectors.txt` and `lexicon.csv`. The words w1 and w2 share a vector.
 pub fn write_meanings(folder: &Path) {
-    let (mut vectors, mut lexicon) = (String::new(), String::from("word,lemma,number,class\n"));
+    let mut vectors = String::new();
+    let mut lexicon = String::from("word,lemma,number,class\n");
     for lemma in 0..60_usize {
         let draws =
             &mut random::stream(7, "vectors", if lemma == 2 { 1 } else { lemma }.to_string());
@@ -261,7 +262,8 @@ impl Oracle {
 pub fn pearson(a: &[f64], b: &[f64]) -> f64 {
     let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
     let covariance = |a: &[f64], b: &[f64]| {
-        let (mean_a, mean_b) = (mean(a), mean(b));
+        let mean_a = mean(a);
+        let mean_b = mean(b);
         a.iter()
             .zip(b)
             .map(|(a, b)| (a - mean_a) * (b - mean_b))
@@ -282,18 +284,15 @@ pub fn metrics(pairs: &[(usize, Said)]) -> Vec<f64> {
     let mut metrics: Vec<f64> = (1..=5)
         .map(|n| count(&|_, said| said.rank <= n) / all)
         .collect();
-    let (mut weighted, mut each) = (0.0, Vec::new());
+    let mut weighted = 0.0;
+    let mut each = Vec::new();
     for label in (0..2 * LEMMAS)
         .filter(|&label| count(&|word, said| word == label || said.predicted == label) > 0.0)
     {
-        let (right, support) = (
-            count(&|word, said| word == label && said.predicted == label),
-            count(&|word, _| word == label),
-        );
-        let (precision, recall) = (
-            right / count(&|_, said| said.predicted == label),
-            right / support,
-        );
+        let right = count(&|word, said| word == label && said.predicted == label);
+        let support = count(&|word, _| word == label);
+        let precision = right / count(&|_, said| said.predicted == label);
+        let recall = right / support;
         let f1 = if right == 0.0 {
             0.0
         } else {

@@ -12,7 +12,8 @@ pub fn assert_close<A: Into<f64> + Copy, B: Into<f64> + Copy>(
 ) {
     assert_eq!(found.len(), expected.len());
     for (index, (&a, &b)) in found.iter().zip(expected).enumerate() {
-        let (a, b) = (a.into(), b.into());
+        let a = a.into();
+        let b = b.into();
         assert!((a - b).abs() <= tolerance, "value {index} is {a}, not {b}");
     }
 }
@@ -32,7 +33,8 @@ pub fn toy_files() -> TempDir {
                         ("iamb", format!("təˈ{onset}{vowel}{end}")),
                         ("trochee", format!("ˈ{onset}{vowel}tə{end}")),
                     ] {
-                        let (item, rating) = (ipa.replace('ˈ', ""), rating + 0.1 * index as f64);
+                        let item = ipa.replace('ˈ', "");
+                        let rating = rating + 0.1 * index as f64;
                         writeln!(table, "{item}\t{rating}\t{shape}\t{ipa}").unwrap();
                         writeln!(dictionary, "{item}\t{ipa}").unwrap();
                     }

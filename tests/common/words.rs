@@ -79,10 +79,8 @@ pub fn naive_cca(training: &[&Pair], target: &Pair, dimensions: usize) -> Vec<f6
     let group = if class.len() < 5 { training } else { &class };
     let mut predicted = vector(&target.lemma, dimensions);
     for pair in group {
-        let (from, to) = (
-            vector(&pair.lemma, dimensions),
-            vector(&pair.plural, dimensions),
-        );
+        let from = vector(&pair.lemma, dimensions);
+        let to = vector(&pair.plural, dimensions);
         for (i, value) in predicted.iter_mut().enumerate() {
             *value += (to[i] - from[i]) / group.len() as f64;
         }

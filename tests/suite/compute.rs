@@ -99,8 +99,9 @@ fn without_a_driver_auto_takes_the_cpu_and_gpu_says_what_to_do() {
 fn shorten_tokens(folder: &Path) {
     run(folder, "export job/store --out x");
     let (shape, values) = load(folder.join("x/chunks.npy"));
-    let (mut chunks, mut kept, mut tokens) =
-        (values.chunks(shape[1] as usize), Vec::new(), String::new());
+    let mut chunks = values.chunks(shape[1] as usize);
+    let mut kept = Vec::new();
+    let mut tokens = String::new();
     for token in rows(folder.join("x/tokens.csv")) {
         let all: Vec<_> = chunks
             .by_ref()

@@ -42,10 +42,8 @@ fn the_files_agree_with_each_other_and_account_for_every_token() {
     );
     assert_eq!(left_out[1]["reason"], "too few tokens");
 
-    let (predictions, words) = (
-        rows(out.join("predictions.csv")),
-        rows(out.join("words.csv")),
-    );
+    let predictions = rows(out.join("predictions.csv"));
+    let words = rows(out.join("words.csv"));
     assert_eq!(
         (predictions.len(), &results["counts"]["words"]),
         (3 * 339, &words.len().into())
@@ -164,7 +162,8 @@ fn real_speech_is_recognised_as_well_as_by_the_baselines() {
         ("ljspeech", "", 65.0, 2.5, 1106),
         ("ljspeech", "--as-published", 21.9, 4.0, 1106),
     ] {
-        let (speech, vectors) = (data("speech").join(corpus), data("english/vectors.bin"));
+        let speech = data("speech").join(corpus);
+        let vectors = data("english/vectors.bin");
         let speech = if corpus == "fsdd" {
             speech.join("tokens.csv")
         } else {

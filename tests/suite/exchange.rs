@@ -60,7 +60,8 @@ fn an_export_holds_the_rows_and_comes_back_exactly() {
             .map(|x| x.to_f32())
             .collect::<Vec<_>>()
     });
-    let (width, padding) = (long.len() as u64, vec![0.0; long.len() - 651]);
+    let width = long.len() as u64;
+    let padding = vec![0.0; long.len() - 651];
     assert!(width > 651);
     assert_eq!(
         load(folder.join("x/chunks.npy")),

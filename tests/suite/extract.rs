@@ -206,10 +206,8 @@ fn threads_row_order_and_shards_change_no_row() {
     );
     let join =
         |names: &[&str]| Store::open_all(&names.iter().map(|n| folder.join(n)).collect::<Vec<_>>());
-    let (whole, joined) = (
-        open(folder, "one"),
-        join(&["s4", "s2", "s3", "s1"]).unwrap(),
-    );
+    let whole = open(folder, "one");
+    let joined = join(&["s4", "s2", "s3", "s1"]).unwrap();
     assert_eq!((whole.tokens().len(), joined.tokens().len()), (643, 643));
     assert!(
         whole
@@ -233,7 +231,8 @@ fn threads_row_order_and_shards_change_no_row() {
 fn speakers_on_separate_channels_are_never_mixed_unasked() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    let (left, right) = (babble(1, 8000), babble(2, 8000));
+    let left = babble(1, 8000);
+    let right = babble(2, 8000);
     let grid = textgrid(&[
         ("A - words", &[(0.0, 0.5, "yes")]),
         ("B - words", &[(0.0, 0.5, "no")]),

@@ -38,7 +38,8 @@ fn each_value_is_counted_apart() {
         .iter()
         .filter(|row| row["space"] == "cca")
     {
-        let (word, predicted) = (&row["word"], &row["predicted"]);
+        let word = &row["word"];
+        let predicted = &row["predicted"];
         counts[value(word)][usize::from(lemma(word) != lemma(predicted))][value(predicted)] += 1;
     }
     assert_eq!(
@@ -85,10 +86,8 @@ fn a_tense_gives_the_numbers_of_a_number_in_its_own_words() {
             "{key}"
         );
     }
-    let (groups, test) = (
-        &number["analysis"]["groups"],
-        &number["analysis"]["number_match_test"],
-    );
+    let groups = &number["analysis"]["groups"];
+    let test = &number["analysis"]["number_match_test"];
     assert!(groups["plural_with_singular"].is_object() && test.is_object());
     assert_eq!(
         groups["plural_with_singular"],

@@ -21,10 +21,8 @@ fn store(folder: &Path) -> Vec<f32> {
     );
     let mut table = String::from("token,file,word,start,end,speaker,channel\nlost,b.wav,x,0,1\n");
     for token in 0..13 {
-        let (word, end) = (
-            if token < 3 { "cat" } else { WORD },
-            0.2 + 0.05 * f64::from(token),
-        );
+        let word = if token < 3 { "cat" } else { WORD };
+        let end = 0.2 + 0.05 * f64::from(token);
         table += &format!("t{token},a.wav,{word},0.1,{end},s{},2\n", token % 2);
     }
     fs::write(folder.join("in/t.csv"), table).unwrap();

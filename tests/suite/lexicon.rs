@@ -34,7 +34,8 @@ const VECTORS: &str = "cat cats lynx lynxes pony ponies mouse mouses sheep sheep
     ice_cream ice_creams cookie cooky cookies animal felines";
 
 fn sources(folder: &Path) {
-    let (mut data, mut index) = (String::from("  1 A licence\n"), String::new());
+    let mut data = String::from("  1 A licence\n");
+    let mut index = String::new();
     for (offset, (word, file, above)) in NOUNS.into_iter().enumerate() {
         data += &format!("{offset:08} {file:02} n 01 {word} 0 001 @ {above:08} n 0000 | a gloss\n");
         index += &format!("{} n 1 1 @ 1 0 {offset:08}  \n", word.to_lowercase());
@@ -85,7 +86,8 @@ fn only_regular_pairs_with_vectors_are_kept() {
         &format!("{COMMAND} --classes fine --class-size 2 --force"),
     );
     let classes = plurals(folder, "class");
-    let (feline, person) = ("noun.animal/feline.n.01", "noun.person/entity.n.01");
+    let feline = "noun.animal/feline.n.01";
+    let person = "noun.person/entity.n.01";
     assert_eq!(classes[4..], [person, person, feline, "noun.animal"]);
 }
 

@@ -25,20 +25,25 @@ struct Study {
 
 impl Study {
     fn new() -> Self {
-        let (folder, mut draws) = (tempfile::tempdir().unwrap(), Pcg64::seed_from_u64(1));
+        let folder = tempfile::tempdir().unwrap();
+        let mut draws = Pcg64::seed_from_u64(1);
         let spec = hound::WavSpec {
             channels: 1,
             sample_rate: RATE,
             bits_per_sample: 32,
             sample_format: hound::SampleFormat::Float,
         };
-        let (mut table, mut tokens) = (String::from("token,file,word,speaker,count\n"), Vec::new());
+        let mut table = String::from("token,file,word,speaker,count\n");
+        let mut tokens = Vec::new();
         for index in 0..6 * WORDS.len() {
-            let (word, speaker) = (index % WORDS.len(), ["ann", "bo", "cy"][index % 3]);
+            let word = index % WORDS.len();
+            let speaker = ["ann", "bo", "cy"][index % 3];
             let step = 0.1 + 0.03 * word as f32 + draws.random_range(0.0..0.04);
             let sample = |n| 0.3 * (step * n as f32).sin() + draws.random_range(-0.1..0.1);
             let samples: Vec<f32> = (0..5000 + 11 * index).map(sample).collect();
-            let (id, word, count) = (format!("t{index:02}"), WORDS[word], 1 + index % 5);
+            let id = format!("t{index:02}");
+            let word = WORDS[word];
+            let count = 1 + index % 5;
             let mut file =
                 hound::WavWriter::create(folder.path().join(format!("{id}.wav")), spec).unwrap();
             samples.iter().for_each(|&x| file.write_sample(x).unwrap());
@@ -92,16 +97,12 @@ fn close(value: f32, cell: &str) -> bool {
 }
 
 fn assert_as_written(result: &Evaluation, out: &Path) {
-    let (table, results) = (
-        rows(out.join("predictions.csv")),
-        json(out.join("results.json")),
-    );
+    let table = rows(out.join("predictions.csv"));
+    let results = json(out.join("results.json"));
     assert!(!table.is_empty() && table.len() == result.predictions().count());
     for (own, row) in result.predictions().zip(&table) {
-        let (fold, rank) = (
-            own.fold.map_or(0, |fold| fold + 1).to_string(),
-            own.rank.to_string(),
-        );
+        let fold = own.fold.map_or(0, |fold| fold + 1).to_string();
+        let rank = own.rank.to_string();
         let names = ["token", "space", "word", "predicted", "fold", "rank"];
         let cells = [
             own.token,
@@ -146,7 +147,8 @@ impl Progress for Notes {
 #[test]
 fn samples_in_memory_give_the_commands_rows_and_scores() {
     let study = Study::new();
-    let (folder, store) = (study.folder.path(), study.store());
+    let folder = study.folder.path();
+    let store = study.store();
     run(folder, "extract tokens.csv --out even");
     run(
         folder,
@@ -154,10 +156,8 @@ fn samples_in_memory_give_the_commands_rows_and_scores() {
     );
     let open = |name| Store::open(folder.join(name)).unwrap();
     let all = |store: &Store| Vec::from_iter((0..42).map(|row| store.row(row).unwrap()));
-    let (random, corpus) = (
-        Store::builder().random_frames(5),
-        Corpus::new(folder.join("tokens.csv")),
-    );
+    let random = Store::builder().random_frames(5);
+    let corpus = Corpus::new(folder.join("tokens.csv"));
     assert!(all(&store) == all(&open("even")) && all(&store) != all(&open("random")));
     assert!(all(&random.samples(study.tokens.clone(), RATE).unwrap()) == all(&open("random")));
     assert!(all(&random.corpus(&corpus).unwrap()) == all(&open("random")));
@@ -217,7 +217,8 @@ fn samples_in_memory_give_the_commands_rows_and_scores() {
 #[test]
 fn models_pass_between_the_library_and_the_command() {
     let study = Study::new();
-    let (folder, engine) = (study.folder.path(), Engine::new());
+    let folder = study.folder.path();
+    let engine = Engine::new();
     let trigrams = Ngrams::new(folder.join("tokens.csv"), 3);
     let store = Store::builder()
         .out(folder.join("store"))
@@ -236,10 +237,8 @@ fn models_pass_between_the_library_and_the_command() {
         "fit store --vectors vectors.txt --backend cpu --out its",
     );
     let its = Model::open(folder.join("its")).unwrap();
-    let (said, table) = (
-        engine.predict(&its, &store).unwrap(),
-        rows(folder.join("said/predictions.csv")),
-    );
+    let said = engine.predict(&its, &store).unwrap();
+    let table = rows(folder.join("said/predictions.csv"));
     assert_eq!([said.iter().count(), table.len()], [42; 2]);
     for (own, row) in said.iter().zip(&table) {
         let rank = own.rank.map(|rank| rank.to_string()).unwrap_or_default();
@@ -257,7 +256,8 @@ fn models_pass_between_the_library_and_the_command() {
 #[test]
 fn rows_in_memory_are_scored_alike_by_the_command_and_on_a_gpu() {
     // The GPU's self-check belongs in the tests' cache, and only a new process can safely be told so.
-    let (variable, cache) = ("SONOLEX_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
+    let variable = "SONOLEX_CACHE_DIR";
+    let cache = env!("CARGO_TARGET_TMPDIR");
     if std::env::var(variable).as_deref() != Ok(cache) {
         let mut again = assert_cmd::Command::new(std::env::current_exe().unwrap());
         let done = again
@@ -327,7 +327,8 @@ fn bad_input_is_an_error_that_names_the_cause() {
             "\"a\"",
         );
     }
-    let (a, b) = (|| Token::new("é", "a"), || Token::new("b", "b"));
+    let a = || Token::new("é", "a");
+    let b = || Token::new("b", "b");
     for (tokens, sign) in [
         (vec![], "no tokens"),
         (
@@ -382,7 +383,8 @@ fn bad_input_is_an_error_that_names_the_cause() {
         .unwrap();
     let meanings =
         Meanings::from_vectors([("a", [1.0, 2.0, 0.0]), ("b", [2.0, 0.0, 1.0])]).unwrap();
-    let (engine, usual) = (Engine::new(), Validation::new);
+    let engine = Engine::new();
+    let usual = Validation::new;
     refused(store.row(2), "no row 2");
     refused(
         engine

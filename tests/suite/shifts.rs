@@ -51,7 +51,8 @@ fn scores_and_vectors_match_refitted_models() {
                 }
             };
             let scores = |pair: &Pair| {
-                let (predicted, real) = (predict(pair), vector(&pair.plural, SIZE));
+                let predicted = predict(pair);
+                let real = vector(&pair.plural, SIZE);
                 let own = cosine(&predicted, &real);
                 let rank = words
                     .iter()
@@ -101,20 +102,20 @@ fn scores_and_vectors_match_refitted_models() {
 
 #[test]
 fn planted_classes_beat_shuffled_ones_and_cluster_on_the_map() {
-    let (mut lexicon, mut vectors) = (String::from("word,lemma,number,class\n"), String::new());
+    let mut lexicon = String::from("word,lemma,number,class\n");
+    let mut vectors = String::new();
     for n in 0..120 {
         let lemma = if n == 0 {
             "<b>&\"=1+1".into()
         } else {
             format!("w{n}")
         };
-        let (quoted, class) = (lemma.replace('"', "\"\""), format!("c{}", n % 3));
+        let quoted = lemma.replace('"', "\"\"");
+        let class = format!("c{}", n % 3);
         lexicon += &format!("\"{quoted}\",l{n},sg,{class}\n\"{quoted}s\",l{n},pl,{class}\n");
-        let (singular, shift, noise) = (
-            vector(&lemma, 10),
-            vector(&class, 10),
-            vector(&n.to_string(), 10),
-        );
+        let singular = vector(&lemma, 10);
+        let shift = vector(&class, 10);
+        let noise = vector(&n.to_string(), 10);
         for (ending, weight) in [("", 0.0), ("s", 1.0)] {
             let values =
                 (0..10).map(|i| format!(" {}", singular[i] + weight * (shift[i] + 0.2 * noise[i])));
@@ -141,10 +142,8 @@ fn planted_classes_beat_shuffled_ones_and_cluster_on_the_map() {
     let results = support::json(out.join("results.json"));
     let number = |path: &str| results.pointer(path).unwrap().as_f64().unwrap();
     assert!(number("/shifts_details/shuffled/interval/0") > 0.05);
-    let (shuffled, global) = (
-        number("/shifts_details/shuffled/held_out/cosine"),
-        number("/shifts/global/held_out/cosine"),
-    );
+    let shuffled = number("/shifts_details/shuffled/held_out/cosine");
+    let global = number("/shifts/global/held_out/cosine");
     assert!((shuffled - global).abs() < 0.02);
     let svg = std::fs::read_to_string(out.join("figures/shift-map.svg")).unwrap();
     assert!(svg.contains("<title>w7 → w7s, c1</title>") && svg.contains("&lt;b&gt;&amp;"));

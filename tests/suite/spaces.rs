@@ -58,10 +58,8 @@ fn a_further_space_scores_as_it_does_alone_on_the_words_that_all_spaces_have() {
         &format!("evaluate s --vectors b.csv --out alone {FEW}"),
     );
 
-    let (both, alone) = (
-        rows(folder.join("both/predictions.csv")),
-        rows(folder.join("alone/predictions.csv")),
-    );
+    let both = rows(folder.join("both/predictions.csv"));
+    let alone = rows(folder.join("alone/predictions.csv"));
     assert_eq!((both.len(), alone.len()), (116, 58));
     for (with, alone) in both.iter().filter(|row| row["space"] == "Mine").zip(&alone) {
         for name in ["token", "fold", "predicted", "rank"] {

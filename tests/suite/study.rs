@@ -16,7 +16,8 @@ const STUDY: &str = "study tokens.csv --vectors vectors.txt --folds 2 --out out"
 fn corpus(words: usize) -> tempfile::TempDir {
     let dir = tempfile::tempdir().unwrap();
     let table = |name| csv::Writer::from_path(dir.path().join(name)).unwrap();
-    let (mut tokens, mut lexicon) = (table("tokens.csv"), table("lexicon.csv"));
+    let mut tokens = table("tokens.csv");
+    let mut lexicon = table("lexicon.csv");
     tokens.write_record(["file", "word"]).unwrap();
     lexicon
         .write_record(["word", "lemma", "number", "class", "phones"])
@@ -32,7 +33,8 @@ fn corpus(words: usize) -> tempfile::TempDir {
             );
             tokens.write_record([&file, word]).unwrap();
         }
-        let (lemma, number) = (WORDS[w / 2 * 2], ["sg", "pl"][w % 2]);
+        let lemma = WORDS[w / 2 * 2];
+        let number = ["sg", "pl"][w % 2];
         lexicon
             .write_record([word, lemma, number, FORMULA, &"A ".repeat(w + 1)])
             .unwrap();
@@ -171,7 +173,8 @@ fn a_failed_rerun_leaves_the_report_with_its_own_store_and_keeps_the_new_one() {
     let read = |name: &str| fs::read(dir.path().join("out").join(name)).unwrap();
     let state = || ["report.html", "store/store.json", "store/rows.f16"].map(read);
     run(dir.path(), STUDY);
-    let (before, again) = (state(), format!("{STUDY} --force --sampling random"));
+    let before = state();
+    let again = format!("{STUDY} --force --sampling random");
     let stderr = fails(dir.path(), &format!("{again} --min-tokens 9"), 1);
     assert!(stderr.contains("Extracting") && state() == before);
     let stderr = fails(dir.path(), &again, 0);
@@ -189,7 +192,8 @@ fn a_failed_rerun_leaves_the_report_with_its_own_store_and_keeps_the_new_one() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_store_that_was_moved_to_another_disk_is_replaced_there() {
-    let (dir, far) = (corpus(2), tempfile::tempdir_in("/dev/shm").unwrap());
+    let dir = corpus(2);
+    let far = tempfile::tempdir_in("/dev/shm").unwrap();
     let store = dir.path().join("out/store");
     run(dir.path(), STUDY);
     for file in fs::read_dir(&store).unwrap().map(Result::unwrap) {
@@ -208,7 +212,8 @@ fn a_failed_benchmark_leaves_the_kept_job_whole() {
     let dir = tempfile::tempdir().unwrap();
     let store = || fs::read(dir.path().join("job/store/store.json")).unwrap();
     run(dir.path(), "bench --tokens 200 --keep job --no-run");
-    let (before, again) = (store(), "bench --tokens 220 --keep job --force");
+    let before = store();
+    let again = "bench --tokens 220 --keep job --force";
     fails(dir.path(), &format!("{again} --backend cpu --memory 1M"), 1);
     assert_eq!(store(), before);
     run(dir.path(), &format!("{again} --no-run"));

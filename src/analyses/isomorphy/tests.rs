@@ -79,7 +79,8 @@ fn correlation(x: &[f64], y: &[f64], covariates: &[&[f64]]) -> f64 {
     covariates
         .iter()
         .for_each(|covariate| basis.push(residual(&basis, covariate)));
-    let (x, y) = (residual(&basis, x), residual(&basis, y));
+    let x = residual(&basis, x);
+    let y = residual(&basis, y);
     dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt()
 }
 
@@ -117,10 +118,8 @@ fn assert_matches_naive_code(backend: &dyn Backend) {
         let link = found.spaces[&space.name];
 
         let over = |value: &dyn Fn(usize, usize) -> f64| over_pairs(with_phones.len(), value);
-        let (form, meaning) = (
-            over(&|i, j| edits(phones(i), phones(j))),
-            over(&|i, j| semantic(with_phones[i], with_phones[j])),
-        );
+        let form = over(&|i, j| edits(phones(i), phones(j)));
+        let meaning = over(&|i, j| semantic(with_phones[i], with_phones[j]));
         let gaps = over(&|i, j| (edits(phones(i), "") - edits(phones(j), "")).abs());
         let lemmas = over(&|i, j| kin(with_phones[i], with_phones[j]));
         assert_near(
@@ -168,10 +167,8 @@ fn assert_matches_naive_code(backend: &dyn Backend) {
             };
             let rows: Vec<_> = (0..words.len()).map(row).collect();
             let over = |value: &dyn Fn(usize, usize) -> f64| over_pairs(words.len(), value);
-            let (form, meaning) = (
-                over(&|i, j| naive_distance(rows[i], rows[j])),
-                over(&semantic),
-            );
+            let form = over(&|i, j| naive_distance(rows[i], rows[j]));
+            let meaning = over(&semantic);
             let gaps = over(&|i, j| rows[i].len().abs_diff(rows[j].len()) as f64);
             (
                 correlation(&form, &meaning, &[]),
@@ -343,7 +340,8 @@ fn a_planted_link_is_found_and_no_other() {
         let (folder, tokens) = corpus(30, 4, link);
         let sources = sources_in(folder.path());
         let found = run(&load(&folder, &sources, &tokens), &options(20));
-        let (gold, control) = (found.spaces["gold"], found.details.shuffled);
+        let gold = found.spaces["gold"];
+        let control = found.details.shuffled;
         for (r, p) in [
             (gold.audio.mean_r, gold.audio.mantel_p),
             (gold.phones.unwrap().r, gold.phones.unwrap().mantel_p),

@@ -8,7 +8,8 @@ use crate::base::progress::Silent;
 #[test]
 fn a_job_that_the_machine_cannot_hold_is_refused_with_what_it_needs() {
     let (_dir, sample) = crate::testing::made_up_sample(&[150]);
-    let (memory, cpu) = (Budget::Machine(50_000_000), Cpu::default());
+    let memory = Budget::Machine(50_000_000);
+    let cpu = Cpu::default();
     let options = recognition::Protocol {
         learning: crate::learn::Regime {
             memory,

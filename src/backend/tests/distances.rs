@@ -21,7 +21,8 @@ fn points(backend: &dyn Backend, rows: &Dense) -> Tile {
 
 /// Checks A against B and against itself, to a relative error.
 fn assert_distances(backend: &dyn Backend, a: &Dense, b: &Dense, tolerance: f64) {
-    let (left, right) = (points(backend, a), points(backend, b));
+    let left = points(backend, a);
+    let right = points(backend, b);
     for (other, tile, lower) in [(b, &right, false), (a, &left, true)] {
         let found = fetch(backend, backend.distances(&left, tile));
         assert_eq!(found.len(), a.shape.rows * other.shape.rows);
@@ -41,7 +42,8 @@ fn assert_distances(backend: &dyn Backend, a: &Dense, b: &Dense, tolerance: f64)
 pub fn distances(backend: &dyn Backend, generator: &mut Generator) {
     for _ in 0..10 {
         let mut random = || {
-            let (rows, columns) = (edge(generator), edge(generator));
+            let rows = edge(generator);
+            let columns = edge(generator);
             // A zero row, a tiny one and a huge one stand among the others.
             let scale = |row| [1.0, 0.0, 1e-3, 1e4].get(row).unwrap_or(&1.0);
             Dense::new(rows, columns, true, |row, _| {
@@ -72,7 +74,8 @@ pub fn near_points(backend: &dyn Backend, generator: &mut Generator) {
             }
         })
     };
-    let (a, mut b) = (around(1953), around(1962));
+    let a = around(1953);
+    let mut b = around(1962);
     // Only the padding tells these two apart.
     b.values[1961] = 0.001;
     assert_distances(backend, &a, &b, 1e-3);

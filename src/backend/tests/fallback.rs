@@ -98,7 +98,8 @@ fn the_cpu_finishes_a_run_whose_gpu_fails_and_says_so() {
         );
         let later = compute.run(|backend| Ok(backend.adapter().backend));
         assert_eq!(later.unwrap(), Processor::Cpu);
-        let (adapter, notes) = (json!(compute.adapter()), saboteur.notes.lock().unwrap());
+        let adapter = json!(compute.adapter());
+        let notes = saboteur.notes.lock().unwrap();
         assert_eq!(adapter["backend"], "cpu");
         let failure = adapter["after_failure"].as_str().unwrap();
         assert!(failure.starts_with(&saboteur.gpu.adapter().name));
@@ -109,7 +110,8 @@ fn the_cpu_finishes_a_run_whose_gpu_fails_and_says_so() {
 
 #[test]
 fn a_gpu_that_was_asked_for_fails_with_advice() {
-    let ((_dir, sample), saboteur) = (made_up_sample(&[150]), Saboteur::new(Fault::Lost, 1));
+    let (_dir, sample) = made_up_sample(&[150]);
+    let saboteur = Saboteur::new(Fault::Lost, 1);
     let compute = Compute::only(saboteur.gpu.clone());
     let outcome = compute.run(|backend| EVALUATE(&sample, backend, &saboteur));
     assert!(matches!(outcome, Err(Error::Device(why)) if why.contains("--backend cpu")));

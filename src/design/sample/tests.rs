@@ -55,7 +55,8 @@ fn simulated_vectors_are_sums_with_judilings_variances() {
         &format!("word,Lexeme,case\n{}", lines.join("\n")),
     );
     let sample = simulated(folder, "s", "lexeme,case", 1);
-    let (words, space) = (&sample.meanings.words, &sample.meanings.spaces[0]);
+    let words = &sample.meanings.words;
+    let space = &sample.meanings.spaces[0];
     let names: Vec<&str> = words.iter().map(|word| word.word.as_str()).collect();
     assert_eq!(
         names[..6],
@@ -125,7 +126,8 @@ fn simulated_vectors_are_sums_with_judilings_variances() {
 
 /// The words that the tokens of the store `new` find in the sample, by their spellings.
 fn found(sample: &Sample, folder: &Path) -> HashMap<String, String> {
-    let (vocabulary, new) = (sample.vocabulary(), open(folder, "new"));
+    let vocabulary = sample.vocabulary();
+    let new = open(folder, "new");
     let words = new.tokens().iter().zip(vocabulary.find(&new).unwrap());
     words
         .filter_map(|(token, word)| {

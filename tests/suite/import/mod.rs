@@ -46,7 +46,8 @@ fn cues(store: &Store) -> BTreeMap<String, String> {
 fn same_after_export(folder: &Path, name: &str) {
     run(folder, &format!("export {name} --dense --out x --force"));
     run(folder, "import x --out back --force");
-    let (store, back) = (open(folder, name), open(folder, "back"));
+    let store = open(folder, name);
+    let back = open(folder, "back");
     assert_eq!(store.forms(), back.forms());
     assert!(store.tokens().eq(back.tokens()));
     assert_eq!(store.left_out(), back.left_out());

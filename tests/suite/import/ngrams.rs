@@ -83,7 +83,8 @@ fn judilings_tables_import() {
             folder.path(),
             &format!("import t.csv --ngrams 3 --column {column} --out s --force"),
         );
-        let (store, expected) = (open(folder.path(), "s"), rows(table));
+        let store = open(folder.path(), "s");
+        let expected = rows(table);
         let found = cues(&store);
         assert_eq!(found.len(), expected.len());
         for (token, row) in store.tokens().zip(expected) {

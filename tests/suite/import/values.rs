@@ -35,7 +35,8 @@ fn a_matrix_is_stored_exactly() {
         }),
     ];
     for (case, (kind, element, [a, b], bytes)) in cases.into_iter().enumerate() {
-        let (fortran, expected) = (case % 2 == 0, [[a, 0.0], [1.0, b], [0.0, 0.0]]);
+        let fortran = case % 2 == 0;
+        let expected = [[a, 0.0], [1.0, b], [0.0, 0.0]];
         let numbers = if fortran {
             [a, 1.0, 0.0, 0.0, b, 0.0]
         } else {
@@ -100,7 +101,8 @@ fn distances_are_those_of_the_rows() {
     use statrs::statistics::Statistics;
     let words = ["cat", "cats", "mat", "dog", "dogs", "catalogue"];
     let meaning = |word: usize| [0, 1, 2].map(|i| ((3 * word + i) as f64).powi(2).sin());
-    let (mut table, mut vectors) = (String::from("word,phones\n"), String::new());
+    let mut table = String::from("word,phones\n");
+    let mut vectors = String::new();
     for (index, word) in words.iter().enumerate() {
         let [a, b, c] = meaning(index);
         table += &format!("{word},{}\n", word.replace("", " "));

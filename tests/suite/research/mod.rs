@@ -83,7 +83,8 @@ fn write_npy(path: &Path, matrix: &Mat<f64>) {
 fn read_npy(path: &Path) -> Mat<f64> {
     let bytes = fs::read(path).unwrap();
     let file = npyz::NpyFile::new(&bytes[..]).unwrap();
-    let (rows, columns) = (file.shape()[0] as usize, file.shape()[1] as usize);
+    let rows = file.shape()[0] as usize;
+    let columns = file.shape()[1] as usize;
     let values: Vec<f32> = file.into_vec().unwrap();
     Mat::from_fn(rows, columns, |i, j| values[i * columns + j].into())
 }
@@ -103,7 +104,8 @@ fn fit(
             root(i) * m[(training[i], j)]
         })
     };
-    let (c, s) = (scaled(c), scaled(s));
+    let c = scaled(c);
+    let s = scaled(s);
     let system = c.transpose() * &c + Mat::<f64>::identity(c.ncols(), c.ncols()) * ridge;
     system
         .llt(faer::Side::Lower)

@@ -40,7 +40,8 @@ fn a_folds_model_gives_evaluates_predictions_even_for_longer_tokens() {
         ([900, 40, 9, 0, 3], "--backend cpu"),
         ([90, 60, 9, 0, 3], "--backend gpu --ridge 2"),
     ] {
-        let (dir, mut tokens) = (tempfile::tempdir().unwrap(), oracle::corpus(&counts));
+        let dir = tempfile::tempdir().unwrap();
+        let mut tokens = oracle::corpus(&counts);
         for (index, (token, _)) in tokens.iter_mut().enumerate() {
             token.cells = vec![
                 if index % 7 == 3 || token.chunks == 5 {
@@ -103,7 +104,8 @@ fn a_matrixs_model_holds_f_and_its_intercept() {
         let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap();
         let tensor =
             |name| bytemuck::pod_collect_to_vec::<u8, f64>(tensors.tensor(name).unwrap().data());
-        let (mapping, intercept) = (tensor("gold.F"), tensor("gold.intercept"));
+        let mapping = tensor("gold.F");
+        let intercept = tensor("gold.intercept");
         let found = &c * MatRef::from_row_major_slice(&mapping, shape.1, 12);
         let pair = |at: usize| {
             (

@@ -10,7 +10,8 @@ const EVALUATE: &str = "evaluate store --vectors vectors.txt --backend cpu --out
 
 /// A small corpus whose column `group` has these cells.
 fn corpus(cell: impl Fn(usize) -> String) -> tempfile::TempDir {
-    let (dir, mut tokens) = (tempfile::tempdir().unwrap(), oracle::corpus(&[200]));
+    let dir = tempfile::tempdir().unwrap();
+    let mut tokens = oracle::corpus(&[200]);
     for (index, (token, _)) in tokens.iter_mut().enumerate() {
         token.cells = vec![cell(index)];
     }

@@ -52,7 +52,8 @@ fn assert_matches(words: &[String], dimensions: usize, flags: &str, step: usize)
         ),
     );
 
-    let (split, weighted) = (flags.contains("--fold-column"), flags.contains("--weight"));
+    let split = flags.contains("--fold-column");
+    let weighted = flags.contains("--weight");
     let training: Vec<usize> = (0..words.len())
         .filter(|&i| !(split && is_test(i)))
         .collect();
@@ -64,10 +65,8 @@ fn assert_matches(words: &[String], dimensions: usize, flags: &str, step: usize)
     let vectors: Vec<Vec<f64>> = (0..words.len()).map(|i| row(s.as_ref(), i)).collect();
 
     let out = dir.path().join("out");
-    let (found, saved) = (
-        rows(out.join("predictions.csv")),
-        read_npy(&out.join("predicted/gold.npy")),
-    );
+    let found = rows(out.join("predictions.csv"));
+    let saved = read_npy(&out.join("predicted/gold.npy"));
     assert_eq!(
         found.len(),
         if split {
@@ -101,10 +100,8 @@ fn assert_matches(words: &[String], dimensions: usize, flags: &str, step: usize)
 }
 
 pub fn pseudowords(count: usize, letters: &[char]) -> Vec<String> {
-    let (draws, mut words) = (
-        &mut random::stream(3, "words", ""),
-        indexmap::IndexSet::new(),
-    );
+    let draws = &mut random::stream(3, "words", "");
+    let mut words = indexmap::IndexSet::new();
     while words.len() < count {
         let length = draws.random_range(2..9);
         words.insert(
@@ -146,9 +143,9 @@ fn the_latin_and_french_paradigms_match_the_oracle() {
             .into_iter()
             .map(|row| row[column].clone());
         // Letters stand for phones, so capitals are other segments, which these symbols keep apart.
-        let segment = |c: char| match c.is_ascii_uppercase() {
-            true => char::from_u32(0x5d0 + c as u32 - 'A' as u32).unwrap(),
-            false => c,
+        let segment = |c: char| match c {
+            'A'..='Z' => char::from_u32(0x5d0 + c as u32 - 'A' as u32).unwrap(),
+            _ => c,
         };
         let words: BTreeSet<String> = forms
             .map(|form| form.chars().map(segment).collect())

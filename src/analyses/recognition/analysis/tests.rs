@@ -256,7 +256,8 @@ fn the_interval_of_many_lemmas_continues_that_of_fewer() {
 
 #[test]
 fn words_that_differ_by_chance_fool_the_chi_squared_test_and_not_the_bootstrap() {
-    let (mut by_bootstrap, mut by_chi_squared) = (0, 0);
+    let mut by_bootstrap = 0;
+    let mut by_chi_squared = 0;
     for seed in 0..100 {
         let study = Study::new(
             pairs(40),

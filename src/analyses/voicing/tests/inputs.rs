@@ -121,10 +121,8 @@ fn the_default_keeps_more_words_than_the_papers_code_and_no_test_word_in_disguis
             ["b", "d", "g", "m", "n"].map(|onset| format!("{onset}{vowel}f\t4\t{onset}{vowel}f\n"));
         ratings(&format!("item\tvoice\tIPA\n{}{more}", rows.concat())).unwrap()
     };
-    let (nouns, wugs) = (
-        table("æ", "cough\t2\tkɑf, kɔf\nunrated\tNA\tɑf\n"),
-        table("ɪ", ""),
-    );
+    let nouns = table("æ", "cough\t2\tkɑf, kɔf\nunrated\tNA\tɑf\n");
+    let wugs = table("ɪ", "");
     let found = |as_published| {
         let items = Items::new(&nouns, &wugs, &dictionary, as_published).unwrap();
         let extra = items

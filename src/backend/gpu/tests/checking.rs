@@ -152,7 +152,8 @@ fn made_up_record() -> Record {
 
 #[test]
 fn the_fastest_right_variant_is_chosen_if_it_beats_the_cpu() {
-    let (found, mut record) = (gpu::find(None).unwrap(), made_up_record());
+    let found = gpu::find(None).unwrap();
+    let mut record = made_up_record();
     assert_eq!(
         record.options(&found).unwrap().variants,
         Task::ALL.map(|_| Variant::PORTABLE[1])
@@ -202,7 +203,8 @@ fn f64_on_the_device_passes_the_kernel_tests() {
 
 #[test]
 fn a_self_check_is_remembered_until_repeated_or_damaged() {
-    let (found, folder) = (gpu::find(None).unwrap(), tempfile::tempdir().unwrap());
+    let found = gpu::find(None).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let recall = |afresh, device: &str| {
         let measure = || {
             Ok(Record {

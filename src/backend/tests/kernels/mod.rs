@@ -131,10 +131,8 @@ fn window(
     half: bool,
 ) -> (Dense, Range<usize>) {
     let first = [0, 0, 8, 4, 3, 13][generator.random_range(..6usize)];
-    let (columns, width) = (
-        first..first + count,
-        first + count + generator.random_range(..6usize),
-    );
+    let columns = first..first + count;
+    let width = first + count + generator.random_range(..6usize);
     (
         Dense::random(generator, rows, width, half).only(&columns),
         columns,
@@ -164,7 +162,8 @@ pub fn fetch(backend: &dyn Backend, tile: crate::Result<Tile>) -> Vec<f32> {
 
 fn copies(backend: &dyn Backend, generator: &mut Generator) {
     let random = |case| {
-        let (rows, columns) = (edge(generator), edge(generator));
+        let rows = edge(generator);
+        let columns = edge(generator);
         Dense::random(generator, rows, columns, case % 2 == 0)
     };
     let matrices: Vec<Dense> = (0..12).map(random).collect();
@@ -178,10 +177,13 @@ fn copies(backend: &dyn Backend, generator: &mut Generator) {
 
 fn gram_and_cross(backend: &dyn Backend, generator: &mut Generator) {
     for case in 0..16 {
-        let (rows, m, n) = (edge(generator), edge(generator), edge(generator));
+        let rows = edge(generator);
+        let m = edge(generator);
+        let n = edge(generator);
         let (a, in_a) = window(generator, rows, m, case % 4 < 3);
         let (b, in_b) = window(generator, rows, n, case % 4 < 2);
-        let (left, right) = (a.upload(backend), b.upload(backend));
+        let left = a.upload(backend);
+        let right = b.upload(backend);
         let gram = fetch(backend, backend.gram(left.columns(in_a.clone())));
         let cross = fetch(
             backend,
@@ -226,7 +228,9 @@ fn assert_product(backend: &dyn Backend, a: &Dense, b: &Dense, panel_rows: usize
 
 fn multiply(backend: &dyn Backend, generator: &mut Generator) {
     for case in 0..16 {
-        let (rows, depth, columns) = (edge(generator), edge(generator), edge(generator));
+        let rows = edge(generator);
+        let depth = edge(generator);
+        let columns = edge(generator);
         let a = Dense::random(generator, rows, depth, case % 4 < 3);
         let mut b = Dense::random(generator, depth + case % 3 * 11, columns, false);
         // Rows of B beyond A's width play no part.
@@ -251,11 +255,10 @@ fn multiply_at_any_scale(backend: &dyn Backend, generator: &mut Generator) {
 
 /// As an evaluation calls them: threads share F and the candidates, and wait only once.
 fn chains_on_many_threads(backend: &dyn Backend, generator: &mut Generator) {
-    let (mapping, words) = (
-        Dense::random(generator, 48, 24, false),
-        Dense::random(generator, 70, 12, false),
-    );
-    let (mapping_panels, word_panels) = (mapping.panels(backend, 48), words.panels(backend, 70));
+    let mapping = Dense::random(generator, 48, 24, false);
+    let words = Dense::random(generator, 70, 12, false);
+    let mapping_panels = mapping.panels(backend, 48);
+    let word_panels = words.panels(backend, 70);
     let batches: Vec<_> = (0..32)
         .map(|batch| Dense::random(generator, 9 + batch % 3, 16 * (1 + batch % 3), true))
         .collect();
@@ -421,10 +424,8 @@ fn cooperative_variants_conform_at_their_full_size() {
 fn sums_longer_than_the_loop_cap_of_lavapipe_are_whole() {
     let depth = 70_001;
     let value = |row: usize, column: usize| ((row + column) % 5) as f32;
-    let (wide, tall) = (
-        Dense::new(2, depth, true, value),
-        Dense::new(depth, 2, false, value),
-    );
+    let wide = Dense::new(2, depth, true, value);
+    let tall = Dense::new(depth, 2, false, value);
     for variant in gpu::find(None).unwrap().variants() {
         let gpu = &open(variant, Limits::default());
         let tile = tall.upload(gpu);
@@ -440,7 +441,8 @@ fn sums_longer_than_the_loop_cap_of_lavapipe_are_whole() {
 
         let search = |depth| {
             let rows = Dense::new(2, depth, false, value);
-            let (tile, targets) = (rows.upload(gpu), [Target { first: 0, count: 1 }; 2]);
+            let tile = rows.upload(gpu);
+            let targets = [Target { first: 0, count: 1 }; 2];
             (
                 gpu.rank(tile.whole(), &rows.panels(gpu, 2), &targets),
                 rows,

@@ -70,7 +70,8 @@ pub fn assert_standing(
 
 pub fn rank(backend: &dyn Backend, generator: &mut Generator) {
     for case in 0..24 {
-        let (rows, depth) = (edge(generator), edge(generator));
+        let rows = edge(generator);
+        let depth = edge(generator);
         let words = if case == 0 {
             1
         } else {
@@ -116,10 +117,8 @@ pub fn rank(backend: &dyn Backend, generator: &mut Generator) {
 
 /// More candidates in one panel than the GPU searches between two merges.
 pub fn rank_among_many(backend: &dyn Backend, generator: &mut Generator) {
-    let (predicted, candidates) = (
-        Dense::random(generator, 3, 4, false),
-        Dense::random(generator, 17_000, 4, false),
-    );
+    let predicted = Dense::random(generator, 3, 4, false);
+    let candidates = Dense::random(generator, 17_000, 4, false);
     let targets = [0, 9_000, 16_999].map(|first| Target { first, count: 1 });
     let standings = standings(
         backend,
