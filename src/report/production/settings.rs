@@ -252,8 +252,8 @@ fn add_search(report: &mut Report, results: Results) {
     let fitted =
         fitted.unwrap_or_else(|| format!("Widrow-Hoff, at a rate of {}", rate.unwrap_or_default()));
     report.method(format!(
-        "Candidate forms were sequences of at most {length} {joined}, {admitted}, as in JudiLing \
-         (Luo, Chuang and Baayen). Each was mapped back to a meaning ({fitted}), and the one whose meaning \
+        "Forms were put together from n-grams, following JudiLing (Luo, Chuang and Baayen). Candidates \
+         were sequences of at most {length} {joined}, {admitted}. Each was mapped back to a meaning ({fitted}), and the one whose meaning \
          had the highest Pearson correlation with the intended one was produced."
     ));
     report.cite(citations::JUDILING);
