@@ -3,7 +3,7 @@
     python scripts/time_python.py FOLDER [--scale 1]
 
 Tables are data frames, vectors a dict and matrices arrays, and a call's time includes making the
-data frame or array of its answer. Needs sonolex and pandas.
+data frame or array of its answer. The better of two runs counts. Needs sonolex and pandas.
 """
 
 import argparse
@@ -78,7 +78,9 @@ def main() -> None:
     times = []
     for side in SIDES:
         os.chdir(folder / side)
-        times.append(time_calls())
+        # A first run also pays for memory that the system has not yet handed out.
+        first, second = time_calls(), time_calls()
+        times.append({name: min(first[name], second[name]) for name in first})
     print_row("Call", "Small, seconds", "Large, seconds", header=True)
     for name in times[0]:
         print_row(name, *(f"{seconds[name]:.3f}" for seconds in times))
