@@ -146,7 +146,7 @@ fn composed_meanings_get_the_oracles_forms() {
 fn the_vectors_of_composed_meanings_are_not_replaced() {
     let verbs = fitted();
     verbs.run("evaluate store --simulate word --out out");
-    let vectors = "out/spaces/simulated.bin";
+    let vectors = "out/spaces/simulated-values.bin";
     let line = format!("predict m words.csv --compose word --vectors {vectors} --out out --force");
     let message = fails(verbs.dir.path(), &line, 1);
     assert!(message.contains("--out would replace"), "{message}");
