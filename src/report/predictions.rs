@@ -11,8 +11,7 @@ use crate::io::{Field, Records, append};
 use crate::model::{Answers, Model};
 use crate::score::{Measures, TOP};
 use crate::store::Store;
-use crate::tokens::PLACE_COLUMNS;
-use crate::tokens::{USER, free_name};
+use crate::tokens::{PLACE_COLUMNS, USER, free_name};
 
 /// The predictions of a cross-validation, for the tokens that it reports.
 pub fn held_out<'a>(sample: &'a Sample, outcome: &'a CrossValidation) -> Records<'a> {

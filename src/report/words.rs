@@ -7,8 +7,7 @@ use crate::design::sample::{Sample, Spoken};
 use crate::io::output::Output;
 use crate::io::{Field, Records, append};
 use crate::meanings::vectors::write_word2vec;
-use crate::tokens::LeftOut;
-use crate::tokens::{USER, free_name};
+use crate::tokens::{LeftOut, USER, free_name};
 
 /// `words.csv` and `left-out.csv`.
 pub fn tables(sample: &Sample) -> Vec<(String, Records<'_>)> {
@@ -22,10 +21,8 @@ fn words(sample: &Sample) -> Records<'_> {
     let meanings = &sample.meanings;
     let mut header = Vec::from(["word", "lemma", "class", "tokens", "spelling"].map(String::from));
     let column = meanings.inflection().map_or("number", |it| &it.column);
-    header.insert(
-        2,
-        free_name(column, USER, |name| header.iter().any(|own| own == name)),
-    );
+    let column = free_name(column, USER, |name| header.iter().any(|own| own == name));
+    header.insert(2, column);
     header.truncate(5 + usize::from(sample.names_differ()));
     let runs = sample.tokens.chunk_by(|a, b| a.word == b.word);
     Records::of(

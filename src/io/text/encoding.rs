@@ -47,10 +47,8 @@ impl Encoding {
             };
             by_chance && !wide.is_empty() && !self.0.decode(bytes).2
         };
-        if !bytes.starts_with(b"\xef\xbb\xbf")
-            && self != Self::default()
-            && str::from_utf8(bytes).is_ok_and(is_both)
-        {
+        let is_open = self != Self::default() && encoding_rs::Encoding::for_bom(bytes).is_none();
+        if is_open && str::from_utf8(bytes).is_ok_and(is_both) {
             let problem = format!(
                 "this file may be UTF-8 or {}; save it as UTF-8 with a byte-order mark",
                 self.0.name()

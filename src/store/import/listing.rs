@@ -11,9 +11,8 @@ use crate::io::table::{Row, Table, find_column, fold, same_name};
 use crate::io::text::Encoding;
 use crate::io::{Frame, Input, recorded};
 use crate::store::{Store, StoreWriter};
-use crate::tokens::USER;
 use crate::tokens::selection::{Condition, NOT_CHOSEN, cells, unchosen};
-use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token, carried_columns, repeated_id};
+use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token, USER, carried_columns, repeated_id};
 
 const NO_WORD: &str = "no word";
 
