@@ -263,6 +263,23 @@ impl Folds {
         Self::numbered(of.collect(), 1)
     }
 
+    /// The same sets, in at most so many folds of whole words.
+    pub fn by_words(self, sample: &Sample, most: usize, seed: u64) -> Self {
+        let words = &sample.meanings.words;
+        let count = most.min(words.len());
+        let mut order = Vec::from_iter(0..words.len());
+        order.sort_by_cached_key(|&word| random::key(seed, "groups", &words[word].word));
+        let mut fold_of = vec![0; words.len()];
+        for (place, word) in order.into_iter().enumerate() {
+            fold_of[word] = (place % count) as u32;
+        }
+        let of = sample.tokens.iter().map(|it| fold_of[it.word as usize]);
+        Self {
+            sets: self.sets,
+            ..Self::numbered(of.collect(), count)
+        }
+    }
+
     /// For each token the set that it is held out with, and how many sets there are.
     pub fn sets(&self) -> (&[u32], usize) {
         match &self.sets {

@@ -11,7 +11,6 @@ use crate::analyses::recognition::Protocol;
 use crate::backend::Backend;
 use crate::base::memory::OVERHEAD;
 use crate::base::progress::Progress;
-use crate::base::random;
 use crate::design::Split;
 use crate::design::control::Whose;
 use crate::design::folds::{Folds, NEVER};
@@ -111,7 +110,9 @@ pub fn cross_validate(
     }
     let spelled = Spelled::new(sample)?;
     if protocol.split == Split::LeaveOneOut && spelled.is_some() && procedure.wishes.chooses() {
-        group(&mut folds, sample, protocol.seed);
+        // Each group's thresholds are chosen on the others, so that no token has a say in its own.
+        let is_large = sample.tokens.len() >= 2 * MOST_WORDS;
+        folds = folds.by_words(sample, if is_large { 2 } else { GROUPS }, protocol.seed);
     }
     let mut reversal = Reversal::new(sample, &protocol.learning)?;
     let heard = Overlap::new(sample, folds.sets().0).word;
@@ -149,23 +150,6 @@ pub fn cross_validate(
         spaces,
         outputs,
     })
-}
-
-/// Deals the words into groups, which count as folds. Each group's thresholds are then chosen on the
-/// others, so that no token that is left out has a say in its own.
-fn group(folds: &mut Folds, sample: &Sample, seed: u64) {
-    let words = &sample.meanings.words;
-    let is_large = sample.tokens.len() >= 2 * MOST_WORDS;
-    let count = if is_large { 2 } else { GROUPS.min(words.len()) };
-    let mut order = Vec::from_iter(0..words.len());
-    order.sort_by_cached_key(|&word| random::key(seed, "groups", &words[word].word));
-    let mut group_of = vec![0; words.len()];
-    for (place, word) in order.into_iter().enumerate() {
-        group_of[word] = (place % count) as u32;
-    }
-    let groups = sample.tokens.iter().map(|it| group_of[it.word as usize]);
-    folds.of = groups.collect();
-    folds.names = (1..=count).map(|group| group.to_string()).collect();
 }
 
 impl Job<'_> {
