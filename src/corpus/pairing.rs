@@ -12,19 +12,23 @@ use crate::io::table::fold;
 /// Folders that are named so, or in the plural, hold a kind of file and are no speaker's.
 const KINDS: &str = "wav wave flac mp3 sph audio sound recording clip media video data corpus \
     textgrid grid tg aligned alignment annotation label transcript transcription mfa ctm json eaf \
-    praat raw out output";
+    praat raw out output result forced";
 
 /// How the message ends for a file that has no partner.
 pub const ELSEWHERE: &str = "or only in what may be another speaker's folder; if that folder holds \
     the alignments of these recordings, name it with --alignments";
 
-/// For each of `alignments`, its place among `recordings`, which are in order. `named_folders` are
-/// known to be speakers', as a file that names its recordings has spelt them out.
-pub fn pair(
-    recordings: &[&str],
-    alignments: &[&str],
-    named_folders: &[&str],
-) -> Vec<Option<usize>> {
+/// How the alignments came by their keys.
+pub enum Keys {
+    /// Each is its own file's, and any folder in it may be a speaker's.
+    Paths,
+    /// A file has named its recordings, with these folders of speakers. Its names hold for the whole
+    /// corpus, unless it lies in a folder that is known to be a speaker's.
+    Named(Vec<String>),
+}
+
+/// For each of `alignments`, its place among `recordings`, which are in order.
+pub fn pair(recordings: &[&str], alignments: &[&str], origin: &Keys) -> Vec<Option<usize>> {
     let same = |key: &&str| recordings.binary_search(key).ok();
     let mut partners: Vec<_> = alignments.iter().map(same).collect();
     if partners.iter().all(Option::is_some) {
@@ -33,7 +37,10 @@ pub fn pair(
     let [sounds, texts] =
         [recordings, alignments].map(|keys| Vec::from_iter(keys.iter().map(|key| fold(key))));
     let mut speakers = speakers(&sounds, &texts);
-    let named: Vec<String> = named_folders.iter().map(|folder| fold(folder)).collect();
+    let named = match origin {
+        Keys::Paths => Vec::new(),
+        Keys::Named(folders) => folders.iter().map(|folder| fold(folder)).collect(),
+    };
     speakers.extend(
         named
             .iter()
@@ -44,33 +51,20 @@ pub fn pair(
         [&sounds, &texts].map(|keys| unique(keys.iter().map(|key| signature(key, &speakers))));
     let by_name = [&sounds, &texts].map(|keys| unique(keys.iter().map(|key| split(key).1)));
     for (partner, key) in partners.iter_mut().zip(&texts) {
-        let is_in_line = |&sound: &usize| !are_apart(key, &sounds[sound]);
+        let is_own = |&sound: &usize| !may_be_strangers(key, &sounds[sound]);
+        let is_meant = |sound: &usize| matches!(origin, Keys::Named(_)) || is_own(sound);
         *partner = partner
-            .or_else(|| only(&by_speaker, &signature(key, &speakers)))
-            .or_else(|| only(&by_name, &split(key).1).filter(is_in_line));
+            .or_else(|| only(&by_speaker, &signature(key, &speakers)).filter(is_meant))
+            .or_else(|| only(&by_name, &split(key).1).filter(is_own));
     }
     partners
 }
 
-/// Whether two keys in small letters lead into different folders, but for those of a kind of file.
-/// A file that lies above the speakers' folders may be anybody's.
-fn are_apart(a: &str, b: &str) -> bool {
-    own_folders(a).zip(own_folders(b)).any(|(a, b)| a != b)
-}
-
-/// Whether two keys may be different speakers' files: from where their paths part, each leads through
-/// folders of its own. Nothing tells `old` and `new` from `ann` and `bo`.
-pub fn may_be_strangers(a: &str, b: &str) -> bool {
-    let keys = [a, b].map(fold);
-    let [a, b] = keys.each_ref().map(|key| Vec::from_iter(own_folders(key)));
-    let common = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
-    let [a, b] = [&a[common..], &b[common..]];
-    !a.is_empty() && !b.is_empty() && !a.iter().any(|folder| b.contains(folder))
-}
-
-/// The folders of a key that may be a speaker's.
-fn own_folders(key: &str) -> impl Iterator<Item = &str> {
-    folders(key).filter(|folder| !is_kind(folder))
+/// Whether each of two keys in small letters has a folder of its own. Nothing tells `old/ann` and
+/// `new/ann` from `ann/monday` and `bo/monday`.
+fn may_be_strangers(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|key| BTreeSet::from_iter(folders(key).filter(|it| !is_kind(it))));
+    !a.is_subset(&b) && !b.is_subset(&a)
 }
 
 fn folders(key: &str) -> impl Iterator<Item = &str> {

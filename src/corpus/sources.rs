@@ -9,7 +9,7 @@ use super::Options;
 use super::alignment::{Alignment, Content, Format, extension, recognise};
 use super::audio::Audio;
 use super::listing::{Entry, recording_rank, split, without_extension};
-use super::pairing::{may_be_strangers, pair};
+use super::pairing::{Keys, pair};
 use crate::base::error::{Error, Result};
 
 /// The Spoken Dutch Corpus keeps its words in these, and other TextGrids of the same name beside.
@@ -61,15 +61,11 @@ impl<'a> Sources<'a> {
         }
         add_unknown(recordings, unknown, &groups);
         let keys: Vec<&str> = recordings.keys().map(String::as_str).collect();
-        for (candidates, folders) in groups {
+        for (candidates, origin) in groups {
             let own: Vec<&str> = candidates.iter().map(|(key, _)| key.as_str()).collect();
-            let folders: Vec<&str> = folders.iter().map(String::as_str).collect();
-            let partners = pair(&keys, &own, &folders);
+            let partners = pair(&keys, &own, &origin);
             for ((own, source), partner) in candidates.into_iter().zip(partners) {
-                // The names in a file that aligns many recordings hold for the whole corpus.
-                let is_own =
-                    |key: &&str| source.format.names_recordings() || !may_be_strangers(key, &own);
-                let key = partner.map(|place| keys[place]).filter(is_own);
+                let key = partner.map(|place| keys[place]);
                 sources.offer(key.map_or(own, String::from), source)?;
             }
         }
@@ -77,21 +73,20 @@ impl<'a> Sources<'a> {
         Ok(sources)
     }
 
-    /// The alignments in files of one format, and the folders that their rows name.
+    /// The alignments in files of one format, and how they came by their keys.
     fn candidates(
         &mut self,
         format: Format,
         mut entries: Vec<&'a Entry>,
         recordings: &BTreeMap<String, Entry>,
         options: &Options,
-    ) -> (Vec<Candidate<'a>>, Vec<String>) {
+    ) -> (Vec<Candidate<'a>>, Keys) {
         let source = |entry, read| Source {
             entry,
             format,
             read,
         };
         let mut candidates = Vec::new();
-        let mut folders = Vec::new();
         if !format.names_recordings() {
             entries.sort_by_key(|entry| !WORD_GRIDS.contains(&extension(&entry.path).as_str()));
             let mut keys = HashSet::new();
@@ -103,8 +98,9 @@ impl<'a> Sources<'a> {
                     self.passed_over.push(entry);
                 }
             }
-            return (candidates, folders);
+            return (candidates, Keys::Paths);
         }
+        let mut folders = Vec::new();
         let paths: Vec<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
         for (entry, named) in entries.iter().zip(format.read_named(&paths, options)) {
             let named = match named {
@@ -129,7 +125,7 @@ impl<'a> Sources<'a> {
             let candidate = |(key, alignment)| (key, source(entry, Some(Ok(alignment))));
             candidates.extend(merged.into_iter().map(candidate));
         }
-        (candidates, folders)
+        (candidates, Keys::Named(folders))
     }
 
     /// Takes `source` for the recording `key`, unless that has one already.
@@ -189,7 +185,7 @@ fn named_key(entry: &Entry, name: &str, recordings: &BTreeMap<String, Entry>) ->
 fn add_unknown(
     recordings: &mut BTreeMap<String, Entry>,
     unknown: &[Entry],
-    groups: &[(Vec<Candidate>, Vec<String>)],
+    groups: &[(Vec<Candidate>, Keys)],
 ) {
     let candidates = || groups.iter().flat_map(|group| &group.0);
     let mut lone: HashSet<&str> = candidates().map(|(key, _)| split(key).1).collect();

@@ -366,6 +366,9 @@ fn files_never_pair_across_speakers_folders() {
         "ann_wav/1.wav bo_textgrids/1.TextGrid",
         "ann/1.wav ann/1.TextGrid bo/2.wav cy/2.TextGrid",
         "dr1/ann/1.wav dr1/ann/1.TextGrid dr1/ann/2.wav dr1/bo/2.TextGrid",
+        "ann/monday/1.wav bo/monday/1.TextGrid",
+        "ann/monday/1.wav bo/monday/1.wav bo/monday/1.TextGrid cy/monday/1.TextGrid",
+        "wav/ann/monday/1.wav textgrids/bo/monday/1.TextGrid",
     ] {
         assert_eq!(partners(files), [], "{files}");
     }
@@ -378,7 +381,8 @@ fn files_never_pair_across_speakers_folders() {
     );
     for (files, own, other) in [
         ("ann/1.wav mfa_out/ann/1.TextGrid", "mfa_out/ann/1", "ann/1"),
-        ("old/ann/1.wav new/ann/1.TextGrid", "new/ann/1", "old/ann/1"),
+        ("old/ann/1.wav ann/1.TextGrid", "ann/1", "old/ann/1"),
+        ("old/ann/1.wav results/ann/1.TextGrid", "results/ann/1", "old/ann/1"),
         ("raw/1.wav praat/1.TextGrid", "praat/1", "raw/1"),
         (
             "ann/1.wav bo/2.wav mfa_out/1.TextGrid",
@@ -404,9 +408,9 @@ fn files_never_pair_across_speakers_folders() {
 fn a_folder_that_may_be_a_speakers_is_taken_once_it_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let grid = short_form(&[("words", &[(0.0, 1.0, "cat")])]);
-    for (name, content) in [("old/1.wav", ""), ("new/1.TextGrid", &grid)] {
+    for (name, content) in [("old/ann/1.wav", ""), ("new/ann/1.TextGrid", &grid)] {
         let path = folder.path().join(name);
-        std::fs::create_dir(path.parent().unwrap()).unwrap();
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
     let read = |alignments| {
