@@ -194,8 +194,7 @@ impl Engine<'_> {
         let store = self
             .rows_for(model, &source, &options.reading, output.as_ref())?
             .choose(&conditions, progress)?;
-        let compute = self.compute(store.tokens().len())?;
-        run.reach("prepare");
+        let compute = self.start_device(store.tokens().len(), &mut run)?;
         let names = model.spaces().map(Into::into).collect();
         let (answers, kept) = run.time("score", || {
             Kept::during(names, options.save_predicted, output.as_ref(), |keeper| {

@@ -123,7 +123,7 @@ impl Engine<'_> {
         check_shape(&predicted, numbered.rows, &sample)?;
 
         let seed = options.selection.chosen_seed();
-        let compute = self.compute(sample.tokens.len())?;
+        let compute = self.start_device(sample.tokens.len(), &mut run)?;
         let ranked = run.time("score", || {
             compute.run(|backend| {
                 ranking::rank(

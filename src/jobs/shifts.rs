@@ -96,7 +96,7 @@ impl Engine<'_> {
             read.centre();
         }
         let paradigms = read.paradigms.expect("there are vectors and a lexicon");
-        let compute = self.compute(paradigms.pairs.len())?;
+        let compute = self.start_device(paradigms.pairs.len(), &mut run)?;
         let study = ShiftStudy {
             settings: ShiftSettings {
                 vectors,

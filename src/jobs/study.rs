@@ -125,7 +125,7 @@ impl Engine<'_> {
         let rows = sample.tokens.iter().map(|token| token.row as usize);
         let token = Portrait::typical(&sample.store, rows, seed, progress)?;
 
-        let compute = self.compute(sample.tokens.len())?;
+        let compute = self.start_device(sample.tokens.len(), &mut run)?;
         let save_predicted = validation.save_predicted;
         let prepared = Prepared {
             sample,

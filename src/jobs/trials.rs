@@ -160,8 +160,7 @@ impl Engine<'_> {
         let experiment = inputs.experiment();
         let counts = inputs.counts();
         // Only the comparison with all words is work for a GPU.
-        let compute = self.compute(counts.trials * usize::from(options.measures))?;
-        run.reach("prepare");
+        let compute = self.start_device(counts.trials * usize::from(options.measures), &mut run)?;
         let wishes = trials::Options {
             rate: options.rate,
             production_rate: options.production_rate,
