@@ -163,8 +163,7 @@ impl Parts for IsomorphyStudy {
     fn report(&self) -> Report {
         let mut report = Report::new("Do words that sound alike mean alike?");
         report::sample::add(&mut report, &self.sample);
-        let has_lexicon = self.settings.sample.lexicon.is_some();
-        report::isomorphy::add(&mut report, &self.isomorphy, has_lexicon);
+        report::isomorphy::add(&mut report, &self.isomorphy);
         report.setting("seed", self.settings.draws.seed);
         self.run.describe(&mut report);
         self.settings.sample.describe(&mut report);

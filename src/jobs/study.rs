@@ -249,9 +249,8 @@ impl Parts for Study {
         report::sample::add(&mut report, sample);
         report::portrait::add(&mut report, &self.token);
         self.evaluation.add_to(&mut report);
-        let has_lexicon = self.evaluation.settings.sample.lexicon.is_some();
         match &self.isomorphy {
-            Some(found) => report::isomorphy::add(&mut report, found, has_lexicon),
+            Some(found) => report::isomorphy::add(&mut report, found),
             None => report::isomorphy::add_missing(&mut report, &self.why_no_isomorphy),
         }
         match self.compared_shifts() {

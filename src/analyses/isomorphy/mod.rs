@@ -130,6 +130,9 @@ pub struct Details {
     /// What the distance between rows is called: `audio` for C-FBSF, and otherwise `form`.
     #[serde(skip)]
     pub form: &'static str,
+    /// Whether a lexicon tells which words share a lemma or a value.
+    #[serde(skip)]
+    pub(crate) has_lexicon: bool,
     /// The words in the trials.
     pub words: usize,
     /// Those of them that have phones.
@@ -276,6 +279,7 @@ pub fn analyse(
             } else {
                 "form"
             },
+            has_lexicon: sample.meanings.inflection().is_some(),
             words,
             words_with_phones: with_phones.len(),
             tokens_with_phones: pronunciations.of_token.iter().flatten().count(),

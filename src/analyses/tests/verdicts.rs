@@ -83,7 +83,7 @@ fn isomorphy_from_frequency_and_length_is_not_claimed_and_a_planted_one_is() {
             assert!(found.spaces[0].phones.unwrap().mantel_p < 0.05);
             let holds = found.verdicts[0].audio.holds || found.verdicts[0].phones.unwrap().holds;
             let mut report = Report::new("");
-            report::isomorphy::add(&mut report, &found, true);
+            report::isomorphy::add(&mut report, &found);
             assert_eq!(page(written(&report).path()).contains("<b>No link"), !holds);
             claims[usize::from(link)] += u32::from(holds);
         }

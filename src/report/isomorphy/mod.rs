@@ -24,7 +24,7 @@ pub fn add_missing(report: &mut Report, why: &str) {
 }
 
 /// Adds the findings, the section, the settings and the methods' sentences.
-pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
+pub fn add(report: &mut Report, results: &Isomorphy) {
     let details = &results.details;
     let form = details.form;
     report.finding(verdict::finding(results));
@@ -37,8 +37,8 @@ pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
         counted(details.options.trials, "trial")
     ));
     about_phones(&mut section, details);
-    section.table(verdict::table(results, has_lexicon));
-    section.table(correlations(results, has_lexicon));
+    section.table(verdict::table(results));
+    section.table(correlations(results));
     section.table(shuffles(details));
     if let Some(pairs) = &details.token_pairs {
         section.figure(by_phone_distance(pairs, details));
@@ -59,7 +59,7 @@ pub fn add(report: &mut Report, results: &Isomorphy, has_lexicon: bool) {
         counted(details.options.trials, "trial"),
         counted(details.options.permutations, "permutation")
     ));
-    report.method(verdict::method(has_lexicon));
+    report.method(verdict::method(details));
     report.cite(citations::SYSTEMATICITY);
     report.cite(MANTEL);
 }
@@ -92,7 +92,7 @@ fn about_phones(section: &mut Section, details: &Details) {
     }
 }
 
-fn correlations(results: &Isomorphy, has_lexicon: bool) -> Table {
+fn correlations(results: &Isomorphy) -> Table {
     let details = &results.details;
     let names = results.spaces.keys().map(|name| space_label(name));
     let columns = ["form", "statistic"]
@@ -146,7 +146,7 @@ fn correlations(results: &Isomorphy, has_lexicon: bool) -> Table {
         Some(Cell::fixed(link.audio.partial_r, 3))
     });
 
-    let lemma = if has_lexicon {
+    let lemma = if details.has_lexicon {
         ", and whether two words share a lemma"
     } else {
         ""

@@ -1,6 +1,6 @@
 //! The verdict on isomorphy.
 
-use crate::analyses::isomorphy::{Isomorphy, Verdict};
+use crate::analyses::isomorphy::{Details, Isomorphy, Verdict};
 use crate::base::format::{counted, fixed, list, p_value};
 use crate::report::chart::space_label;
 use crate::report::{Cell, Table};
@@ -91,8 +91,8 @@ pub fn finding(results: &Isomorphy) -> String {
     )
 }
 
-pub fn table(results: &Isomorphy, has_lexicon: bool) -> Table {
-    let [shared, inflected, unit] = lexical(has_lexicon);
+pub fn table(results: &Isomorphy) -> Table {
+    let [shared, inflected, unit] = lexical(&results.details);
     let columns = [
         "distance",
         "space",
@@ -131,8 +131,8 @@ pub fn table(results: &Isomorphy, has_lexicon: bool) -> Table {
 }
 
 /// What only a lexicon tells of two words, for the partial r and for the strict one, and what is shuffled.
-fn lexical(has_lexicon: bool) -> [&'static str; 3] {
-    if has_lexicon {
+fn lexical(details: &Details) -> [&'static str; 3] {
+    if details.has_lexicon {
         [
             ", a shared lemma and a shared inflectional value",
             " and whether both words were inflected",
@@ -144,8 +144,8 @@ fn lexical(has_lexicon: bool) -> [&'static str; 3] {
 }
 
 /// The verdict's sentences of the methods paragraph.
-pub fn method(has_lexicon: bool) -> String {
-    let [shared, inflected, unit] = lexical(has_lexicon);
+pub fn method(details: &Details) -> String {
+    let [shared, inflected, unit] = lexical(details);
     format!(
         "For the verdict on isomorphy the vectors were centred, and the sums and differences of the \
          two words' lengths and log frequencies{shared} were partialled out of both distances. For the \
