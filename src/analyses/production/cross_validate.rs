@@ -109,12 +109,13 @@ pub fn cross_validate(
         return Err(Error::Usage(problem.into()));
     }
     let spelled = Spelled::new(sample)?;
-    if protocol.split == Split::LeaveOneOut && spelled.is_some() && procedure.wishes.chooses() {
-        // Each group's thresholds are chosen on the others, so that no token has a say in its own.
+    let mut reversal = Reversal::new(sample, &protocol.learning)?;
+    let chooses = reversal.chooses() || spelled.is_some() && procedure.wishes.chooses();
+    if protocol.split == Split::LeaveOneOut && chooses {
+        // Each group's λ and thresholds are chosen on the others, so that no token has a say in its own.
         let is_large = sample.tokens.len() >= 2 * MOST_WORDS;
         folds = folds.by_words(sample, if is_large { 2 } else { GROUPS }, protocol.seed);
     }
-    let mut reversal = Reversal::new(sample, &protocol.learning)?;
     let heard = Overlap::new(sample, folds.sets().0).word;
     let aim = Aim::of(&folds.of, &heard);
     reversal.unseen = aim == Aim::NewWords;
@@ -155,6 +156,15 @@ pub fn cross_validate(
 impl Job<'_> {
     fn leaves_out(&self) -> bool {
         self.procedure.protocol.split == Split::LeaveOneOut
+    }
+
+    /// How a part fits G. Tokens that are left out in turn are fitted, but must not choose λ.
+    fn reversal_of<'b>(&'b self, part: &'b Part) -> Reversal<'b> {
+        if self.leaves_out() {
+            self.reversal.judged_by(&part.alike)
+        } else {
+            self.reversal.clone()
+        }
     }
 
     /// Each token's meaning in one space.
@@ -209,19 +219,19 @@ impl Job<'_> {
         let Procedure {
             protocol, wishes, ..
         } = self.procedure;
-        let speaker = Speaker {
-            sample: self.sample,
-            reversal: &self.reversal,
-            tutor: self.tutor.as_ref(),
-            wishes: *wishes,
-            seed: protocol.seed,
-            memory: protocol.learning.memory,
-            backend: self.backend,
-            progress: self.progress,
-            spelled,
-        };
         let unseen = self.reversal.unseen;
         for part in self.parts() {
+            let speaker = Speaker {
+                sample: self.sample,
+                reversal: &self.reversal_of(&part),
+                tutor: self.tutor.as_ref(),
+                wishes: *wishes,
+                seed: protocol.seed,
+                memory: protocol.learning.memory,
+                backend: self.backend,
+                progress: self.progress,
+                spelled,
+            };
             self.progress.begin("Solving", 0)?;
             let training = speaker.train(&part.training, unseen || self.leaves_out())?;
             for (space, ledger) in ledgers.iter_mut().enumerate() {
@@ -301,7 +311,9 @@ impl Job<'_> {
     ) -> Result<ProductionFold> {
         self.progress
             .begin("Fitting G", part.training.len() as u64)?;
-        let fit = self.reversal.fit(meanings, &part.training, self.progress)?;
+        let fit = self
+            .reversal_of(part)
+            .fit(meanings, &part.training, self.progress)?;
         for (tokens, held_out) in [(&part.rehearsed, false), (&part.held_out, true)] {
             let alone = held_out && self.leaves_out();
             let weights = alone.then(|| self.set_weights(|it| self.reversal.weight(&fit, it)));

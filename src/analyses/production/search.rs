@@ -149,7 +149,7 @@ impl Producer<'_> {
 
     /// Whether the training words allow a word's own path at all.
     pub fn allows(&self, word: Word<'_>, path: &[u32]) -> bool {
-        (1..=self.training.length).contains(&path.len())
+        (1..=self.length(word)).contains(&path.len())
             && self.training.graph.steps(path).is_some()
             && word.without.is_none_or(|without| without.barred.is_empty())
     }
@@ -194,7 +194,7 @@ impl Producer<'_> {
         let threshold = thresholds.threshold as f32;
         let tolerance = thresholds.tolerance.unwrap_or(f64::INFINITY) as f32;
         let barred = word.without.map_or(&[][..], |without| &without.barred);
-        let bounds = self.bounds(thresholds.max_tolerated);
+        let bounds = self.bounds(word, thresholds.max_tolerated);
         lattice.build(bounds, |position, junction, spare, offers| {
             let least = if spare > 0 {
                 tolerance.min(threshold)
@@ -219,9 +219,15 @@ impl Producer<'_> {
         })
     }
 
-    fn bounds(&self, tolerated: usize) -> Bounds {
+    /// The most cues in a word's paths.
+    fn length(&self, word: Word<'_>) -> usize {
+        let left_out = word.without.map(|without| without.entry);
+        self.training.length_without(left_out)
+    }
+
+    fn bounds(&self, word: Word<'_>, tolerated: usize) -> Bounds {
         Bounds {
-            length: self.training.length,
+            length: self.length(word),
             junctions: self.training.graph.junctions(),
             cues: self.training.inventory.paths.cues(),
             tolerated,
@@ -264,7 +270,7 @@ impl Producer<'_> {
             pooled[cue as usize] = true;
         }
         let barred = word.without.map_or(&[][..], |without| &without.barred);
-        lattice.build(self.bounds(0), |_, junction, _, offers| {
+        lattice.build(self.bounds(word, 0), |_, junction, _, offers| {
             for &exit in training.graph.exits(junction) {
                 let is_barred = barred.contains(&(junction, exit.cue));
                 offers.offer(exit, 0, pooled[exit.cue as usize] & !is_barred);

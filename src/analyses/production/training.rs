@@ -21,6 +21,8 @@ pub struct Training<'a> {
     pub entries: Vec<u32>,
     /// The most cues in a path.
     pub length: usize,
+    /// The entry that sets that, if any does, and what the others would set.
+    longest: Option<(u32, usize)>,
     pub graph: Graph,
     /// How many cues the graph has.
     pub known: usize,
@@ -50,10 +52,15 @@ impl<'a> Training<'a> {
             Adjacency::All => all.collect(),
             _ => entries.clone(),
         };
-        let seen = seen.iter().map(|&entry| inventory.form(entry));
-        let longest = seen.clone().map(|form| form.segments.len()).max();
-        let usual = MOST_CUES.min(longest.unwrap_or(0) + 1);
+        let length_for = |entry: u32| MOST_CUES.min(inventory.form(entry).segments.len() + 1);
+        let first = seen.iter().copied().max_by_key(|&entry| length_for(entry));
+        let usual = first.map_or(1, length_for);
         let length = wishes.max_length.unwrap_or(usual);
+        let others = seen.iter().filter(|&&entry| Some(entry) != first);
+        let second = others.map(|&entry| length_for(entry)).max().unwrap_or(1);
+        let rests_on_training = wishes.max_length.is_none() && wishes.adjacency != Adjacency::All;
+        let longest = first.filter(|_| rests_on_training).zip(Some(second));
+        let seen = seen.iter().map(|&entry| inventory.form(entry));
         let graph = Graph::new(&inventory.paths, seen, wishes.adjacency == Adjacency::Full);
         let forms = entries.iter().map(|&entry| inventory.form(entry));
         let tokens = Vec::from_iter(entries.iter().map(|&entry| counts[entry as usize]));
@@ -83,11 +90,18 @@ impl<'a> Training<'a> {
             counts,
             entries,
             length,
+            longest,
             graph,
             positions,
             normal,
             paths,
         })
+    }
+
+    /// The most cues in a path, if an entry is `left_out`.
+    pub fn length_without(&self, left_out: Option<u32>) -> usize {
+        let shorter = self.longest.filter(|&(entry, _)| Some(entry) == left_out);
+        shorter.map_or(self.length, |(_, length)| length)
     }
 
     /// The exits from a junction whose support at a position is not bound to be 0, with their pairs.

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Ridge;
 use super::job::NGRAM_RIDGE;
 use super::penalty::rounded;
-use crate::base::progress::Progress;
+use crate::base::progress::{Muted, Progress};
 use crate::base::simd::vectorised;
 use crate::design::sample::Sample;
 use crate::forms::Forms;
@@ -34,6 +34,8 @@ pub struct Reversal<'a> {
     pub intercept: bool,
     /// Whether λ is chosen for meanings that training lacks, and not for new tokens of its words.
     pub unseen: bool,
+    /// The tokens that choose λ, if some of those that are fitted must have no say.
+    judges: Option<&'a [u32]>,
 }
 
 /// G, and what it was fitted from.
@@ -78,7 +80,22 @@ impl<'a> Reversal<'a> {
             weights: regime.weights(sample)?,
             intercept: is_real && !regime.no_intercept,
             unseen: false,
+            judges: None,
         })
+    }
+
+    /// The same with λ chosen on some tokens alone.
+    pub fn judged_by(&self, tokens: &'a [u32]) -> Self {
+        Self {
+            judges: Some(tokens),
+            ..self.clone()
+        }
+    }
+
+    /// Whether λ rests on the data.
+    pub fn chooses(&self) -> bool {
+        let has_usual = matches!(self.sample.store.forms(), Forms::Ngrams(_));
+        self.is_auto() || self.given.is_none() && !has_usual
     }
 
     /// Whether the user has asked for λ to be chosen.
@@ -129,13 +146,20 @@ impl<'a> Reversal<'a> {
         }
         let mut sums = self.sum(meanings, tokens, largest, progress)?;
         let centre = self.intercept.then(|| sums.centre());
-        let level = sums.gram.diagonal().column_vector().sum() / meanings.width() as f64;
-        let least = (LEAST_SHARE * level).max(f64::MIN_POSITIVE.sqrt());
+        let least = (LEAST_SHARE * sums.level()).max(f64::MIN_POSITIVE.sqrt());
         let usual = rounded(NGRAM_RIDGE * sums.weight / sums.counts[0].max(1.0));
-        let ridge = match (self.given, self.sample.store.forms()) {
+        let unit = usize::from(self.unseen);
+        let ridge = match (self.given, self.judges) {
             (Some(Ridge::Fixed(ridge)), _) => ridge,
-            (None, Forms::Ngrams(_)) => usual,
-            _ => sums.best_ridge(level, usize::from(self.unseen))?,
+            _ if !self.chooses() => usual,
+            (_, None) => sums.best_ridge(unit)?,
+            (_, Some(judges)) => {
+                let mut theirs = self.sum(meanings, judges, largest, &Muted(progress))?;
+                if self.intercept {
+                    theirs.centre();
+                }
+                theirs.best_ridge(unit)?
+            }
         };
         let diagonal = sums.gram.diagonal_mut().column_vector_mut();
         diagonal.iter_mut().for_each(|sum| *sum += ridge.max(least));
@@ -296,9 +320,15 @@ impl Sums {
         mean
     }
 
-    /// The λ with the least generalised cross-validation error, among half decades around `level`.
+    /// The mean of the diagonal of SᵀS.
+    fn level(&self) -> f64 {
+        self.gram.diagonal().column_vector().sum() / self.gram.nrows() as f64
+    }
+
+    /// The λ with the least generalised cross-validation error, among half decades around the level.
     /// What is left out is a token if `unit` is 0, and a meaning if it is 1.
-    fn best_ridge(&self, level: f64, unit: usize) -> Result<f64> {
+    fn best_ridge(&self, unit: usize) -> Result<f64> {
+        let level = self.level();
         let eigen = self.gram.self_adjoint_eigen(faer::Side::Lower);
         let eigen = eigen.map_err(|_| unsolvable())?;
         let turned = eigen.U().transpose() * &self.cross;

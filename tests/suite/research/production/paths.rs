@@ -276,6 +276,25 @@ fn leaving_one_out_equals_refitting_without_it() {
 }
 
 #[test]
+fn the_longest_word_does_not_lengthen_its_own_paths() {
+    let mut verbs = Verbs::new();
+    // The others have all its trigrams, and none is nearly as long.
+    verbs.words[10] = "bananananamus".into();
+    verbs.import(|word| word == 10);
+    let found = |split: &str| {
+        verbs.produce(&format!(
+            "{split} --threshold 0.02 --tolerance -1 --ridge 0.02"
+        ));
+        verbs.results().remove(&verbs.words[10]).unwrap()
+    };
+    let (left_out, candidates) = found("--leave-one-out");
+    let (held_out, right) = found("--fold-column set");
+    assert_eq!([&left_out["error"], &held_out["error"]], ["unseen"; 2]);
+    assert_eq!(left_out["candidates"], held_out["candidates"]);
+    assert_ranked(&candidates, &right, 5, "the longest word");
+}
+
+#[test]
 fn every_fold_has_its_own_mappings() {
     let verbs = Verbs::new();
     let flags = flags(PLAIN, false);

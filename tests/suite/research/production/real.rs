@@ -180,6 +180,28 @@ fn planted_contours_are_found_and_noise_is_not() {
 }
 
 #[test]
+fn a_contour_that_is_left_out_has_no_say_in_its_ridge() {
+    let mut contours = contours(1.0, 40, 5);
+    let ridges = |contours: &Contours| {
+        let (found, scores) = contours.produce("--leave-one-out");
+        let is_own = |fold: &&serde_json::Value| fold["name"] == found[0]["fold"];
+        let folds = scores["folds"].as_array().unwrap().iter();
+        let (own, others): (Vec<_>, Vec<_>) = folds.partition(is_own);
+        [own[0], others[0]].map(|fold| fold["ridge"].as_f64().unwrap())
+    };
+    let before = ridges(&contours);
+    contours.c.row_mut(0).iter_mut().for_each(|it| *it *= 5.0);
+    write_npy(&contours.dir.path().join("c.npy"), &contours.c);
+    run(
+        contours.dir.path(),
+        "import c.npy --tokens tokens.csv --out store --force",
+    );
+    let after = ridges(&contours);
+    assert_eq!(before[0], after[0]);
+    assert_ne!(before[1], after[1]);
+}
+
+#[test]
 fn a_model_of_contours_has_g_with_its_intercept() {
     let Contours { dir, c, s } = contours(1.0, 9, 5);
     run(
