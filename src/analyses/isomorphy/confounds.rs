@@ -6,6 +6,7 @@
 use faer::Mat;
 use rayon::prelude::*;
 
+use super::significance::can_correlate;
 use super::triangle::{Triangle, pairs};
 use crate::base::random;
 use crate::base::shuffles::{Shuffles, alike_lemmas, even_parts};
@@ -103,7 +104,7 @@ impl Confounds {
     }
 
     /// Replaces standardised distances by their standardised residuals on the first so many `terms`,
-    /// or by NaN if none are left.
+    /// or by NaN if too little is left.
     pub fn remove(&self, terms: usize, distances: &mut Triangle<f32>) {
         let [last] = self.products(|i, j, _| [f64::from(distances.row(i)[j])]);
         let square = |i: usize| {
@@ -120,9 +121,14 @@ impl Confounds {
             (term, TERMS) => last[term],
             (a, b) => self.own[a][b],
         };
-        let (weights, left) = regress(Mat::from_fn(TERMS + 1, TERMS + 1, product), terms);
-        let variance = left / pairs(self.words.len()) as f64;
-        let scale = if variance > NOTHING {
+        let Regression {
+            weights,
+            left,
+            rank,
+        } = regress(Mat::from_fn(TERMS + 1, TERMS + 1, product), terms);
+        let pairs = pairs(self.words.len());
+        let variance = left / pairs as f64;
+        let scale = if variance > NOTHING && can_correlate(pairs, rank) {
             variance.sqrt().recip()
         } else {
             f64::NAN
@@ -177,12 +183,22 @@ impl Confounds {
     }
 }
 
-/// The weights and the residual sum of squares of the last variable on so many `terms`, from their
-/// sums of products. A term that the earlier ones already span gets no weight.
-fn regress(mut products: Mat<f64>, terms: usize) -> ([f64; TERMS], f64) {
+struct Regression {
+    weights: [f64; TERMS],
+    /// The residual sum of squares.
+    left: f64,
+    /// How many terms have a weight.
+    rank: usize,
+}
+
+/// That of the last variable on so many `terms`, from their sums of products. A term that the earlier
+/// ones already span gets no weight.
+fn regress(mut products: Mat<f64>, terms: usize) -> Regression {
+    let mut rank = 0;
     let squares: [f64; TERMS] = std::array::from_fn(|term| products[(term, term)]);
     for term in 0..TERMS {
         let spanned = term >= terms || products[(term, term)] <= NOTHING * squares[term];
+        rank += usize::from(!spanned);
         let scale = if spanned {
             0.0
         } else {
@@ -195,8 +211,9 @@ fn regress(mut products: Mat<f64>, terms: usize) -> ([f64; TERMS], f64) {
         }
         products.row_mut(term).copy_from(pivot);
     }
-    (
-        std::array::from_fn(|term| products[(term, TERMS)]),
-        products[(TERMS, TERMS)],
-    )
+    Regression {
+        weights: std::array::from_fn(|term| products[(term, TERMS)]),
+        left: products[(TERMS, TERMS)],
+        rank,
+    }
 }

@@ -7,6 +7,7 @@ use faer::{Accum, Mat, Par};
 use rayon::prelude::*;
 
 use super::products::{add, add_by_space, products};
+use super::significance::can_correlate;
 use super::triangle::{Triangle, pairs};
 use crate::meanings::{Meanings, Space};
 
@@ -110,7 +111,7 @@ impl Semantic {
             ];
             Correlation {
                 r: (ds / sd).clamp(-1.0, 1.0),
-                partial_r: partial(covariances),
+                partial_r: partial(covariances, pairs(words)),
             }
         };
         Comparison {
@@ -132,11 +133,13 @@ fn spread(variance: f64, mean: f64) -> f64 {
 }
 
 /// The correlation of the first two variables, with the others regressed out of both.
-fn partial(mut covariances: [[f64; 4]; 4]) -> f64 {
+fn partial(mut covariances: [[f64; 4]; 4], pairs: usize) -> f64 {
+    let mut terms = 1;
     let floors: [f64; 4] = std::array::from_fn(|i| CONSTANT * covariances[i][i]);
     for out in (2..4).rev() {
         let pivot = covariances[out];
         if pivot[out] > floors[out] {
+            terms += 1;
             for (row, weight) in covariances.iter_mut().zip(pivot) {
                 row.iter_mut()
                     .zip(pivot)
@@ -145,7 +148,7 @@ fn partial(mut covariances: [[f64; 4]; 4]) -> f64 {
         }
     }
     let [[xx, xy, ..], [_, yy, ..], ..] = covariances;
-    if xx > floors[0] && yy > floors[1] {
+    if xx > floors[0] && yy > floors[1] && can_correlate(pairs, terms) {
         (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0)
     } else {
         f64::NAN

@@ -360,6 +360,28 @@ fn a_planted_link_is_found_and_no_other() {
 }
 
 #[test]
+fn a_handful_of_words_gives_no_perfect_partial_correlation() {
+    let (folder, all) = corpus(8, 2, false);
+    let sources = sources_in(folder.path());
+    let mut words = Vec::from_iter(all.iter().map(|said| &said.word));
+    words.sort();
+    words.dedup();
+    let mut tested = 0;
+    for few in (3..=7).flat_map(|count| words.windows(count)) {
+        let tokens = all.iter().filter(|said| few.contains(&&said.word));
+        let tokens = Vec::from_iter(tokens.cloned());
+        let found = run(&load(&folder, &sources, &tokens), &options(1));
+        let verdict = found.verdicts[0].audio;
+        let plain = found.spaces[0].audio.partial_r;
+        for r in [verdict.partial_r, verdict.strict_r, plain] {
+            assert!(r.is_nan() || r.abs() < 1.0 - 1e-5, "{r} of {few:?}");
+        }
+        tested += usize::from(verdict.p.is_finite());
+    }
+    assert!(tested > 10);
+}
+
+#[test]
 fn one_mantel_test_in_twenty_is_significant_with_shuffled_meanings() {
     const RUNS: u64 = 400;
     let (folder, tokens) = corpus(10, 2, true);

@@ -28,8 +28,8 @@ pub fn finding(results: &Isomorphy) -> String {
     let mut tests = tests(results);
     tests.retain(|test| test.2.p.is_finite());
     let Some(&(_, first, _)) = tests.first() else {
-        return "The link between form and meaning could not be tested. No distance varies once length \
-                and frequency are taken out."
+        return "The link between form and meaning could not be tested. The words are too few, or no \
+                distance varies once length and frequency are taken out."
             .into();
     };
     let held = || tests.iter().filter(|test| test.2.holds);
