@@ -61,6 +61,8 @@ fn on_number(inflection: &Inflection, text: &'static str) -> &'static str {
 #[derive(Debug)]
 pub struct Report {
     title: String,
+    /// Whether the paper's values stand beside its own.
+    quotes_paper: bool,
     notices: IndexSet<String>,
     findings: Vec<String>,
     used: Section,
@@ -75,6 +77,7 @@ impl Report {
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
+            quotes_paper: true,
             notices: IndexSet::new(),
             findings: Vec::new(),
             used: Section::new("What was used and left out"),
@@ -183,6 +186,7 @@ impl Report {
         };
         let page = context! {
             title => &self.title,
+            quotes_paper => self.quotes_paper,
             version => env!("CARGO_PKG_VERSION"),
             notices => self.notices.iter().collect::<Value>(),
             findings => self.findings.iter().map(finding).collect::<Value>(),

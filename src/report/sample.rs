@@ -10,6 +10,8 @@ use crate::tokens::LeftOut;
 
 /// Says what was used and left out, and how forms and meanings were made. Called once a report.
 pub fn add(report: &mut Report, sample: &Sample) {
+    // The paper's values are for speech, and are no yardstick for a word list.
+    report.quotes_paper = !matches!(sample.store.forms(), Forms::Ngrams(_));
     let tokens = sample.tokens.len();
     let words = sample.meanings.words.len();
     let size = format!("{} of {}", counted(tokens, "token"), counted(words, "word"));

@@ -57,6 +57,7 @@ fn the_demo_has_every_table_and_figure_of_the_paper() {
     run(dir.path(), "demo");
     let out = dir.path().join("sonolex-demo");
     let page = page(&out);
+    assert!(page.contains("In the paper."));
     let figures = [1, 3, 4, 5, 6, 7, 8, 9].map(|n| format!("<h3>Figure {n}. "));
     for title in figures
         .into_iter()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rand::RngExt;
 
 use super::*;
-use crate::support::{data, json, rows, run};
+use crate::support::{data, json, page, rows, run};
 
 pub fn trigrams(word: &str) -> Vec<String> {
     let letters = Vec::from_iter(format!("#{word}#").chars());
@@ -175,6 +175,7 @@ fn a_word_with_no_known_trigram_is_taken_for_nothing() {
     let first = &rows(dir.path().join("out/predictions.csv"))[0];
     let cells = ["word", "predicted", "rank", "target_correlation"].map(|column| &first[column]);
     assert_eq!(cells, ["aaa", "", "5", ""]);
+    assert!(!page(&dir.path().join("out")).contains("In the paper."));
     let scores = &json(dir.path().join("out/results.json"))["spaces"]["gold"]["folds"][0]["test"];
     assert_eq!(
         (scores["weighted_f1"].as_f64(), scores["top"][4].as_f64()),
