@@ -382,7 +382,11 @@ fn files_never_pair_across_speakers_folders() {
     for (files, own, other) in [
         ("ann/1.wav mfa_out/ann/1.TextGrid", "mfa_out/ann/1", "ann/1"),
         ("old/ann/1.wav ann/1.TextGrid", "ann/1", "old/ann/1"),
-        ("old/ann/1.wav results/ann/1.TextGrid", "results/ann/1", "old/ann/1"),
+        (
+            "old/ann/1.wav results/ann/1.TextGrid",
+            "results/ann/1",
+            "old/ann/1",
+        ),
         ("raw/1.wav praat/1.TextGrid", "praat/1", "raw/1"),
         (
             "ann/1.wav bo/2.wav mfa_out/1.TextGrid",
