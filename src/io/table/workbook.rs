@@ -28,9 +28,19 @@ struct Sheet {
     grid: Grid,
     /// The cells that are merged over several rows.
     merged: Vec<Dimensions>,
+    /// The line of the first formula that has no saved value.
+    uncomputed: Option<u64>,
 }
 
 impl Sheet {
+    /// A program such as openpyxl writes formulas and does not compute them, and they would pass for blanks.
+    fn check(&self, path: &Path) -> Result<()> {
+        let problem = "a formula here has no saved value; open the workbook in a spreadsheet \
+                       program, and save it";
+        self.uncomputed
+            .map_or(Ok(()), |line| Err(Error::at_line(path, line, problem)))
+    }
+
     /// Its rows, in which a cell that is merged down a column below the `header` is in each of them.
     fn unmerged(mut self, header: Header) -> Grid {
         let grid = &self.grid;
@@ -74,6 +84,7 @@ pub fn read(path: &Path, bytes: &[u8], required: Required<'_>) -> Result<(Grid, 
         return Err(rivals(path, sheets.iter().map(|(_, sheet)| sheet)));
     }
     let (header, sheet) = sheets.into_iter().next().ok_or_else(|| no_rows(path))?;
+    sheet.check(path)?;
     header.check(path, &sheet.grid, required)?;
     Ok((sheet.unmerged(header), header))
 }
@@ -95,6 +106,7 @@ pub fn as_text(path: &Path, bytes: &[u8]) -> Result<String> {
     {
         return Err(rivals(path, sheets.iter()));
     }
+    sheets[0].check(path)?;
     let grid = &sheets[0].grid;
     let margin = |row| grid.cells(row).take_while(|cell| cell.is_empty()).count();
     let margin = (0..grid.len()).map(margin).min().unwrap_or(0);
@@ -131,25 +143,35 @@ fn sheets(path: &Path, bytes: &[u8]) -> Result<Vec<Sheet>> {
     let mut sheets = Vec::new();
     for sheet in book.sheets_metadata().to_vec() {
         if sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet {
-            let grid = cells(&mut book, &sheet.name).map_err(refuse)?;
+            let (grid, uncomputed) = cells(&mut book, &sheet.name).map_err(refuse)?;
             let name = sheet.name;
             let mut merged = book.merge_cells_by_sheet_name(&name).map_err(refuse)?;
             merged.retain(|region| region.end.0 > region.start.0);
-            sheets.extend((grid.len() > 0).then_some(Sheet { name, grid, merged }));
+            sheets.extend((grid.len() > 0).then_some(Sheet {
+                name,
+                grid,
+                merged,
+                uncomputed,
+            }));
         }
     }
     Ok(sheets)
 }
 
-/// Takes the cells one by one, as a single far cell would make the sheet's whole rectangle huge.
-fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Grid, XlsxError> {
+/// Takes the cells one by one, as a single far cell would make the sheet's whole rectangle huge. Also
+/// gives what is [`Sheet::uncomputed`].
+fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<(Grid, Option<u64>), XlsxError> {
     const MOST_ROWS: u32 = 1 << 20;
     let mut reader = book.worksheet_cells_reader(sheet)?;
     let mut grid = Grid::new(0);
     let mut line = 0;
-    while let Some(cell) = reader.next_cell()? {
-        let (row, column) = cell.get_position();
-        let text = shown(cell.get_value());
+    let mut uncomputed = None;
+    while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+        let (row, column) = cell.pos;
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            uncomputed.get_or_insert(u64::from(row) + 1);
+        }
+        let text = shown(&cell.value);
         if text.is_empty() {
             continue;
         }
@@ -165,7 +187,7 @@ fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Grid, XlsxError>
         grid.push(&nfc(&text));
     }
     grid.end_row(line);
-    Ok(grid)
+    Ok((grid, uncomputed))
 }
 
 /// A cell as a CSV file would have it, but with all the digits of a number.

@@ -197,6 +197,11 @@ fn a_table_may_be_gzipped_or_a_sheet_of_a_workbook() {
     assert_eq!(cells(workbook("merged"), "speaker").unwrap(), speakers);
     let error = cells(workbook("two-sheets"), "word").unwrap_err();
     assert!(error.contains("\"Ann\" and \"Bo\""), "{error}");
+    let error = cells(workbook("uncomputed"), "word").unwrap_err();
+    assert!(
+        error.contains("line 3") && error.contains("no saved value"),
+        "{error}"
+    );
 }
 
 #[test]
