@@ -57,12 +57,19 @@ impl Header {
         Err(Error::at_line(path, grid.line(self.row), problem))
     }
 
-    /// A list without a header may hold the word *word*. Two required names never meet by chance.
+    /// A list without a header may hold the word *word*, and a column may tell `word` from `nonword`.
+    /// Two required names never meet by chance.
     fn is_among_data(self, grid: &Grid, name: &str) -> bool {
         let column = grid.cells(self.row).position(|cell| same_name(cell, name));
+        let column = column.unwrap_or_default();
+        let has_it_as_value = |row: usize| {
+            same_name(grid.cell(row, column), name) && !grid.cells(row).eq(grid.cells(self.row))
+        };
+        let is_value = (self.row + 1..grid.len().min(self.row + DEPTH)).any(has_it_as_value);
         let is_data = |&row: &usize| {
-            let cell = grid.cell(row, column.unwrap_or_default());
-            let is_title = cell.is_empty() || cell.contains([' ', ':', '=', '#']);
+            let cell = grid.cell(row, column);
+            let is_prose = cell.contains([' ', ':', '=']) && !is_value;
+            let is_title = cell.is_empty() || cell.contains('#') || is_prose;
             grid.filled(row) >= grid.filled(self.row) && !is_title
         };
         let above: Vec<usize> = (0..self.row).filter(is_data).collect();

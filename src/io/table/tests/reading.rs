@@ -164,6 +164,7 @@ fn a_row_of_data_is_never_the_header() {
         "the\nof\nword\nbut\n",
         "the,9\nword,5\nbut,3\n",
         "Wort\na\nb\n\nword\nc\n",
+        "stimulus,lexical status\ntime,word\nblick,nonword\nback,word\n",
     ] {
         let error = cells(text, "word").unwrap_err();
         assert!(error.contains("look like data"), "{text:?}: {error}");
@@ -172,6 +173,7 @@ fn a_row_of_data_is_never_the_header() {
         "My nouns\nword\ncat\n",
         "Nouns\n\nword\ncat\n",
         "Nouns,\nword,n\ncat,1\n",
+        "My nouns, 2024\nword,n\ncat,1\n",
     ] {
         assert_eq!(cells(text, "word").unwrap(), ["cat"], "{text:?}");
     }
