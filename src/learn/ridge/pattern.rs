@@ -48,7 +48,8 @@ impl Pattern {
             Side::Upper,
             SymmetricOrdering::Amd,
             CholeskySymbolicParams {
-                supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
+                // faer's `FORCE_SUPERNODAL` is 0, which a diagonal matrix does not exceed.
+                supernodal_flop_ratio_threshold: SupernodalThreshold(-1.0),
                 ..Default::default()
             },
         );

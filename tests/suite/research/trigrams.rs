@@ -182,3 +182,16 @@ fn a_word_with_no_known_trigram_is_taken_for_nothing() {
         (Some(0.0), Some(0.0))
     );
 }
+
+#[test]
+fn words_of_one_cue_each_can_be_left_out() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("words.csv"), "word\n人\n山\n水\n火\n").unwrap();
+    run(dir.path(), "import words.csv --ngrams 3 --out store");
+    run(
+        dir.path(),
+        "evaluate store --simulate word --leave-one-out --out out",
+    );
+    let said = crate::support::column(dir.path().join("out/predictions.csv"), "predicted");
+    assert_eq!(said, [""; 4]);
+}
