@@ -40,7 +40,7 @@ pub enum Similarity {
 pub struct Picked {
     /// The best words, each with its r or its distance negated. There are none if r is undefined.
     pub words: Vec<(u32, f32)>,
-    /// The place of its own word among all, from 1. Ties are in its favour.
+    /// The place of its own word among all, from 1. A tie counts against it.
     pub rank: Option<u32>,
     /// The share of the rows that it was compared with that are its own word's.
     pub chance: f64,
@@ -238,12 +238,12 @@ impl<'a> Picker<'a> {
         let own = self.word(run[0]);
         let length = self.prepare(predicted, &mut vec![0.0; self.width]);
         let is_defined = length > 0.0 || self.similarity == Similarity::Euclidean;
-        let ahead = scores.iter().filter(|&&score| score > scores[own as usize]);
-        let rank = is_defined.then(|| ahead.count() as u32 + 1);
+        let behind = scores.iter().filter(|&&score| score < scores[own as usize]);
+        let rank = is_defined.then(|| (scores.len() - behind.count()) as u32);
         let mut words = Vec::from_iter((0..).zip(scores).filter(|_| is_defined));
         let order = |a: &(u32, f32), b: &(u32, f32)| {
             b.1.total_cmp(&a.1)
-                .then((a.0 != own, a.0).cmp(&(b.0 != own, b.0)))
+                .then((a.0 == own, a.0).cmp(&(b.0 == own, b.0)))
         };
         if words.len() > KEPT {
             words.select_nth_unstable_by(KEPT, order);

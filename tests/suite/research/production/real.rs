@@ -180,6 +180,20 @@ fn planted_contours_are_found_and_noise_is_not() {
 }
 
 #[test]
+fn a_contour_that_other_words_share_picks_out_none() {
+    let contours = contours(1.0, 9, 5);
+    let tones = Mat::from_fn(TOKENS, 9, |t, j| contours.c[(t / EACH % 3 * EACH, j)]);
+    write_npy(&contours.dir.path().join("c.npy"), &tones);
+    run(
+        contours.dir.path(),
+        "import c.npy --tokens tokens.csv --out store --force",
+    );
+    let (found, scores) = contours.produce("--hold-out word --folds 4");
+    assert!(found.iter().all(|said| value(said, "rank") % 4.0 == 0.0));
+    assert_eq!(scores["test"]["accuracy"], 0.0);
+}
+
+#[test]
 fn a_contour_that_is_left_out_has_no_say_in_its_ridge() {
     let mut contours = contours(1.0, 40, 5);
     let ridges = |contours: &Contours| {
