@@ -43,6 +43,8 @@ pub struct Produced {
     pub folds: Folds,
     /// The paths, if the forms are n-grams.
     pub spelled: Option<Spelled>,
+    /// How many held-out tokens have the word and the very row of training tokens.
+    pub seen: usize,
     pub spaces: Vec<SpaceProduction>,
     /// In each space, the output of each token that is listed.
     pub outputs: Vec<Vec<Option<Output>>>,
@@ -116,8 +118,8 @@ pub fn cross_validate(
         let is_large = sample.tokens.len() >= 2 * MOST_WORDS;
         folds = folds.by_words(sample, if is_large { 2 } else { GROUPS }, protocol.seed);
     }
-    let heard = Overlap::new(sample, folds.sets().0).word;
-    let aim = Aim::of(&folds.of, &heard);
+    let overlap = Overlap::new(sample, folds.sets().0);
+    let aim = Aim::of(&folds.of, &overlap.word);
     reversal.unseen = aim == Aim::NewWords;
     let job = Job {
         own: Whose::own(sample),
@@ -145,7 +147,9 @@ pub fn cross_validate(
         (SpaceProduction { train, test, folds }, ledger.outputs)
     };
     let (spaces, outputs) = ledgers.into_iter().map(space).unzip();
+    let shared = overlap.word.iter().zip(&overlap.form);
     Ok(Produced {
+        seen: shared.filter(|&(&word, &form)| word && form).count(),
         folds,
         spelled,
         spaces,

@@ -77,10 +77,10 @@ impl<'a> Results<'a> {
 
     /// The tokens that the findings are about.
     fn set(self) -> &'static str {
-        if self.holds_out() {
-            "held-out"
-        } else {
-            "training"
+        match self.produced.spaces[0].test {
+            None => "training",
+            Some(test) if 2 * self.produced.seen > test.tokens => "test",
+            Some(_) => "held-out",
         }
     }
 }
@@ -127,7 +127,12 @@ pub fn add(report: &mut Report, results: Results) {
 
 /// What a reader of the accuracies must know.
 pub fn remarks(results: Results) -> Vec<String> {
-    let remarks = [leak(results), budget(results), settings::choice(results)];
+    let remarks = [
+        leak(results),
+        seen(results),
+        budget(results),
+        settings::choice(results),
+    ];
     remarks.into_iter().flatten().collect()
 }
 
@@ -138,6 +143,17 @@ fn leak(results: Results) -> Option<String> {
          search, so their accuracy may be too high."
             .into()
     })
+}
+
+fn seen(results: Results) -> Option<String> {
+    let seen = results.produced.seen;
+    let test = results.produced.spaces[0].test.filter(|_| seen > 0)?;
+    Some(format!(
+        "{} of the {} test tokens have their word and their very form in training, and may be right \
+         even with random vectors. To test new words, give --hold-out word --folds 10.",
+        count(seen),
+        count(test.tokens)
+    ))
 }
 
 fn budget(results: Results) -> Option<String> {
@@ -186,6 +202,7 @@ fn finding(results: Results) -> String {
     if !results.holds_out() {
         text += " No token was held out, so this shows what was learnt, and not what generalises.";
     }
+    text.extend(seen(results).map(|sentence| format!(" {sentence}")));
     text
 }
 

@@ -295,6 +295,26 @@ fn the_longest_word_does_not_lengthen_its_own_paths() {
 }
 
 #[test]
+fn tokens_of_words_that_were_learnt_are_not_called_held_out() {
+    let verbs = Verbs::new();
+    let lines = String::from_iter(verbs.words.iter().map(|word| format!("{word}\n")));
+    fs::write(
+        verbs.path("words.csv"),
+        format!("word\n{}", lines.repeat(10)),
+    )
+    .unwrap();
+    verbs.run("import words.csv --ngrams 3 --out store --force");
+    for (flags, is_seen) in [("--folds 2", true), ("--hold-out word --folds 2", false)] {
+        let said = verbs.produce(&format!("{flags} --threshold 0.1"));
+        let page = page(&verbs.path("out"));
+        for text in [&said, &page] {
+            assert_eq!(text.contains("540 of the 540 test tokens have"), is_seen);
+        }
+        assert_eq!(page.contains("of 540 held-out tokens"), !is_seen);
+    }
+}
+
+#[test]
 fn every_fold_has_its_own_mappings() {
     let verbs = Verbs::new();
     let flags = flags(PLAIN, false);
