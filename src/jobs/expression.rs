@@ -99,6 +99,7 @@ impl Engine<'_> {
             file: options.vectors.as_ref(),
             words: model.words(),
             spaces: &model.inner.spaces,
+            derivation: &model.inner.about_production()?.derivation,
             encoding,
         };
         let meanings = parts.compose(&table, column, self.listener())?;

@@ -39,6 +39,9 @@ pub struct Summary {
     pub pairs: Keyed<Option<PairSummary>>,
     /// What was merged, chosen or passed over in the inputs, in sentences.
     pub notes: Vec<String>,
+    /// The mean that was taken off each space, if they were centred.
+    #[serde(skip)]
+    pub(crate) means: Vec<Vec<f64>>,
 }
 
 impl Meanings {
@@ -121,6 +124,7 @@ impl Meanings {
             },
             inflection,
             notes,
+            means: Vec::new(),
         };
         drop(found);
         let meanings = Self {

@@ -241,21 +241,24 @@ impl Simulation {
 
     /// Each value's name and vector, from which new words' meanings can be composed.
     pub(crate) fn value_vectors(&self) -> impl ExactSizeIterator<Item = (String, Vec<f32>)> {
-        self.values.keys().enumerate().map(|(place, value)| {
-            let unit = || {
-                (0..self.dimensions)
-                    .map(|at| f32::from(at == place))
-                    .collect()
-            };
-            (
-                value.name(),
-                if self.binary {
-                    unit()
-                } else {
-                    self.vector(value)
-                },
-            )
-        })
+        self.values.keys().enumerate().map(|it| self.named(it))
+    }
+
+    /// The same for one value of each column.
+    pub(crate) fn examples(&self) -> impl Iterator<Item = (String, Vec<f32>)> {
+        let mut columns = HashSet::new();
+        let values = self.values.keys().enumerate();
+        let firsts = values.filter(move |(_, value)| columns.insert(value.place));
+        firsts.map(|it| self.named(it))
+    }
+
+    fn named(&self, (place, value): (usize, &Value)) -> (String, Vec<f32>) {
+        let vector = if self.binary {
+            Vec::from_iter((0..self.dimensions).map(|at| f32::from(at == place)))
+        } else {
+            self.vector(value)
+        };
+        (value.name(), vector)
     }
 }
 

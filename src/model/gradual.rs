@@ -41,7 +41,7 @@ impl Model {
     /// Learns G in every space, from the tokens that F was learnt from.
     pub(super) fn learn_production(&mut self, sample: &Sample, tutor: &Tutor<'_>) -> Result<()> {
         let own = Whose::own(sample);
-        let mut about = AboutProduction::default();
+        let mut about = AboutProduction::new(sample);
         for space in 0..self.spaces.len() {
             let meanings = Side::meanings(sample, space, &own);
             let (network, record) = tutor.learn(

@@ -17,6 +17,7 @@ use crate::learn::ridge::reverse::Reversal;
 use crate::learn::schedule::{History, Schedule};
 use crate::learn::side::Side;
 use crate::meanings::Space;
+use crate::meanings::composition::Derivation;
 use crate::{Error, Result};
 
 /// One space's G.
@@ -62,6 +63,19 @@ pub struct AboutProduction {
     pub forms: Vec<(u32, String, u32)>,
     /// With those, what was chosen in each space for meanings that the model was not fitted to.
     pub thresholds: Vec<Thresholds>,
+    /// What composed meanings must go through.
+    #[serde(default)]
+    pub derivation: Derivation,
+}
+
+impl AboutProduction {
+    /// Before anything is fitted to the sample.
+    pub(super) fn new(sample: &Sample) -> Self {
+        Self {
+            derivation: Derivation::of(&sample.meanings.summary),
+            ..Self::default()
+        }
+    }
 }
 
 impl Model {
@@ -87,7 +101,7 @@ impl Model {
         let own = Whose::own(sample);
         let tokens = &own.tokens;
         let reversal = Reversal::new(sample, regime)?;
-        let mut about = AboutProduction::default();
+        let mut about = AboutProduction::new(sample);
         progress.begin("Fitting G", (tokens.len() * self.spaces.len()) as u64)?;
         for (space, mapping) in self.mappings.iter_mut().enumerate() {
             let fit = reversal.fit(Side::meanings(sample, space, &own), tokens, progress)?;
@@ -103,12 +117,17 @@ impl Model {
         Ok(())
     }
 
-    /// One space's G, or the advice to fit it.
-    pub fn production(&self, space: usize) -> Result<&ProductionMapping> {
+    /// All of its production but the matrices, or the advice to fit it.
+    pub fn about_production(&self) -> Result<&AboutProduction> {
         let problem = "this model has no mapping from meanings to forms; fit it with --production";
-        let mapping = self.about.production.as_ref();
-        let mapping = mapping.map(|_| &self.mappings[space].production);
-        mapping.ok_or_else(|| Error::Unusable(problem.into()))
+        let about = self.about.production.as_ref();
+        about.ok_or_else(|| Error::Unusable(problem.into()))
+    }
+
+    /// One space's G, or that advice.
+    pub fn production(&self, space: usize) -> Result<&ProductionMapping> {
+        self.about_production()?;
+        Ok(&self.mappings[space].production)
     }
 
     /// The same as a matrix.

@@ -4,6 +4,7 @@ use rand_distr::{Distribution, StandardNormal};
 
 use crate::base::progress::Progress;
 use crate::base::random;
+use crate::meanings::composition::ROUNDING;
 use crate::meanings::labels::{Label, Labels};
 use crate::meanings::{Meanings, Sources, Space, dot};
 use crate::model::Model;
@@ -13,8 +14,6 @@ use crate::{Error, Result};
 
 /// So many of the model's words are looked up in new vectors, to see that these are its own.
 const PROBES: usize = 20;
-/// The share of a vector's length by which rounding may have changed it.
-const ROUNDING: f64 = 1e-3;
 
 /// The meanings of a store's tokens.
 pub struct Stimuli {

@@ -42,6 +42,7 @@ impl Meanings {
         for space in &mut self.spaces {
             let mean = space.mean_vector();
             subtract(&mut space.vectors, &mean);
+            self.summary.means.push(mean);
         }
         if let Some(paradigms) = self.paradigms.as_mut().map(Arc::make_mut) {
             let mean = paradigms.gold.mean_vector();

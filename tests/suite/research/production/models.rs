@@ -143,6 +143,38 @@ fn composed_meanings_get_the_oracles_forms() {
 }
 
 #[test]
+fn vectors_from_a_file_are_centred_and_averaged_as_the_models_were() {
+    let verbs = Verbs::new();
+    let supports = |sums: &str, flags: &str| {
+        fs::write(verbs.path("sums.csv"), format!("sum;word\n{sums}\n")).unwrap();
+        verbs.run(&format!(
+            "predict m sums.csv --compose sum --out out --force {flags}"
+        ));
+        let said = rows(verbs.path("out/productions.csv"));
+        Vec::from_iter(said.iter().map(|row| value(row, "semantic_support")))
+    };
+    verbs.run("fit store --vectors vectors.txt --centre --production --out m");
+    let sums = "katas;katas\n0,5 * katis + musas;musas";
+    let read = supports(sums, "--vectors vectors.txt");
+    for (own, read) in supports(sums, "").into_iter().zip(read) {
+        assert!(own.is_finite() && agree(own, read, 1e-4), "{own} {read}");
+    }
+
+    let simulate = "store --simulate word,ending --noise 0 --average --centre";
+    verbs.run(&format!("evaluate {simulate} --out values"));
+    verbs.run(&format!("fit {simulate} --production --out m --force"));
+    let values = "--vectors values/spaces/simulated-values.bin";
+    let found = supports("katas;katas\nword=katas + ending=as;katas", values);
+    assert!(agree(found[0], found[1], 1e-4), "{found:?}");
+
+    verbs.run(&format!(
+        "fit {simulate} --seed 2 --production --out m --force"
+    ));
+    let line = format!("predict m sums.csv --compose sum --out out --force {values}");
+    assert!(fails(verbs.dir.path(), &line, 1).contains("--seed"));
+}
+
+#[test]
 fn the_vectors_of_composed_meanings_are_not_replaced() {
     let verbs = fitted();
     verbs.run("evaluate store --simulate word --out out");
