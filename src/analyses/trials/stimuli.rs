@@ -109,17 +109,17 @@ impl Stimuli {
         for (&label, &word) in labels.of_token.iter().zip(&self.words) {
             known[label] = word;
         }
-        // A name alone does not say which features a simulated vector has.
-        let is_simulated = sources.simulation.is_some();
-        let probes = names.iter().map(String::as_str).zip((0..).map(Some));
-        let extra = probes.take(PROBES).chain(further.map(|word| (word, None)));
-        for (name, word) in extra.filter(|_| !is_simulated) {
-            labels.distinct.push(Label {
-                spelling: name.into(),
-                ..Label::default()
-            });
-            known.push(word);
+        let probes = model.about.vocabulary.examples(sources.features());
+        for (label, word) in probes.take(PROBES) {
+            labels.distinct.push(label);
+            known.push(Some(word));
         }
+        // A name alone does not say which features a simulated vector has.
+        let further = further.filter(|_| sources.simulation.is_none());
+        labels.distinct.extend(further.map(|name| Label {
+            spelling: name.into(),
+            ..Label::default()
+        }));
         let (meanings, found) = Meanings::load(&labels, sources, progress)?;
         let pairs = known.iter().zip(&found);
         let shared =
@@ -132,9 +132,7 @@ impl Stimuli {
         for (word, &label) in self.words.iter_mut().zip(&labels.of_token) {
             *word = word.or_else(|| number(label));
         }
-        Ok(further
-            .filter(|_| !is_simulated)
-            .and_then(|_| number(found.len() - 1)))
+        Ok(further.and_then(|_| number(found.len() - 1)))
     }
 }
 
@@ -143,7 +141,7 @@ impl Stimuli {
 fn aligned(own: &Space, spaces: &[Space], shared: &[[usize; 2]]) -> Result<Space> {
     let refuse = |problem: &str| {
         Error::Unusable(format!(
-            "in the space `{}`, {problem}; give the meanings that the model was fitted with",
+            "in the space `{}`, {problem}; give the meanings, and the --seed of any simulation, that the model was fitted with",
             own.name
         ))
     };

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Sample;
 use crate::Result;
+use crate::io::table::find_column;
 use crate::meanings::labels::{Label, Labels};
 use crate::store::Store;
 use crate::tokens::spelling::Index;
@@ -70,6 +71,33 @@ impl Vocabulary {
                 .map(|(_, label)| label.spelling.as_str())
                 .zip(0..),
         )
+    }
+
+    /// Some labels with their words, as tokens would have them if `features` were simulated.
+    pub fn examples(&self, features: &[String]) -> impl Iterator<Item = (Label, u32)> {
+        let plain = |name: &String| Label {
+            spelling: name.clone(),
+            ..Label::default()
+        };
+        let names = (0..).zip(self.words.iter().map(plain));
+        let names = names.filter(|_| !self.names_differ());
+        // A label that is not its word's name may find another word among other labels.
+        let is_name = |(word, label): &&(u32, Label)| {
+            self.words
+                .get(*word as usize)
+                .is_some_and(|name| name == label.name())
+        };
+        let labels = self.labels.iter().filter(is_name).cloned();
+        names.chain(labels).map(move |(word, label)| {
+            let cell = |name: &String| {
+                label
+                    .features
+                    .get(find_column(&self.features, name)?)?
+                    .clone()
+            };
+            let features = features.iter().map(cell).collect();
+            (Label { features, ..label }, word)
+        })
     }
 
     /// For each of the store's tokens, its word's place in [`Vocabulary::words`], if exactly one

@@ -359,3 +359,23 @@ fn the_measures_equal_judilings_and_its_divergence_is_caught() {
         assert_columns(&Vec::from_iter(&said[..golden.len()]), &expected, name);
     }
 }
+
+#[test]
+fn new_words_get_no_vectors_of_another_simulation() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    let table = |rows: &str| format!("word,lexeme,number\n{rows}");
+    let words = table("cat,cat,sg\ncats,cat,pl\ndog,dog,sg\n");
+    fs::write(folder.join("words.csv"), words).unwrap();
+    fs::write(folder.join("trials.csv"), table("dogs,dog,pl\n")).unwrap();
+    run(folder, "import words.csv --ngrams 2 --out store");
+    run(
+        folder,
+        "fit store --simulate lexeme,number --seed 2 --out model",
+    );
+    let line = "trials model trials.csv --simulate number,lexeme --out out";
+    assert!(fails(folder, line, 1).contains("--seed"));
+    run(folder, &format!("{line} --seed 2"));
+    let said = rows(folder.join("out/trials.csv"));
+    assert!(said[0]["target_correlation"].parse::<f64>().unwrap() > 0.5);
+}
