@@ -83,7 +83,7 @@ impl StoreBuilder<'_> {
 }
 
 impl ImportOptions {
-    pub(super) fn import(
+    fn import(
         &self,
         source: &Source,
         output: Option<Output>,
@@ -130,6 +130,7 @@ impl ImportOptions {
             fallback,
             advice,
             kept_labels: &self.keep_label,
+            are_trials: false,
             encoding: encoding(&self.encoding)?,
         };
         let mut listing = match tokens.table() {

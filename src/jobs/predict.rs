@@ -12,7 +12,7 @@ use super::extract::temporary;
 use super::options::{Declared, Table, Vectors, options};
 use super::outcome::{Parts, Run, run_in};
 use super::predicted::Kept;
-use super::{Destination, Engine, Filter, ImportOptions, Model, Reading, Searching, Source};
+use super::{Destination, Engine, Filter, Model, Reading, Searching, Source};
 use crate::analyses::production::express::Expressed;
 use crate::base::error::{Error, Result};
 use crate::forms::Forms;
@@ -24,6 +24,7 @@ use crate::report::{self, Report};
 use crate::score::{Measures, TOP};
 use crate::store::Store;
 use crate::store::extraction::Plan;
+use crate::store::import::{self, Listing, NgramOptions, TokenTable};
 use crate::tokens::LeftOut;
 
 options! {
@@ -192,7 +193,7 @@ impl Engine<'_> {
             return result.conclude(output, progress);
         }
         let store = self
-            .rows_for(model, &source, &options.reading, output.as_ref())?
+            .rows_for(model, &source, (&options.reading, false), output.as_ref())?
             .choose(&conditions, progress)?;
         let compute = self.start_device(store.tokens().len(), &mut run)?;
         let names = model.spaces().map(Into::into).collect();
@@ -250,7 +251,7 @@ impl Engine<'_> {
         &self,
         model: &Model,
         source: &Source,
-        reading: &Reading,
+        (reading, are_trials): (&Reading, bool),
         output: Option<&Output>,
     ) -> Result<Arc<Store>> {
         let Some(table) = source.table() else {
@@ -271,15 +272,19 @@ impl Engine<'_> {
             }
             Forms::Ngrams(ngrams) => {
                 reading.refuse_all_but(&["keep_label", "encoding"], "a model of n-grams")?;
-                let options = ImportOptions {
-                    ngrams: Some(ngrams.n),
-                    column: Some(ngrams.column.clone()),
-                    separator: Some(ngrams.separator.clone().unwrap_or_default()),
-                    keep_label: reading.keep_label.clone(),
-                    encoding: reading.encoding.clone(),
-                    ..ImportOptions::default()
+                let encoding = super::meanings::encoding(&reading.encoding)?;
+                let options = NgramOptions::like(ngrams, encoding);
+                let (fallback, advice) = options.needs();
+                let rows = TokenTable {
+                    fallback: &fallback,
+                    kept_labels: &reading.keep_label,
+                    are_trials,
+                    advice,
+                    encoding,
                 };
-                options.import(source, None, progress)?
+                progress.begin("Reading the tokens", 0)?;
+                let listing = Listing::of_table(&table, rows, progress)?;
+                import::ngrams(listing, &options, None, progress)?
             }
             forms => {
                 source.check_exists()?;

@@ -154,7 +154,7 @@ impl Engine<'_> {
         ];
         let mut run = Run::start("trials", files.concat());
         let output = options.destination.claim(&run.inputs)?;
-        let store = self.rows_for(model, &source, &options.reading, output.as_ref())?;
+        let store = self.rows_for(model, &source, (&options.reading, true), output.as_ref())?;
         let store = store.choose(&conditions, progress)?;
         let inputs = self.arrange(model, store, sources.as_ref(), options)?;
         let experiment = inputs.experiment();
@@ -276,6 +276,21 @@ fn remarks(
             "all trials are taken for one participant's; if they are not, add --participant {name}"
         ));
     }
+    if let Some(name) = options.order.as_ref().filter(|_| inputs.sessions.tied > 0) {
+        remarks.push(format!(
+            "`{name}` repeats within a participant in {}, which then follow the order of the rows. If \
+             it starts anew in each block, give --order a column that runs through all",
+            counted(inputs.sessions.tied, "trial")
+        ));
+    }
+    let respelled = IndexSet::<&str>::from_iter(inputs.respelled());
+    if !respelled.is_empty() {
+        remarks.push(format!(
+            "the model has these words, but lacks n-grams of them as they are written here: {}. Write \
+             them as in its training, and in the same letter case",
+            list(&Vec::from_iter(respelled), 5)
+        ));
+    }
     let nonwords = IndexSet::<&str>::from_iter(inputs.nonwords());
     if options.nonwords.is_none() && !nonwords.is_empty() {
         remarks.push(format!(
@@ -319,6 +334,17 @@ impl Inputs {
     fn nonwords(&self) -> impl Iterator<Item = &str> {
         let rows = self.sessions.rows.iter().map(|&row| row as usize);
         let rows = rows.filter(|&row| self.stimuli.words[row].is_none());
+        rows.map(|row| self.store.tokens()[row].word.as_str())
+    }
+
+    /// The stimulus of each trial that has one of the model's words, with n-grams that it lacks.
+    fn respelled(&self) -> impl Iterator<Item = &str> {
+        let model = &self.model.inner;
+        let is_own = |word: u32| (word as usize) < model.about.vocabulary.words.len();
+        let rows = self.sessions.rows.iter().map(|&row| row as usize);
+        let rows = rows.filter(move |&row| {
+            self.stimuli.words[row].is_some_and(is_own) && model.lacks_ngrams(&self.store, row)
+        });
         rows.map(|row| self.store.tokens()[row].word.as_str())
     }
 

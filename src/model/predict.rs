@@ -191,12 +191,17 @@ impl Model {
         row
     }
 
+    /// Whether a token has n-grams that no training token had.
+    pub fn lacks_ngrams(&self, store: &Store, token: usize) -> bool {
+        let unknown = |&column: &u32| self.place(store, column as usize).is_none();
+        matches!(self.about.forms, Forms::Ngrams(_)) && store.present(token).iter().any(unknown)
+    }
+
     /// A sentence on the tokens with parts that no training token had, if there are any.
     pub fn novelty(&self, store: &Store) -> Option<String> {
         let tokens = 0..store.tokens().len();
         let (count, what) = if let Forms::Ngrams(_) = self.about.forms {
-            let unknown = |&column: &u32| self.place(store, column as usize).is_none();
-            let novel = tokens.filter(|&token| store.present(token).iter().any(unknown));
+            let novel = tokens.filter(|&token| self.lacks_ngrams(store, token));
             (novel.count(), "with n-grams that no training token had")
         } else {
             let long = tokens.filter(|&token| store.stored_width(token) > self.columns());

@@ -12,6 +12,8 @@ pub struct Sessions {
     pub rows: Vec<u32>,
     /// Each participant's trials, as they came.
     pub each: Vec<Vec<u32>>,
+    /// How many trials the order does not tell from their participant's trial before.
+    pub tied: usize,
 }
 
 impl Sessions {
@@ -43,8 +45,9 @@ impl Sessions {
             return Err(Error::Unusable(format!("all trials are left out:{causes}")));
         }
         let mut trials = Vec::from_iter(0..rows.len() as u32);
+        let mut times = Vec::new();
         if let Some((name, all)) = order {
-            let times = numbers(rows.iter().map(|&row| all[row as usize])).map_err(|bad| {
+            times = numbers(rows.iter().map(|&row| all[row as usize])).map_err(|bad| {
                 let row = rows[bad.index] as usize;
                 let token = &store.tokens()[row].id;
                 let problem = bad.problem;
@@ -56,16 +59,19 @@ impl Sessions {
             let time = |trial: u32| times[trial as usize].unwrap_or_default();
             trials.sort_by(|&a, &b| time(a).total_cmp(&time(b)));
         }
-        let Some((name, all)) = participant else {
-            let each = vec![trials];
-            return Ok(Self { rows, each });
-        };
-        let people = Values::new(name, rows.iter().map(|&row| all[row as usize]));
-        let mut each = vec![Vec::new(); people.names.len()];
-        for trial in trials {
-            each[people.of[trial as usize] as usize].push(trial);
+        let mut each = vec![trials];
+        if let Some((name, all)) = participant {
+            let people = Values::new(name, rows.iter().map(|&row| all[row as usize]));
+            let trials = std::mem::replace(&mut each, vec![Vec::new(); people.names.len()]);
+            for trial in trials.into_iter().flatten() {
+                each[people.of[trial as usize] as usize].push(trial);
+            }
         }
-        Ok(Self { rows, each })
+        let time = |trial: u32| times.get(trial as usize);
+        let is_tie = |pair: &&[u32]| time(pair[0]).is_some() && time(pair[0]) == time(pair[1]);
+        let pairs = each.iter().flat_map(|trials| trials.windows(2));
+        let tied = pairs.filter(is_tie).count();
+        Ok(Self { rows, each, tied })
     }
 
     /// For each trial, how many its participant had had before.

@@ -39,6 +39,8 @@ pub struct TokenTable<'a> {
     pub advice: &'a str,
     /// The labels that are not taken for pauses.
     pub kept_labels: &'a [String],
+    /// Whether the rows are trials, whose `file`, `start` and `end` place no token in a corpus.
+    pub are_trials: bool,
     pub encoding: Encoding,
 }
 
@@ -118,7 +120,8 @@ impl Listing {
                 .collect(),
         };
         let mut tokens: Vec<Token> = table.rows().map(token).collect();
-        let faults = identify(&table, exported, &columns, &mut tokens, options)?;
+        let may_be_corpus = !exported && !reading.are_trials;
+        let faults = identify(&table, may_be_corpus, &columns, &mut tokens, options)?;
         let mut listing = Self::new(path, columns, tokens);
         for (index, (row, fault)) in table.rows().zip(faults).enumerate() {
             let empty = row
@@ -201,12 +204,12 @@ impl Listing {
 /// Gives each token its id. In a corpus's table, also finds the rows that `extract` passes over.
 fn identify(
     table: &Table,
-    exported: bool,
+    may_be_corpus: bool,
     columns: &[String],
     tokens: &mut [Token],
     options: &corpus::Options,
 ) -> Result<Vec<Option<Fault>>> {
-    if !exported && let Some(places) = corpus::identify_rows(table, options)? {
+    if may_be_corpus && let Some(places) = corpus::identify_rows(table, options)? {
         let name = |(token, (id, fault)): (&mut Token, _)| {
             token.id = id;
             fault

@@ -36,6 +36,21 @@ pub struct NgramOptions {
 }
 
 impl NgramOptions {
+    /// Those that cut forms as some were cut, and check them as the defaults do.
+    pub fn like(ngrams: &Ngrams, encoding: Encoding) -> Self {
+        let mut options = Self {
+            n: ngrams.n,
+            column: Some(ngrams.column.clone()),
+            separator: None,
+            lexicon: None,
+            encoding,
+        };
+        if options.settings().separator != ngrams.separator {
+            options.separator = Some(ngrams.separator.clone().unwrap_or_default());
+        }
+        options
+    }
+
     /// The column that a table of tokens must have, and what to say if it has not.
     pub fn needs(&self) -> (String, &'static str) {
         let advice = ", or give `import` another with --column. The table needs a header row, \

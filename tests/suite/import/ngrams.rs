@@ -124,6 +124,10 @@ fn phones_are_never_glued_or_taken_for_one() {
     );
     assert!(error.contains("--separator="), "{error}");
     run(folder, "import few.csv --ngrams 1 --column phones --out s");
+    run(folder, "fit s --simulate word --out model");
+    run(folder, "predict model few.csv --out heard");
+    let reasons = |name| crate::support::column(folder.join(name).join("left-out.csv"), "reason");
+    assert_eq!(reasons("heard"), reasons("s"));
     let store = open(folder, "s");
     assert!(
         cues(&store)

@@ -379,3 +379,29 @@ fn new_words_get_no_vectors_of_another_simulation() {
     let said = rows(folder.join("out/trials.csv"));
     assert!(said[0]["target_correlation"].parse::<f64>().unwrap() > 0.5);
 }
+
+#[test]
+fn a_log_of_an_experiment_is_read_as_trials() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    let (words, _) = lexicon(folder);
+    run(folder, "fit store --vectors vectors.bin --out model");
+    let notes = |word: &str, last: u32| {
+        let rows =
+            format!("1,1,a.wav,0,1,{word}\n2,1,a.wav,0,,{word}\n2,{last},a.wav,0,1,{word}\n");
+        fs::write(
+            folder.join("log.csv"),
+            format!("subject,trial,file,start,end,word\n{rows}"),
+        )
+        .unwrap();
+        let said = run(
+            folder,
+            "trials model log.csv --participant subject --order trial --out out --force",
+        );
+        ["`trial` repeats", "same letter case"].map(|note| said.contains(note))
+    };
+    assert_eq!(notes(&words[0], 2), [false, false]);
+    assert_eq!(rows(folder.join("out/trials.csv")).len(), 3);
+    assert_eq!(notes(&words[0], 1), [true, false]);
+    assert_eq!(notes(&words[0].to_uppercase(), 2), [false, true]);
+}
