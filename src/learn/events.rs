@@ -1,5 +1,7 @@
 //! Which tokens a learner is shown, how often, and in what order.
 
+use std::collections::HashSet;
+
 use rand::seq::SliceRandom;
 
 use super::schedule::Schedule;
@@ -46,6 +48,8 @@ pub struct Events {
     places: Vec<u32>,
     /// Its place in the order in which tokens are set aside.
     lots: Vec<u32>,
+    /// Its word, if a word should keep a token when others are set aside.
+    words: Option<Vec<u32>>,
     /// How often it occurs in a pass, unless that is once.
     frequencies: Option<Vec<u32>>,
     seed: u64,
@@ -72,7 +76,9 @@ impl Events {
                 random::key(seed, "set aside", &sample.word(token as usize).word)
             });
         }
+        let words = || sample.tokens.iter().map(|token| token.word).collect();
         Ok(Self {
+            words: (aim == Aim::NewTokens).then(words),
             places: places(order),
             lots: places(lots),
             frequencies: schedule.frequency.as_ref().map(frequencies).transpose()?,
@@ -87,6 +93,12 @@ impl Events {
         let count = count.min(tokens.len().saturating_sub(1));
         if count > 0 {
             learnt.sort_unstable_by_key(|&token| self.lots[token as usize]);
+            if let Some(words) = &self.words {
+                let mut kept = HashSet::new();
+                let is_first = |&token: &u32| kept.insert(words[token as usize]);
+                let (firsts, others): (Vec<u32>, Vec<u32>) = learnt.into_iter().partition(is_first);
+                learnt = [firsts, others].concat();
+            }
         }
         let set_aside = learnt.split_off(tokens.len() - count);
         [learnt, set_aside]

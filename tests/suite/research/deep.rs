@@ -127,3 +127,27 @@ fn a_network_produces_words_that_are_too_many_for_a_linear_g() {
     assert_eq!(held_out["train"]["tokens"], 134);
     assert_eq!(held_out["test"]["tokens"], 150);
 }
+
+#[test]
+fn a_word_is_not_lost_by_setting_its_only_token_aside() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    let words = super::trigrams::pseudowords(40, &['a', 'e', 'k', 'm', 's', 't', 'u']);
+    write_vectors(&folder.join("vectors.bin"), &words, 30);
+    let table = format!("word\n{}\n", words.join("\n"));
+    fs::write(folder.join("words.csv"), &table).unwrap();
+    fs::write(
+        folder.join("tokens.csv"),
+        table + &format!("{}\n", words[0]).repeat(60),
+    )
+    .unwrap();
+    run(folder, "import tokens.csv --ngrams 3 --out store");
+    let learning = "--set-aside 0.3 --epochs 300 --patience 300";
+    run(
+        folder,
+        &format!("fit store --vectors vectors.bin {NETWORK} {learning} --out model"),
+    );
+    run(folder, "predict model words.csv --out out");
+    let top = &json(folder.join("out/results.json"))["spaces"]["gold"]["top"];
+    assert!(top[0].as_f64().unwrap() > 0.9, "{top}");
+}
