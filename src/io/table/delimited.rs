@@ -27,8 +27,9 @@ pub fn read(path: &Path, text: &str, required: Required<'_>) -> Result<(Grid, He
     let (separator, header) = choose(text, required.names).ok_or_else(|| no_rows(path))?;
     let mut reader = Reader::new(text, separator);
     reader.is_lined_up = separator == b' ' && is_lined_up(text, header);
+    let top = Reader::new(text, separator).top(header.row + DEPTH, 0);
+    header.check(path, &top, required)?;
     let mut grid = reader.top(header.row + 1, text.len());
-    header.check(path, &grid, required)?;
     reader.body = Some(Body {
         width: grid.width(header.row),
         is_quoted: reader.has_quoted_cell,
