@@ -394,10 +394,8 @@ fn a_log_of_an_experiment_is_read_as_trials() {
             format!("subject,trial,file,start,end,word\n{rows}"),
         )
         .unwrap();
-        let said = run(
-            folder,
-            "trials model log.csv --participant subject --order trial --out out --force",
-        );
+        let line = "trials model log.csv --participant subject --order trial --out out --force";
+        let said = fails(folder, line, 0);
         ["`trial` repeats", "same letter case"].map(|note| said.contains(note))
     };
     assert_eq!(notes(&words[0], 2), [false, false]);
