@@ -151,6 +151,23 @@ fn planted_classes_beat_shuffled_ones_and_cluster_on_the_map() {
 }
 
 #[test]
+fn classes_that_are_too_small_to_test_give_no_null_result() {
+    let mut lexicon = String::from("word,lemma,number,class\n");
+    let mut vectors = String::new();
+    for n in 0..15 {
+        for (word, number) in [(format!("w{n}"), "sg"), (format!("w{n}s"), "pl")] {
+            lexicon += &format!("{word},l{n},{number},c{}\n", n % 3);
+            let values = vector(&word, 4).into_iter().map(|it| format!(" {it}"));
+            vectors += &format!("{word}{}\n", values.collect::<String>());
+        }
+    }
+    let folder = files(&lexicon, &vectors);
+    support::run(folder.path(), COMMAND);
+    let page = crate::support::page(&folder.path().join("out"));
+    assert!(page.contains("could not be tested") && !page.contains("no clear sign"));
+}
+
+#[test]
 fn small_lexicons_get_scores_or_a_reason() {
     let folder = pair_files(&pairs(3), 4);
     support::run(folder.path(), COMMAND);

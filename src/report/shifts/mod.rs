@@ -9,6 +9,7 @@ use super::chart::{self, Bar, space_colour, space_label};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations, meanings, on_number};
 use crate::analyses::shifts::{Class, Control, Method, Scores, Shifts, TOPS};
 use crate::base::format::{capitalised, count, counted, fixed, one, range};
+use crate::meanings::cca::MIN_CLASS_PAIRS;
 use crate::meanings::{Inflection, Paradigms, Summary, Terms};
 
 fn section(inflection: &Inflection) -> Section {
@@ -86,7 +87,7 @@ pub fn add(report: &mut Report, paradigms: &Paradigms, shifts: &Shifts) {
         .details
         .shuffled
         .as_ref()
-        .map(|control| class_finding(control, inflection));
+        .map(|control| class_finding(control, shifts, inflection));
     let findings = [Some(finding(shifts, inflection)), class];
     let mut section = section(inflection);
     let each = if inflection.has_several() {
@@ -168,11 +169,18 @@ fn finding(shifts: &Shifts, inflection: &Inflection) -> String {
     )
 }
 
-fn class_finding(control: &Control, inflection: &Inflection) -> String {
+fn class_finding(control: &Control, shifts: &Shifts, inflection: &Inflection) -> String {
     let Terms {
         base, inflected, ..
     } = inflection.terms();
     let depends = format!("shift from {base} to {inflected} depends on semantic class");
+    let mut classes = shifts.details.classes.values();
+    if classes.all(|class| class.pairs <= MIN_CLASS_PAIRS) {
+        return format!(
+            "Whether the {depends} could not be tested. That needs a class with more than \
+             {MIN_CLASS_PAIRS} pairs."
+        );
+    }
     let [low, high] = control.interval;
     let claim = if low > 0.0 {
         format!("The {depends}")
