@@ -21,6 +21,8 @@ pub struct NewSpeakers {
     pub speakers: usize,
     /// How many folds they were dealt into.
     pub folds: usize,
+    /// How many tokens had a word that no speaker in their fold's training says.
+    pub unheard_tokens: usize,
     /// The scores, by space.
     pub spaces: IndexMap<String, SpaceScores>,
 }
@@ -55,7 +57,15 @@ impl NewSpeakers {
             .spaces
             .iter()
             .map(|space| (space.name.clone(), space.scores()));
+        let heard = evaluation
+            .overlap
+            .word
+            .iter()
+            .filter(|&&heard| heard)
+            .count();
+        let tested = evaluation.spaces[0].pooled().test.tokens() as usize;
         Ok(Some(Self {
+            unheard_tokens: tested - heard,
             speakers,
             folds,
             spaces: spaces.collect(),

@@ -40,8 +40,9 @@ pub fn remarks(
     let held_out = new_speakers.and_then(|it| {
         let (name, scores) = it.spaces.first()?;
         Some(format!(
-            "With speakers held out, top-1 in {name} is {}",
-            percent(scores.mean.test?.top[0])
+            "With speakers held out, top-1 in {name} is {}{}",
+            percent(scores.mean.test?.top[0]),
+            split::unheard_by_speakers(it)
         ))
     });
     let held_out = held_out.unwrap_or_else(|| "--hold-out speaker tests new voices".into());

@@ -2,6 +2,7 @@
 //! what training had of the test tokens.
 
 use super::{Recognition, bar_panels, top_1};
+use crate::analyses::recognition::NewSpeakers;
 use crate::analyses::recognition::analysis::{Analysis, Pooled, SpaceAnalysis};
 use crate::base::format::{count, counted, percent};
 use crate::design::Split;
@@ -217,7 +218,10 @@ pub fn by_speakers(section: &mut Section, results: Recognition) {
                 .map(|text| format!(" In the usual folds, {text}."))
                 .unwrap_or_default()
         ))
-        .reading("The rows with speakers held out say how well a new voice would be understood.");
+        .reading(format!(
+            "The rows with speakers held out say how well a new voice would be understood{}.",
+            unheard_by_speakers(held_out)
+        ));
     section.table(table);
 }
 
@@ -250,9 +254,21 @@ pub fn speakers(results: Recognition) -> Option<String> {
     };
     let share = held_out.spaces[0].mean.test?.top[0];
     Some(format!(
-        "With whole speakers held out, it was {}.",
-        percent(share)
+        "With whole speakers held out, it was {}{}.",
+        percent(share),
+        unheard_by_speakers(held_out)
     ))
+}
+
+/// A clause on the tokens whose words left training with their speakers, if there are any.
+pub fn unheard_by_speakers(held_out: &NewSpeakers) -> String {
+    match held_out.unheard_tokens {
+        0 => String::new(),
+        tokens => format!(
+            ", but training then lacked the word of {}",
+            counted(tokens, "token")
+        ),
+    }
 }
 
 /// A sentence on the words that training lacked, if it lacked some and had others.
