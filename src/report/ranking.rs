@@ -64,14 +64,21 @@ pub fn add(report: &mut Report, sample: &Sample, ranked: &Ranked) {
     if sample.centred {
         report.method("The mean of the words' vectors had been subtracted from each.");
     }
-    let columns = ["words", "top-1", "top-5", "weighted F1"];
+    // Among N words, top-N is always 100%.
+    let mut tops = vec![1, (sample.meanings.words.len() - 1).clamp(1, TOP)];
+    tops.dedup();
+    let columns = tops.iter().map(|n| format!("top-{n}"));
+    let columns = ["words".into()]
+        .into_iter()
+        .chain(columns)
+        .chain(["weighted F1".into()]);
     let mut table = Table::new("accuracy", "Tokens that were recognised", columns);
     for (label, tally) in [("as given", own), ("permuted", control)] {
-        let top = tally.top();
-        let shares = [top[0], top[TOP - 1], tally.weighted_f1()].map(Cell::percent);
+        let shares = tops.iter().map(|n| tally.top()[n - 1]);
+        let shares = shares.chain([tally.weighted_f1()]).map(Cell::percent);
         table.row(std::iter::once(label.into()).chain(shares));
     }
     let mut section = Section::new("Accuracy");
-    section.table(table.caption("Top-5 is the share whose word is among the five best."));
+    section.table(table.caption("Top-N is the share whose word is among the N best."));
     report.add(section);
 }

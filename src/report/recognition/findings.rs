@@ -89,7 +89,14 @@ fn recognition(results: Recognition) -> String {
         percent(merits.control_top1),
         percent(analysis.baseline.share)
     );
+    let few = || {
+        format!(
+            "There are too few {}s to trust the interval.",
+            results.resampled()
+        )
+    };
     let more = [
+        (analysis.lemmas < FEW_LEMMAS).then(few),
         split::speakers(results),
         split::unheard(results),
         split::seen_and_unseen(results).map(|text| format!("Of these, {text}")),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analyses::recognition::bootstrap::{Estimate, Lemmas, Term};
+use crate::analyses::recognition::bootstrap::{Estimate, Lemmas, Term, Z_95};
 use crate::meanings::{Grammar, Word};
 use crate::score::{Tally, WordTally};
 
@@ -116,11 +116,14 @@ impl<'a> Counted<'a> {
             .iter()
             .map(|word| f64::from(word.tokens) * f64::from(word.predicted));
         let chance_top1 = meetings.sum::<f64>() / (tally.tokens() as f64).powi(2);
+        let level = control_top1.max(chance_top1);
+        // A bootstrap of two or three lemmas can be narrower than the tokens' own noise.
+        let noise = Z_95 * (level * (1.0 - level) / tally.tokens() as f64).sqrt();
         Merits {
             top1,
             control_top1,
             chance_top1,
-            beats_control: top1.interval[0] > control_top1.max(chance_top1),
+            beats_control: top1.interval[0] > level && top1.value > level + noise,
             inflected_top1: (self.inflected.count > 0).then(|| self.inflected.estimate(hits)),
             balanced_match: (self.by_value.len() > 1).then(|| self.all.estimate(matches)),
             commonest_answer: self.commonest(tally, |word| word.predicted),
