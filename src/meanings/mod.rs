@@ -115,6 +115,18 @@ impl Space {
         dimensions.max().unwrap_or(0)
     }
 
+    /// Fails unless its words can be ranked by correlation, which in two dimensions is always ±1.
+    pub(crate) fn check_rankable(&self) -> crate::Result<()> {
+        if self.dimensions >= 3 {
+            return Ok(());
+        }
+        Err(crate::Error::Unusable(format!(
+            "the space `{}` has {}, and words are ranked by correlation, which needs 3; name other vectors",
+            self.name,
+            crate::base::format::counted(self.dimensions, "dimension")
+        )))
+    }
+
     /// One word's vector.
     pub fn vector(&self, word: usize) -> &[f32] {
         &self.vectors[word * self.dimensions..][..self.dimensions]

@@ -450,3 +450,45 @@ fn one_long_token_does_not_swell_a_model() {
     });
     assert_close(said.into_iter().zip(fitted), 1e-4, "the long token's model");
 }
+
+#[test]
+fn words_that_leave_training_with_their_speaker_are_counted() {
+    let dir = tempfile::tempdir().unwrap();
+    let (c, _) = linear_job(dir.path(), (400, 30), 10);
+    let says_ann = |t: usize| t.is_multiple_of(10) || t < 200;
+    import_speakers(dir.path(), &c, |t| {
+        ["Bob", "Ann"][usize::from(says_ann(t))].into()
+    });
+    let line = format!("{} --trials 2", EVALUATE.replace("evaluate", "study"));
+    run(dir.path(), &line);
+    let page = crate::support::page(&dir.path().join("out"));
+    assert!(page.contains("training then lacked the word of 40 tokens"));
+}
+
+#[test]
+fn two_words_of_noise_are_seldom_called_recognised() {
+    let dir = tempfile::tempdir().unwrap();
+    linear_job(dir.path(), (20, 5), 2);
+    let is_claimed = |draw: &usize| {
+        import(dir.path(), &normals(20, 5, &format!("noise {draw}")), 2);
+        let results = evaluate(dir.path(), "");
+        results["analysis"]["spaces"]["gold"]["beats_control"]
+            .as_bool()
+            .unwrap()
+    };
+    let claims = (0..60).filter(is_claimed).count();
+    assert!(claims <= 3, "{claims}");
+}
+
+#[test]
+fn vectors_of_two_dimensions_rank_no_words() {
+    let dir = tempfile::tempdir().unwrap();
+    let (c, _) = linear_job(dir.path(), (40, 5), 2);
+    import(dir.path(), &c, 2);
+    write_vectors(
+        &dir.path().join("vectors.bin"),
+        &["w0", "w1"].map(String::from),
+        2,
+    );
+    assert!(fails(dir.path(), EVALUATE, 1).contains("2 dimensions"));
+}
