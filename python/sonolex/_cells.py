@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import numbers
 import os
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ class Kind(NamedTuple):
     """What a user's column held, so that a result can give it back as that."""
 
     name: str
+    # A factor's categories, or else the distinct values of a kind that no cell is read as.
     levels: tuple[Any, ...] = ()
     ordered: bool = False
 
@@ -98,8 +100,19 @@ def cells_of(column: Any) -> tuple[list[str], Kind | None]:
     if all(type(value) is str for value in values):
         return values, kind or Kind("text")
     cells = [cell(value) for value in values]
+    distinct = dict(zip(cells, values))
+    if kind is None and any(map(_is_read_as_text, distinct.values())):
+        return cells, Kind("kept", tuple(distinct.values()))
     is_text = all(isinstance(value, str) or not text for value, text in zip(values, cells))
     return cells, kind or (Kind("text") if is_text and any(cells) else None)
+
+
+def _is_read_as_text(value: object) -> bool:
+    """Whether it is a date, a time or a whole number that a float would round."""
+    is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
+    if is_time or type(value).__name__ in ("datetime64", "timedelta64"):
+        return True
+    return isinstance(value, numbers.Integral) and abs(int(value)) >= 10**15
 
 
 def _cells_of_floats(column: Any) -> list[str]:

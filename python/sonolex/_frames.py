@@ -102,7 +102,8 @@ def _users(cells: list[str], readings: list[Any], kind: Kind | None) -> Any:
     """The values of a user's distinct cells: as they were given, or else as a file's are read."""
     import pandas as pd
 
-    if kind is None:
+    # reticulate would make a list of a column of dates.
+    if kind is None or (kind.name == "kept" and _r.IS_HOST):
         return readings
     if kind.name == "text":
         return [text or None for text in cells]
@@ -115,5 +116,14 @@ def _users(cells: list[str], readings: list[Any], kind: Kind | None) -> Any:
     places = {"": -1} | {text: place for place, text in enumerate(stored)}
     if not all(text in places for text in cells):
         return readings
+    if kind.name == "kept":
+        return _kept(kind.levels).take([places[text] for text in cells], allow_fill=True)
     dtype = pd.CategoricalDtype(list(kind.levels), kind.ordered)
     return pd.Categorical.from_codes([places[text] for text in cells], dtype=dtype)
+
+
+def _kept(values: tuple[Any, ...]) -> Any:
+    """An array that has room for a missing value, as floats would round large whole numbers."""
+    import pandas as pd
+
+    return pd.array([value if cell(value) else None for value in values])

@@ -98,6 +98,10 @@ def test_columns_come_back_as_they_were():
             "time": [0.1, np.nan, -1e-300, 1e22],
             "known": pd.array([True, None, False, True], "boolean"),
             "native": [True, False, False, True],
+            "day": pd.to_datetime(["2024-02-29", None, "1999-12-31", "2024-02-29"]),
+            "moment": pd.date_range("2024-03-31 01:30", periods=4, freq="h", tz="Europe/Berlin"),
+            "delay": pd.to_timedelta([1.5, 0, None, 7200], unit="s"),
+            "tweet": pd.array([2**62 + 1, None, 3, -(2**53) - 1], "Int64"),
             "note": ['=1+1, "so"', "<b>", "a\nb", None],
         }
     )
