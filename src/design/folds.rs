@@ -13,6 +13,7 @@ use crate::base::random;
 use crate::design::sample::{Sample, Spoken};
 use crate::forms::Forms;
 use crate::io::table::{Values, is_missing, value_key};
+use crate::meanings::Word;
 
 /// The fold of a token that is never held out.
 pub const NEVER: u32 = u32::MAX;
@@ -339,7 +340,16 @@ pub fn stratified(sample: &Sample, folds: usize, seed: u64) -> (Vec<u32>, usize)
     };
     let mut order = shuffled(sample, seed, "folds");
     order.retain(|&token| originals[token as usize] == token);
-    order.par_sort_by_key(|&token| sample.tokens[token as usize].word);
+    // Words too rare to reach every fold take their turns at random. In the alphabet's order, the
+    // folds of a word list would fall into step with its paradigms.
+    let turn = |(word, count): (&Word, usize)| {
+        (count < folds).then(|| random::key(seed, "folds", &word.word))
+    };
+    let turns = Vec::from_iter(sample.meanings.words.iter().zip(sample.counts()).map(turn));
+    order.par_sort_by_key(|&token| {
+        let word = sample.tokens[token as usize].word;
+        (turns[word as usize], word)
+    });
     let mut fold_of = vec![0; originals.len()];
     for (dealt, &token) in order.iter().enumerate() {
         fold_of[token as usize] = (dealt % folds) as u32;

@@ -117,7 +117,7 @@ pub fn add(report: &mut Report, results: Results) {
     report.setting("seed", protocol.seed);
     report.method(format!(
         "{fitted} evaluated {}.",
-        how_tested(&protocol.split, folds)
+        how_tested(&protocol.split, folds, results.sample)
     ));
     report.cite(citations::DISCRIMINATIVE_LEXICON);
     if results.has_paths() {

@@ -29,7 +29,7 @@ pub fn add_settings(
     };
     report.setting("seed", options.seed);
     report.setting("computed on", adapter);
-    let test = how_tested(&options.split, folds);
+    let test = how_tested(&options.split, folds, sample);
     let copies = super::copies(evaluation).map_or(String::new(), |copies| format!(" {copies}"));
     let refitted = if folds == 1 {
         "the mapping"
@@ -92,8 +92,11 @@ fn ridge(
 }
 
 /// Completes “The mapping was evaluated …”.
-pub fn how_tested(split: &Split, folds: usize) -> String {
+pub fn how_tested(split: &Split, folds: usize, sample: &Sample) -> String {
     match split {
+        Split::Stratified { .. } if sample.tokens.len() == sample.meanings.words.len() => {
+            format!("by {folds}-fold cross-validation, with the words dealt into folds at random")
+        }
         Split::Stratified { .. } => format!("by {folds}-fold cross-validation stratified by word"),
         Split::HoldOut { column, .. } => {
             format!(
@@ -103,7 +106,8 @@ pub fn how_tested(split: &Split, folds: usize) -> String {
         Split::FoldColumn { column } => format!("on the held-out tokens that “{column}” marks"),
         Split::Inflected { .. } => {
             format!(
-                "on inflected words, which were held out whole in {folds} parts while all base forms stayed in training"
+                "on inflected words, which were held out whole in {} while all base forms stayed in training",
+                crate::base::format::counted(folds, "part")
             )
         }
         Split::Careful { .. } => {

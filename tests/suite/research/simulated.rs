@@ -1,8 +1,11 @@
 //! The options of simulated meanings.
 
+use std::collections::HashSet;
+
 use sonolex::{Engine, Frame, ImportOptions, Meanings, Outcome, Simulating, Store, Validation};
 
 use super::*;
+use crate::support::{page, rows, run};
 
 const WORDS: [&str; 4] = ["cat", "cats", "dog", "dogs"];
 
@@ -88,4 +91,36 @@ fn the_saved_values_give_the_same_meanings_in_place_of_new_draws() {
         ),
         drawn
     );
+}
+
+/// Thirty nouns in four cells, of which the last two have one form.
+fn nouns() -> tempfile::TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    let mut table = String::from("word,lexeme,case\n");
+    for stem in (10..40).map(|number| format!("n{number}")) {
+        for (ending, case) in [("a", "nom"), ("am", "acc"), ("e", "gen"), ("e", "dat")] {
+            table += &format!("{stem}{ending},{stem},{case}\n");
+        }
+    }
+    fs::write(dir.path().join("nouns.csv"), table).unwrap();
+    run(dir.path(), "import nouns.csv --ngrams 3 --out store");
+    dir
+}
+
+fn predictions(folder: &Path, flags: &str) -> Vec<Row> {
+    let line = "evaluate store --simulate lexeme,case --ridge 0.02 --out out --force";
+    run(folder, &format!("{line} {flags}"));
+    rows(folder.join("out/predictions.csv"))
+}
+
+#[test]
+fn the_folds_of_a_word_list_are_random_and_not_its_cells() {
+    let dir = nouns();
+    let folds = |seed: u64| {
+        let said = predictions(dir.path(), &format!("--folds 4 --seed {seed}"));
+        let cells = said.iter().map(|row| (&row["fold"], &row["case"]));
+        assert_eq!(HashSet::<_>::from_iter(cells).len(), 16);
+        Vec::from_iter(said.iter().map(|row| row["fold"].clone()))
+    };
+    assert_ne!(folds(1), folds(2));
 }
