@@ -96,6 +96,7 @@ impl Meanings {
             notes.extend(synonym_note(&named));
         }
         let word = |(name, found): (String, &Found<'_>)| Word {
+            bare: (name != found.word.word).then(|| found.word.word.clone()),
             word: name,
             ..(*found.word).clone()
         };

@@ -41,6 +41,8 @@ pub const THEORIES: [&str; 2] = ["cca", "fracss"];
 pub struct Word {
     /// The name, which no other candidate has: the spelling, unless meanings are given apart.
     pub word: String,
+    /// That name without the features that tell it from its homographs, if it has any.
+    pub bare: Option<String>,
     /// The lemma: without a lexicon, the word itself.
     pub lemma: String,
     /// Its place in [`Inflection::values`], where 0 is the base. Known only from a lexicon.
@@ -60,6 +62,7 @@ impl Word {
     pub fn plain(spelling: &str) -> Self {
         Self {
             word: spelling.into(),
+            bare: None,
             lemma: spelling.into(),
             value: None,
             class: None,
@@ -73,6 +76,7 @@ impl Word {
     fn bytes(&self) -> usize {
         let texts = [&self.word, &self.lemma].into_iter();
         let texts = texts
+            .chain(&self.bare)
             .chain(&self.class)
             .chain(&self.phones)
             .chain(&self.cells);

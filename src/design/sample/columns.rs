@@ -10,13 +10,15 @@ use crate::tokens::selection::cells;
 pub const SPEAKER: &str = "speaker";
 
 impl Sample {
-    /// Each token's cell in the column `name`, in any letter case: its word's name for `word`, else
-    /// the store's column, else the lexicon's. A cell may be empty or mark a missing value.
+    /// Each token's cell in the column `name`, in any letter case: its word's bare name for `word`,
+    /// else the store's column, else the lexicon's. A cell may be empty or mark a missing value.
     pub fn column(&self, name: &str) -> Result<Vec<&str>> {
         let meanings = &self.meanings;
         let words = self.tokens.iter().map(|t| &meanings.words[t.word as usize]);
         if find_column(&["word"], name).is_some() {
-            return Ok(words.map(|word| word.word.as_str()).collect());
+            return Ok(words
+                .map(|word| word.bare.as_deref().unwrap_or(&word.word))
+                .collect());
         }
         let tokens = (0..self.tokens.len()).map(|token| self.token(token));
         if let Ok(cells) = cells(self.store.columns(), tokens, name) {

@@ -110,6 +110,7 @@ pub fn read(input: &Input<Frame>, sources: &Sources, ledger: &mut Ledger) -> Res
         };
         let word = Word {
             homophone: None,
+            bare: None,
             word: label.name().into(),
             lemma: parse_lemma(row, lemma, &label.spelling)?,
             value: values.of(row)?,

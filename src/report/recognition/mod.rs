@@ -164,10 +164,10 @@ impl<'a> Recognition<'a> {
         self.meanings.inflection().map_or("word", |_| "lemma")
     }
 
-    /// Whether most test tokens have the very row of a training token, and so are not held out at all.
+    /// Whether most test tokens have the very row of their word's training tokens, and so are not held out at all.
     fn is_mostly_seen(self) -> bool {
         let forms = self.analysis.spaces[0].by_form;
-        forms.is_some_and(|forms| forms.seen.tokens > forms.unseen.tokens)
+        forms.is_some_and(|forms| 2 * (forms.seen.tokens - forms.homophones) > self.analysis.tokens)
     }
 
     /// The end of a caption that explains the error bars, which one fold does not have.

@@ -184,7 +184,7 @@ pub fn by_form(section: &mut Section, results: Recognition) {
         .caption("Test tokens, pooled over the folds, by whether a training token of their fold has the very same row.")
         .reading(
             "With n-grams all tokens of a word have one form, so a seen form is scored as a training token \
-             is. --hold-out word tests unseen ones. All other test scores include both kinds.",
+             is, unless it was learnt as a homophone's. --hold-out word tests unseen ones. All other test scores include both kinds.",
         );
     section.table(table);
 }
@@ -299,8 +299,15 @@ pub fn seen_and_unseen(results: Recognition) -> Option<String> {
         0 => "no form was unseen".into(),
         _ => part(forms.unseen, "unseen"),
     };
+    let homophones = match forms.homophones {
+        0 => String::new(),
+        tokens => format!(
+            " For {}, the seen form had been learnt as another word's.",
+            counted(tokens, "token")
+        ),
+    };
     Some(format!(
-        "{} were recognised, and {unseen}.",
+        "{} were recognised, and {unseen}.{homophones}",
         part(forms.seen, "seen")
     ))
 }

@@ -124,3 +124,17 @@ fn the_folds_of_a_word_list_are_random_and_not_its_cells() {
     };
     assert_ne!(folds(1), folds(2));
 }
+
+#[test]
+fn a_syncretic_form_is_one_word_to_flags_and_is_not_called_learnt() {
+    let dir = nouns();
+    let said = predictions(dir.path(), "--hold-out word --folds 5 --where word!=n10e");
+    assert_eq!(said.len(), 118);
+    let places = said.iter().map(|row| (&row["spelling"], &row["fold"]));
+    assert_eq!(HashSet::<_>::from_iter(places).len(), 89);
+
+    predictions(dir.path(), "--leave-one-out --where case!=nom");
+    let page = page(&dir.path().join("out"));
+    assert!(page.contains("For 60 tokens, the seen form had been learnt as another"));
+    assert!(!page.contains("even with random vectors"));
+}

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Size;
 use crate::analyses::recognition::CrossValidation;
 use crate::design::folds::NEVER;
+use crate::design::overlap::Overlap;
 use crate::design::sample::Spoken;
 use crate::score::{Prediction, TOP};
 
@@ -50,6 +51,8 @@ pub struct Seen {
     pub seen: Pooled,
     /// The others.
     pub unseen: Pooled,
+    /// How many of the seen ones have a word that training lacks, so that the form was another word's.
+    pub homophones: usize,
 }
 
 /// Pools the reported tokens that are marked true, and then the others.
@@ -78,6 +81,16 @@ impl Seen {
     /// Gives none unless some form was seen.
     pub(super) fn new(evaluation: &CrossValidation, predictions: &[Prediction]) -> Option<Self> {
         let [seen, unseen] = pool(evaluation, &evaluation.overlap.form, predictions);
-        (seen.tokens > 0).then_some(Self { seen, unseen })
+        let Overlap { form, word, .. } = &evaluation.overlap;
+        let homophones = form
+            .iter()
+            .zip(word)
+            .filter(|&(&form, &word)| form && !word)
+            .count();
+        (seen.tokens > 0).then_some(Self {
+            seen,
+            unseen,
+            homophones,
+        })
     }
 }
