@@ -236,3 +236,7 @@ pub fn unit_rows(vectors: &[f32], dimensions: usize) -> Vec<f32> {
     }
     units
 }
+
+pub fn is_known(vector: &[f32]) -> bool {
+    vector.iter().any(|&value| value != 0.0)
+}

@@ -12,7 +12,7 @@ use super::layout::{Layout, standardise};
 use super::measures::{Measures, Moments, Neighbour, Shapes, measure};
 use crate::Result;
 use crate::backend::{Backend, Shape, Tile, Values};
-use crate::meanings::Space;
+use crate::meanings::{Space, is_known};
 
 /// The correlations that a worker holds at a time.
 const CORRELATIONS: usize = 8_000_000;
@@ -95,8 +95,10 @@ impl<'a> Survey<'a> {
         }))
     }
 
-    /// Measures against other vectors of one space's words from now on.
-    pub fn replace(&mut self, index: usize, space: Space) -> Result<()> {
+    /// Measures against other vectors of one space's words from now on. A word without one has zeros.
+    pub fn replace(&mut self, index: usize, mut space: Space) -> Result<()> {
+        let vectors = space.vectors.chunks_exact(space.dimensions);
+        space.vectors = Vec::from_iter(vectors.filter(|it| is_known(it)).flatten().copied());
         let words = &mut self.spaces[index];
         words.space = Cow::Owned(space);
         if words.blocks.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::meanings::{Meanings, Space};
+use crate::meanings::{Meanings, Space, is_known};
 
 impl Space {
     /// The mean of the words' vectors, each word once. A vector of zeros stands for none.
@@ -67,8 +67,4 @@ fn subtract_one(vector: &mut [f32], mean: &[f64]) {
     for (value, mean) in vector.iter_mut().zip(mean) {
         *value = (f64::from(*value) - mean) as f32;
     }
-}
-
-fn is_known(vector: &[f32]) -> bool {
-    vector.iter().any(|&value| value != 0.0)
 }

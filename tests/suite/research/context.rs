@@ -356,3 +356,31 @@ fn senses_are_candidates_and_are_permuted_within_their_word() {
     let control = result.context.unwrap().within_words.unwrap();
     assert!(control.top1 > control.permuted_top1 + 0.2, "{control:?}");
 }
+
+#[test]
+fn a_word_without_a_centroid_has_no_part_in_the_measures() {
+    let dir = tempfile::tempdir().unwrap();
+    let (_, own) = job(dir.path());
+    run(
+        dir.path(),
+        &EVALUATE.replace("--fold-column part", "--hold-out word --folds 2"),
+    );
+    let said = rows(dir.path().join("out/predictions.csv"));
+    let token = |said: &Row| number(said, "token") as usize;
+    let others = said.iter().filter(|other| other["fold"] != said[0]["fold"]);
+    let centroid = |tokens: &[&Row]| {
+        let tokens = select(&own, &Vec::from_iter(tokens.iter().map(|it| token(it))));
+        Vec::from_iter(tokens.col_iter().map(|it| it.sum() / it.nrows() as f64))
+    };
+    let others = Vec::from_iter(others);
+    let centroids = Vec::from_iter(others.chunk_by(|a, b| a["word"] == b["word"]).map(centroid));
+    let predicted = row(
+        read_npy(&dir.path().join("out/predicted/context.npy")).as_ref(),
+        0,
+    );
+    let (right, _) = define(&predicted, &centroids, 0);
+    for measure in MEASURES {
+        let found = number(&said[0], measure);
+        assert!((found / right[measure] - 1.0).abs() < 1e-3, "{measure}");
+    }
+}
