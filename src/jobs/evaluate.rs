@@ -229,6 +229,7 @@ impl Prepared {
         let Self {
             sample, protocol, ..
         } = self;
+        sample.meanings.check_rankable()?;
         let progress = engine.listener();
         let names = sample
             .meanings

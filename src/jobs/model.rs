@@ -85,6 +85,7 @@ impl Engine<'_> {
         let mut sample = request.sample(store.into().open()?, self)?;
         regime.narrow(&mut sample, selection.min_tokens.unwrap_or(1))?;
         sample.finish(progress)?;
+        sample.meanings.check_rankable()?;
         let compute = self.compute(sample.tokens.len())?;
         let mut model =
             compute.run(|backend| model::Model::fit(&sample, &regime, backend, progress))?;

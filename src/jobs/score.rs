@@ -120,7 +120,7 @@ impl Engine<'_> {
         let names = spaces.iter().map(|space| space.name.as_str());
         let chosen = options.against.as_ref().map(|name| place(names, name));
         *spaces = vec![spaces.swap_remove(chosen.transpose()?.unwrap_or(0))];
-        spaces[0].check_rankable()?;
+        sample.meanings.check_rankable()?;
         check_shape(&predicted, numbered.rows, &sample)?;
 
         let seed = options.selection.chosen_seed();

@@ -140,8 +140,6 @@ impl Validation {
 impl Unsettled {
     /// Settles the split, and finishes the sample with the tokens that it can use.
     pub fn settle(self, sample: &mut Sample, engine: &Engine<'_>) -> Result<Protocol> {
-        let spaces = &sample.meanings.spaces;
-        spaces.iter().try_for_each(|space| space.check_rankable())?;
         let protocol =
             self.protocol
                 .settle(self.split, self.min_tokens, sample, engine.listener())?;

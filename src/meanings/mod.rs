@@ -30,6 +30,9 @@ pub use load::Summary;
 pub use paradigms::Paradigms;
 pub use sources::{Contrast, NamedSpace, Sources};
 
+use crate::base::format::counted;
+use crate::{Error, Result};
+
 /// The space of token vectors.
 pub const CONTEXT: &str = "context";
 
@@ -119,18 +122,6 @@ impl Space {
         dimensions.max().unwrap_or(0)
     }
 
-    /// Fails unless its words can be ranked by correlation, which in two dimensions is always ±1.
-    pub(crate) fn check_rankable(&self) -> crate::Result<()> {
-        if self.dimensions >= 3 {
-            return Ok(());
-        }
-        Err(crate::Error::Unusable(format!(
-            "the space `{}` has {}, and words are ranked by correlation, which needs 3; name other vectors",
-            self.name,
-            crate::base::format::counted(self.dimensions, "dimension")
-        )))
-    }
-
     /// One word's vector.
     pub fn vector(&self, word: usize) -> &[f32] {
         &self.vectors[word * self.dimensions..][..self.dimensions]
@@ -181,6 +172,18 @@ impl Meanings {
             .map(|space| size_of_val(&space.vectors[..]));
         let paradigms = self.paradigms.as_deref().map(Paradigms::bytes);
         words.chain(spaces).chain(paradigms).sum()
+    }
+
+    /// Fails unless the words can be ranked by correlation, which in two dimensions is always ±1.
+    pub fn check_rankable(&self) -> Result<()> {
+        let narrow = self.spaces.iter().find(|space| space.dimensions < 3);
+        narrow.map_or(Ok(()), |space| {
+            Err(Error::Unusable(format!(
+                "the space `{}` has {}, and words are ranked by correlation, which needs 3; name other vectors",
+                space.name,
+                counted(space.dimensions, "dimension")
+            )))
+        })
     }
 
     /// What the words' values stand for, if there is a lexicon.

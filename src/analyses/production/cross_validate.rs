@@ -111,6 +111,10 @@ pub fn cross_validate(
         return Err(Error::Usage(problem.into()));
     }
     let spelled = Spelled::new(sample)?;
+    // Paths are scored by a correlation of meanings, and rows by one of forms.
+    if spelled.is_some() {
+        sample.meanings.check_rankable()?;
+    }
     let mut reversal = Reversal::new(sample, &protocol.learning)?;
     let chooses = reversal.chooses() || spelled.is_some() && procedure.wishes.chooses();
     if protocol.split == Split::LeaveOneOut && chooses {

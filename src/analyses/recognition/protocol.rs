@@ -51,6 +51,8 @@ impl Protocol {
         sample: &mut Sample,
         progress: &dyn Progress,
     ) -> Result<Self> {
+        // A corpus is not a word list for having many words that are too rare to be used.
+        min_tokens.map_or(Ok(()), |least| sample.keep_frequent(least))?;
         let listed = folds::is_word_list(sample);
         if chosen.is_none() && listed {
             progress.note(

@@ -491,4 +491,29 @@ fn vectors_of_two_dimensions_rank_no_words() {
         2,
     );
     assert!(fails(dir.path(), EVALUATE, 1).contains("2 dimensions"));
+    let fit = "fit store --vectors vectors.bin --out model";
+    assert!(fails(dir.path(), fit, 1).contains("2 dimensions"));
+    run(dir.path(), &EVALUATE.replace("evaluate", "produce"));
+}
+
+#[test]
+fn words_too_rare_to_be_used_do_not_make_a_corpus_a_word_list() {
+    let dir = tempfile::tempdir().unwrap();
+    let word = |t: usize| format!("w{}\n", if t < 40 { t % 4 } else { t });
+    let table = format!("word\n{}", String::from_iter((0..100).map(word)));
+    fs::write(dir.path().join("tokens.csv"), table).unwrap();
+    write_npy(&dir.path().join("c.npy"), &normals(100, 5, "forms"));
+    run(dir.path(), "import c.npy --tokens tokens.csv --out store");
+    run(
+        dir.path(),
+        "evaluate store --simulate word --min-tokens 10 --out out",
+    );
+    let results = json(dir.path().join("out/results.json"));
+    assert_eq!(
+        results["spaces"]["simulated"]["folds"]
+            .as_array()
+            .unwrap()
+            .len(),
+        10
+    );
 }
