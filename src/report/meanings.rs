@@ -4,6 +4,7 @@ use super::chart::space_label;
 use super::{Cell, Report, Table, citations, on_number};
 use crate::base::format::{count, counted, list};
 use crate::meanings::CONTEXT;
+use crate::meanings::cca::MIN_CLASS_PAIRS;
 use crate::meanings::simulation::Simulation;
 use crate::meanings::{Inflection, Meanings, PairSummary, Space, Summary, Terms};
 
@@ -179,9 +180,23 @@ fn theories(report: &mut Report, inflection: &Inflection, fit: &PairSummary, own
         format!("{side} vectors"),
         format!("each predicted {with} its own pair"),
     );
+    let shift = match fit.pairs_without_class_shift {
+        0 => "the mean shift of its semantic class".into(),
+        lacking if lacking < fit.all.pairs => format!(
+            "the mean shift of its semantic class, or of all pairs for the {} whose class was small or not given",
+            count(lacking)
+        ),
+        _ => {
+            report.notice(format!(
+                "No semantic class has {MIN_CLASS_PAIRS} pairs, so CCA here adds one shift to every {base}. \
+                 Give the lexicon a column `class` to test the theory itself."
+            ));
+            "the mean shift of all pairs".into()
+        }
+    };
     report.method(format!(
         "In two further spaces, each {inflected}'s vector was predicted from its {base}'s, by adding \
-         the mean shift of its semantic class (CCA; Shafaei-Bajestan et al., 2022) or by a linear \
+         {shift} (CCA; Shafaei-Bajestan et al., 2022) or by a linear \
          map (FRACSS; Marelli & Baroni, 2015). Both were estimated from {pairs}, {with} the \
          {inflected}'s own pair.{}",
         pairing(inflection, fit)
@@ -209,7 +224,7 @@ fn theories(report: &mut Report, inflection: &Inflection, fit: &PairSummary, own
     let table = table
         .caption(format!(
             "The mean cosine between predicted and real {inflected}s, over the lexicon's {pairs}. CCA \
-             adds the mean shift of the word's class to its {base}; FRACSS multiplies the {base} \
+             adds to each {base} {shift}; FRACSS multiplies the {base} \
              by a matrix. The spaces of this report hold the {column} vectors."
         ))
         .reading(

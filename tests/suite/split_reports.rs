@@ -86,6 +86,21 @@ fn held_out_speakers_and_unheard_words_are_reported_apart() {
 }
 
 #[test]
+fn without_classes_cca_is_not_said_to_use_them() {
+    let (folder, _, with) = evaluated("--hold-out speaker");
+    let lexicon = folder.path().join("lexicon.csv");
+    let text = std::fs::read_to_string(&lexicon).unwrap();
+    std::fs::write(lexicon, text.replacen("class", "group", 1)).unwrap();
+    let inputs = "--vectors vectors.txt --lexicon lexicon.csv --hold-out speaker";
+    run(folder.path(), &format!("evaluate s {inputs} --out plain"));
+    let without = page(&folder.path().join("plain"));
+    for (page, has_classes) in [(with, true), (without, false)] {
+        assert_eq!(page.contains("shift of its semantic class"), has_classes);
+        assert_eq!(page.contains("adds one shift to every"), !has_classes);
+    }
+}
+
+#[test]
 fn tokens_that_are_never_held_out_do_not_count() {
     let (folder, analysis, page) = evaluated("--fold-column part");
     assert_eq!(

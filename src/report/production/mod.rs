@@ -10,6 +10,7 @@ pub use listing::{Listed, Listing};
 use super::chart::space_label;
 use super::{Cell, Report, Section, Table};
 use crate::analyses::production::outcome::{ProductionScores, SpaceProduction};
+use crate::analyses::production::search::KEPT;
 use crate::analyses::production::{Adjacency, Procedure, Produced};
 use crate::base::format::{count, counted, percent};
 use crate::design::sample::Sample;
@@ -186,12 +187,17 @@ fn finding(results: Results) -> String {
         String::new()
     };
     let mut text = format!(
-        "{what} for {} of {} {} tokens{within}. It was among the ten best for {}.",
+        "{what} for {} of {} {} tokens{within}.",
         percent(scores.accuracy),
         count(scores.tokens),
         results.set(),
-        percent(scores.loose_accuracy)
     );
+    if results.has_paths() || results.sample.meanings.words.len() > KEPT {
+        text += &format!(
+            " It was among the ten best for {}.",
+            percent(scores.loose_accuracy)
+        );
+    }
     for (name, space) in spaces {
         let accuracy = percent(main_scores(space).accuracy);
         text += &format!(" In {name} it came first for {accuracy}.");
