@@ -15,6 +15,7 @@ use super::writer::Held;
 use crate::base::error::{Error, Result};
 use crate::forms::Forms;
 use crate::io::Element;
+use crate::io::table::find_column;
 use crate::tokens::{LeftOut, TOKEN_COLUMNS, Token};
 
 /// The tokens that one thread parses at a time.
@@ -127,8 +128,8 @@ impl Store {
             .position(|token| !ids.insert(token.id.as_str()))
         {
             let problem = format!(
-                "the token id {:?} occurs twice; name each store once, and give the tokens of \
-                 different corpora different ids in a `token` column",
+                "the token id {:?} occurs twice; name each store once. If different corpora \
+                 share ids, extract the folder that holds them all, or give their tables a `token` column",
                 self.tokens[index].id
             );
             return Err(Error::input(self.origin(index).0, problem));
@@ -245,7 +246,7 @@ impl Store {
             .map_err(|e| damaged(&path, e))?
             .iter()
             .skip(TOKEN_COLUMNS.len());
-        let slots: Vec<usize> = header.map(|name| self.column_or_new(name)).collect();
+        let slots = self.join_columns(&Vec::from_iter(header));
         let header_line = &text[..table.position().byte() as usize];
         // Finding the records is quick, and all threads then share the making of their strings.
         let mut record = csv::ByteRecord::new();
@@ -286,11 +287,20 @@ impl Store {
         Ok(checksums)
     }
 
-    fn column_or_new(&mut self, name: &str) -> usize {
-        self.column(name).unwrap_or_else(|| {
-            self.columns.push(name.into());
-            self.columns.len() - 1
-        })
+    /// The place of each of a further store's columns. It joins an earlier one of its name, in any
+    /// letter case, unless the store has that one too.
+    fn join_columns(&mut self, names: &[&str]) -> Vec<usize> {
+        let mut slots = Vec::new();
+        for &name in names {
+            let is_free = |slot: &usize| {
+                let earlier = self.columns[*slot].as_str();
+                !slots.contains(slot) && (earlier == name || !names.contains(&earlier))
+            };
+            let found = find_column(&self.columns, name).filter(is_free);
+            slots.push(found.unwrap_or(self.columns.len()));
+            self.columns.extend(found.is_none().then(|| name.into()));
+        }
+        slots
     }
 
     fn measure(&mut self) {

@@ -40,6 +40,23 @@ fn ngrams_are_cut_as_linguists_expect() {
 }
 
 #[test]
+fn the_columns_of_several_stores_join_in_any_letter_case() {
+    let tables = [
+        ("a.csv", "word,Number\ncats,pl\n"),
+        ("b.csv", "word,number\nhat,sg\n"),
+    ];
+    let folder = with(&tables);
+    let folder = folder.path();
+    run(folder, "import a.csv --ngrams 2 --out a");
+    run(folder, "import b.csv --ngrams 2 --out b");
+    let both = Store::open_all(&[folder.join("a"), folder.join("b")]).unwrap();
+    assert_eq!(
+        [0, 1].map(|token| crate::support::cells(&both, token)),
+        [["pl"], ["sg"]]
+    );
+}
+
+#[test]
 fn stores_of_ngrams_open_together_and_notice_damage() {
     let folder = with(&[("a.csv", "word\nmat\n"), ("b.csv", "word\ncat\nzoo\n")]);
     let folder = folder.path();
