@@ -24,6 +24,10 @@ pub fn is_transcribed(name: &str) -> bool {
 pub fn pronunciations(cell: &str) -> Vec<&str> {
     let mut parts = vec![cell.trim()];
     if cell.contains(['\n', '/', '[', '~', ',', ';', '|']) || cell.contains(" or ") {
+        // What stands between two pairs of slashes is a mark or a label, such as (US).
+        if cell.starts_with('/') && cell.matches('/').count().is_multiple_of(2) {
+            parts = cell.split('/').skip(1).step_by(2).collect();
+        }
         for mark in BETWEEN {
             parts = parts.iter().flat_map(|part| part.split(mark)).collect();
         }

@@ -19,6 +19,12 @@ pub use trigraphs::without_trigraphs;
 /// What transcripts put around words. Hyphens and apostrophes are not here, as they belong to words.
 pub const PUNCTUATION: &str = ".,;:!?\"…“”„‟«»‹›¿¡—–。，、；：！？「」『』،؛؟।";
 
+/// What comes along unseen with text from a web page or a word processor: a soft hyphen, spaces of
+/// no width and marks of direction. The joiners are not here, as they are spelling in Persian.
+pub const INVISIBLE: [char; 6] = [
+    '\u{ad}', '\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{feff}',
+];
+
 /// `text` in Unicode's composed form, in which words are compared.
 pub fn nfc(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) {

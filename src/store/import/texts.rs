@@ -6,12 +6,20 @@ use super::Listing;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::io::table::{Table, first_pronunciation, has_alternatives, is_missing_form, same_name};
-use crate::io::text::Encoding;
+use crate::io::text::{Encoding, INVISIBLE, nfc};
 use crate::io::{Frame, Input};
 use crate::tokens::spelling::Index;
 
-fn form(cell: &str, word: &str) -> Option<String> {
-    (!is_missing_form(cell, word)).then(|| cell.into())
+/// The form in a cell of `column`. Among phones, `NA` is missing even if the word is *na*.
+fn form(cell: &str, column: &str, word: &str) -> Option<String> {
+    let word = if same_name(column, "phones") {
+        ""
+    } else {
+        word
+    };
+    let visible = cell.replace(INVISIBLE, "");
+    let visible = visible.trim();
+    (!is_missing_form(visible, word)).then(|| nfc(visible).into_owned())
 }
 
 /// Each row's own cell in `column`.
@@ -29,6 +37,7 @@ pub fn own(listing: &Listing, column: &str) -> Result<Vec<Option<String>>> {
         let token = token.as_ref()?;
         form(
             cell.map_or(&token.word, |cell| &token.cells[cell]),
+            column,
             &token.word,
         )
     });
@@ -49,7 +58,7 @@ pub fn looked_up(
     let cells = table.column(column)?;
     let entries = table.rows().filter_map(|row| {
         let word = row.text(words);
-        Some((word, form(row.text(cells), word)?))
+        Some((word, form(row.text(cells), column, word)?))
     });
     let entries: Vec<_> = entries.collect();
     let index = Index::new(entries.iter().map(|entry| entry.0).zip(0..));

@@ -188,3 +188,17 @@ fn each_stage_of_an_import_is_named() {
         "Reading the tokens\nMaking n-grams\nWriting the store\n"
     );
 }
+
+#[test]
+fn what_cannot_be_seen_or_is_missing_is_no_segment() {
+    let table = "word,phones\nkat,k a t\nka\u{ad}t,k a t\n\u{200f}kat\u{200b},k a t\nna,NA\n";
+    let folder = with(&[("words.csv", table)]);
+    let folder = folder.path();
+    run(folder, "import words.csv --ngrams 1 --out letters");
+    assert_eq!(open(folder, "letters").cues(), ["#", "a", "k", "n", "t"]);
+    run(
+        folder,
+        "import words.csv --ngrams 1 --column phones --out phones",
+    );
+    assert_eq!(open(folder, "phones").cues(), ["#", "a", "k", "t"]);
+}

@@ -39,6 +39,8 @@ fn pronunciations_around_a_bare_mark_are_not_glued() {
         ("HH UW1 F,HH UH1 F", "HH UW1 F"),
         ("/iðɚ;aɪðɚ/", "iðɚ"),
         ("ðə/ði", "ðə"),
+        ("/ɹuf/,/ɹʊf/", "ɹuf"),
+        ("/kæt/ (US)", "kæt"),
     ] {
         assert_eq!(first_pronunciation(cell), first);
     }
