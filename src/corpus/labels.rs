@@ -2,9 +2,13 @@
 
 use super::{Channel, Fault, Span};
 use crate::io::table::fold;
-use crate::io::text::{PUNCTUATION, without_variant};
+use crate::io::text::{INVISIBLE, PUNCTUATION, without_variant};
 
 const PAUSES: [&str; 7] = ["sp", "sil", "spn", "nsn", "!sil", "h#", "%hesitation"];
+/// What TIMIT and Buckeye have among their phones besides. Some are words elsewhere.
+const NO_PHONES: [&str; 8] = [
+    "pau", "epi", "VOCNOISE", "NOISE", "IVER", "LAUGH", "UNKNOWN", "EXCLUDE",
+];
 const BRACKETS: [(&str, &str); 5] = [
     ("<", ">"),
     ("{", "}"),
@@ -52,10 +56,17 @@ pub fn is_pause(label: &str) -> bool {
         || BRACKETS.iter().any(inside)
 }
 
+/// Whether a label of a phone tier is a phone.
+pub fn is_phone(label: &str) -> bool {
+    !is_pause(label) && !NO_PHONES.contains(&label)
+}
+
 /// Whether a label is a word, as those that the user has `kept` are in any letter case. Bare
 /// punctuation is no word, though it may be a phone, as in SAMPA.
 pub fn is_word(label: &str, kept: &[String]) -> bool {
-    let is_punctuation = |c: char| c.is_ascii_punctuation() || PUNCTUATION.contains(c);
+    let is_punctuation = |c: char| {
+        c.is_ascii_punctuation() || PUNCTUATION.contains(c) || c == '♪' || INVISIBLE.contains(&c)
+    };
     let is_kept = || kept.iter().any(|kept| fold(kept.trim()) == fold(label));
     !is_pause(label) && !label.chars().all(is_punctuation) || !label.is_empty() && is_kept()
 }

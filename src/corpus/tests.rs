@@ -172,8 +172,23 @@ fn gentle_lists_unaligned_words_and_filters_recordings() {
 }
 
 #[test]
+fn a_plain_tier_keeps_its_phones_beside_a_speakers_and_noise_is_no_phone() {
+    let grid = short_form(&[
+        ("words", &[(0.0, 1.0, "at"), (1.0, 2.0, "\u{200b}")]),
+        (
+            "phones",
+            &[(0.0, 0.3, "ae"), (0.3, 0.6, "epi"), (0.6, 1.0, "t")],
+        ),
+        ("Bo - words", &[(2.0, 3.0, "oh")]),
+        ("Bo - phones", &[(2.0, 3.0, "ow")]),
+    ]);
+    let read = corpus(&[("a.wav", ""), ("a.TextGrid", &grid)], &Options::default());
+    assert_eq!(cells(&read, "phones"), ["ae t", "ow"]);
+}
+
+#[test]
 fn ctm_rows_keep_their_channels_and_speakers() {
-    let rows = ";; a comment\n a A 0.1 0.2 one 0.9 lex ann\na.sph B 0.1 0.2 two\n\
+    let rows = ";; a comment\n a A 0.1 0.2 one 0.9 lex ann\na.sph B 0.1 0.2 two NA lex NA\n\
                 a A * * <ALT_BEGIN>\na A 1 1 maybe\na A * * <ALT_END>\na A 2 x three\na A 3 1\n";
     let read = corpus(
         &[("audio/a.sph", ""), ("all.ctm", rows)],

@@ -68,7 +68,8 @@ impl Store {
         let seconds = (0..tokens.len()).filter_map(|token| self.inner.duration(token));
         (
             tokens.iter().map(|token| token.chunks as usize).sum(),
-            seconds.sum(),
+            // An empty `sum` would be −0.
+            seconds.fold(0.0, |sum, more| sum + more),
         )
     }
 

@@ -97,9 +97,12 @@ fn words(
             Channel::Number(1) if numbering.is_constant => Channel::Presumed,
             channel => channel,
         };
+        let speaker = Some(field(7))
+            .filter(|it| !is_missing(it))
+            .unwrap_or_default();
         let word = Aligned {
-            channel: ChannelRule::apply(&options.channels, field(7), None).unwrap_or(own),
-            speaker: field(7).into(),
+            channel: ChannelRule::apply(&options.channels, speaker, None).unwrap_or(own),
+            speaker: speaker.into(),
             ..Aligned::new(optional_word(field(4)), times)
         };
         recordings

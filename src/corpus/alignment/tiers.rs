@@ -6,7 +6,7 @@ use super::Alignment;
 use super::intervals::{Interval, Tier};
 use super::tier_names::Names;
 use crate::base::error::{Error, Result};
-use crate::corpus::labels::{Aligned, is_pause};
+use crate::corpus::labels::{Aligned, is_pause, is_phone};
 use crate::corpus::{Channel, ChannelRule, Fault, Options, reason};
 use crate::io::table::fold;
 use crate::io::text::without_trigraphs;
@@ -93,8 +93,15 @@ fn words(
             "" if chosen.len() > 1 => &name,
             speaker => speaker,
         };
+        // A plain `words` has the plain `phones`, even beside another speaker's tiers.
+        let is_usual = names.word_tiers().contains(&index) && !names.has_namesake(&all, index);
+        let owner = if is_usual {
+            names.speaker(index)
+        } else {
+            named
+        };
         let own = phone_tiers.iter().copied();
-        let own: Vec<usize> = own.filter(|&own| names.speaker(own) == named).collect();
+        let own: Vec<usize> = own.filter(|&own| names.speaker(own) == owner).collect();
         let mut phones = Vec::new();
         if let [only] = own[..] {
             used.push(only);
@@ -137,7 +144,7 @@ fn by_middle(tier: &Tier) -> Vec<(f64, &str)> {
     let all = tier.items.iter();
     let all = all.map(|item| ((item.start + item.end) / 2.0, item.label.trim()));
     let timed = all.filter(|phone| !phone.0.is_nan());
-    let mut phones: Vec<_> = timed.filter(|phone| !is_pause(phone.1)).collect();
+    let mut phones: Vec<_> = timed.filter(|phone| is_phone(phone.1)).collect();
     phones.sort_by(|a, b| a.0.total_cmp(&b.0));
     phones
 }

@@ -54,6 +54,8 @@ pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
         let label = nfc(word.label().trim());
         // Whisper hangs a sentence's punctuation on its words.
         let bare = label.trim_matches(|c: char| PUNCTUATION.contains(c) || c.is_whitespace());
+        // It also writes a change of speaker and a break as hyphens.
+        let bare = bare.trim_start_matches('-').trim_end_matches("--");
         let speaker = nfc(word.speaker.as_deref().unwrap_or_default());
         let (tier, speaker) = if speaker.starts_with("SPEAKER_") {
             (&*speaker, "")
