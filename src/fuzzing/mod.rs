@@ -143,7 +143,7 @@ pub fn dictionary(folder: &Path, bytes: &[u8]) -> bool {
     write(folder, "noun.exc", b"");
     let path = write(folder, "a.dict", bytes);
     let usable = |dictionary: Dictionary| {
-        dictionary.nouns('z');
+        dictionary.nouns(false);
         dictionary.inventory(true).is_ok()
     };
     lexicon(folder, Some(&path)) | Dictionary::read(&path).is_ok_and(usable)

@@ -108,12 +108,15 @@ impl Dictionary {
         Ok(inventory)
     }
 
-    /// The paper's extra nouns, found by sound alone among words of one pronunciation. A voiced
-    /// plural ends in `voiced_suffix`, for which the paper's code has `s` where English has `z`.
-    pub fn nouns(&self, voiced_suffix: char) -> Vec<Noun> {
+    /// The paper's extra nouns, found by sound alone among words of one pronunciation. The paper's
+    /// code ends a voiced plural in `s` where English has `z`, and lets a possessive hide a plural.
+    pub fn nouns(&self, as_published: bool) -> Vec<Noun> {
+        let voiced_suffix = if as_published { 's' } else { 'z' };
         let mut spellings = BTreeMap::new();
         for (word, all) in &self.entries {
-            if let [only] = &all[..] {
+            if let [only] = &all[..]
+                && (as_published || !word.contains('\''))
+            {
                 // Of homophones the last stands, as in the paper's code.
                 spellings.insert(only.as_str(), (word, only));
             }

@@ -134,7 +134,7 @@ impl Items {
             .map(|item| &item.transcription);
         let sounds = rated().flat_map(|row| &row.pronunciations).chain(used);
         let sounds: HashSet<String> = sounds.map(|sound| sound.spelled(false)).collect();
-        for noun in dictionary.nouns(if as_published { 's' } else { 'z' }) {
+        for noun in dictionary.nouns(as_published) {
             if !sounds.contains(&noun.transcription.spelled(false))
                 && !spellings.contains(&fold(&noun.singular))
             {
@@ -183,7 +183,7 @@ impl Items {
     fn refuse_shared_words(&self) -> Result<()> {
         let mut seen = HashSet::new();
         let in_both = |item: &&Item| {
-            let key = (item.name.clone(), item.transcription.spelled(false));
+            let key = (fold(&item.name), item.transcription.spelled(false));
             if item.kind == Kind::Noun {
                 seen.insert(key);
                 return false;

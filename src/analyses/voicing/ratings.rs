@@ -103,7 +103,7 @@ impl Ratings {
             };
             // A word in two rows could be trained on and tested at once.
             if let Some(first) = pronunciations.first()
-                && let Some(line) = lines.insert((item, first.spelled(true)), row.line())
+                && let Some(line) = lines.insert((fold(item), first.spelled(false)), row.line())
             {
                 return Err(row.error(format!(
                     "`{item}` is also on line {line}; give each word one row, with its mean rating"

@@ -8,14 +8,14 @@ use super::language::{log_probabilities, perplexity};
 use super::model::Model;
 use super::segments::{Transcription, pad};
 use crate::base::progress::Progress;
-use crate::io::table::{Table, is_missing_form, read_lines, same_name};
+use crate::io::table::{Table, is_missing_form, is_transcribed, read_lines, same_name};
 use crate::io::text::Encoding;
 use crate::io::{Frame, Input};
 use crate::{Error, Result};
 
 /// Words whose features are in memory together.
 const WORDS_AT_ONCE: usize = 1024;
-/// What may head a list of transcriptions, besides `IPA`.
+/// What may head a list of transcriptions, besides the names of a column of them.
 const HEADERS: [&str; 3] = ["word", "words", "item"];
 
 /// A word to score.
@@ -74,7 +74,9 @@ impl Words {
                 .zip(text.lines().map(str::trim))
                 .filter(|(_, text)| !text.is_empty());
             let mut lines = lines.peekable();
-            lines.next_if(|(_, text)| HEADERS.iter().any(|name| same_name(text, name)));
+            lines.next_if(|(_, text)| {
+                is_transcribed(text) || HEADERS.iter().any(|name| same_name(text, name))
+            });
             let listed = |(line, text): (u64, &str)| {
                 if has_columns(text) {
                     let problem = "a list has one transcription a line; give a table a header with the column `IPA`";

@@ -189,6 +189,7 @@ fn bad_ratings_name_their_line() {
         ("elf,7,?lf,P", "not IPA"),
         ("elf,7,ɛlf,dactyl", "not a shape"),
         ("wife,5,waɪf,P", "also on line 2"),
+        ("Wife,5,ˈwaɪf,P", "also on line 2"),
     ] {
         let error = ratings(&format!("item,voice,IPA,shape\nwife,6,waɪf,P\n{row}\n")).unwrap_err();
         assert!(
@@ -250,9 +251,16 @@ proptest! {
 #[test]
 fn a_repeated_line_keeps_its_noun() {
     let text = "CLIFF\tklɪf\nCLIFFS\tklɪfs\nCLIFF\tklɪf\n";
-    let nouns = from_file(text, Dictionary::read).unwrap().nouns('z');
+    let nouns = from_file(text, Dictionary::read).unwrap().nouns(false);
     assert_eq!(nouns.len(), 1);
     assert_eq!(nouns[0].singular, "CLIFF");
+}
+
+#[test]
+fn a_possessive_hides_no_plural() {
+    let text = "CHIEF\ttʃif\nCHIEFS\ttʃifs\nCHIEFS'\ttʃifs\nCHEVES\ttʃivz\n";
+    let nouns = from_file(text, Dictionary::read).unwrap().nouns(false);
+    assert_eq!((&*nouns[0].plural, nouns[0].voiced), ("CHIEFS", false));
 }
 
 #[test]

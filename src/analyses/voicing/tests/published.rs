@@ -63,5 +63,5 @@ fn without_pretraining_the_errors_are_within_six_hundredths_of_the_papers() {
 #[ignore = "needs the reference data"]
 fn the_default_has_all_nouns_and_the_voiced_plurals() {
     // Two of the 78 sound like `cough` and `roof`, which are now among the rated nouns.
-    assert_eq!(counts(&items(false)), [116, 132, 76, 21]);
+    assert_eq!(counts(&items(false)), [116, 132, 76, 22]);
 }
