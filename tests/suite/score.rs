@@ -118,9 +118,11 @@ fn folds_are_those_of_an_evaluation() {
 
 #[test]
 fn an_empty_row_does_not_shift_the_indices() {
-    let tokens = Frame::new().column("word", ["cat", "", "dog"]);
-    let folds = Engine::new().folds(tokens, &Meanings::default(), &FoldOptions::default());
-    assert!(folds.unwrap_err().to_string().contains("wholly empty"));
+    let folds = |tokens| Engine::new().folds(tokens, &Meanings::default(), &FoldOptions::default());
+    let list = Frame::new().column("word", ["cat", "", "dog"]);
+    assert_eq!(folds(list.clone()).unwrap().split(0).0, [0, 2]);
+    let refusal = folds(list.column("number", ["sg", "", "sg"])).unwrap_err();
+    assert!(refusal.to_string().contains("wholly empty"));
 }
 
 #[test]

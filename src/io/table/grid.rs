@@ -51,7 +51,12 @@ impl Grid {
                 .columns
                 .iter()
                 .for_each(|(_, cells)| grid.push(&nfc(&cells[row])));
-            grid.end_row(row as u64 + 1);
+            // A frame has no blank lines, so in a list an empty cell is a word that is missing.
+            if frame.columns.len() == 1 {
+                grid.keep_row(row as u64 + 1);
+            } else {
+                grid.end_row(row as u64 + 1);
+            }
         }
         Ok(grid)
     }
@@ -73,8 +78,12 @@ impl Grid {
         if self.bounds[first] == self.text.len() {
             self.bounds.truncate(first + 1);
         } else {
-            self.rows.push((line, self.bounds.len() - 1));
+            self.keep_row(line);
         }
+    }
+
+    fn keep_row(&mut self, line: u64) {
+        self.rows.push((line, self.bounds.len() - 1));
     }
 
     fn first_cell(&self, row: usize) -> usize {
