@@ -326,17 +326,37 @@ impl Evaluation {
             ..self.protocol.clone()
         };
         self.kept.get(space, |keeper| {
-            engine.compute(self.sample.tokens.len())?.run(|backend| {
+            let compute = engine.compute(self.sample.tokens.len())?;
+            let (again, _) = compute.run(|backend| {
+                let progress = engine.listener();
                 recognition::cross_validate(
                     &self.sample,
                     &protocol,
                     Some(keeper),
                     backend,
-                    engine.listener(),
+                    progress,
                 )
-                .map(drop)
-            })
+            })?;
+            self.check_refit(&again)
         })
+    }
+
+    /// Token vectors are read where the user keeps them, so they may have changed since.
+    fn check_refit(&self, again: &CrossValidation) -> Result<()> {
+        const ROUNDING: f32 = 1e-2;
+        let Some(context) = &self.sample.context else {
+            return Ok(());
+        };
+        let [first, again] = [&self.outcome, again].map(|it| &it.spaces[context.space].held_out);
+        let pairs = first.iter().zip(again);
+        let mut gaps =
+            pairs.filter_map(|(a, b)| Some(a.target_correlation? - b.target_correlation?));
+        if gaps.any(|gap| gap.abs() > ROUNDING) {
+            let problem =
+                "the token vectors have changed since they were evaluated; evaluate again";
+            return Err(crate::Error::Unusable(problem.into()));
+        }
+        Ok(())
     }
 
     /// S in one space, with a row for each of the [`words`](Self::words).
