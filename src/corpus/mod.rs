@@ -180,9 +180,16 @@ impl Corpus {
                 _ => return Err(Error::input(path, NO_CORPUS)),
             }
         };
-        corpus.recordings.retain(|r| !r.segments.is_empty());
-        corpus.recordings.sort_by(|a, b| a.file.cmp(&b.file));
-        for Recording { segments, .. } in &mut corpus.recordings {
+        corpus.sort();
+        corpus.check_speakers(&options.channels)?;
+        Ok(corpus)
+    }
+
+    /// Puts the tokens in the order of their files and times, which is the store's.
+    fn sort(&mut self) {
+        self.recordings.retain(|r| !r.segments.is_empty());
+        self.recordings.sort_by(|a, b| a.file.cmp(&b.file));
+        for Recording { segments, .. } in &mut self.recordings {
             segments.sort_by(|a, b| {
                 a.span
                     .start
@@ -190,9 +197,7 @@ impl Corpus {
                     .then_with(|| a.id.cmp(&b.id))
             });
         }
-        corpus.left_out.sort();
-        corpus.check_speakers(&options.channels)?;
-        Ok(corpus)
+        self.left_out.sort();
     }
 
     /// Every token that is still to be cut.

@@ -106,6 +106,13 @@ pub fn read(
     if columns.channel.is_none() && !options.channels.is_empty() {
         corpus.columns.push("channel".into());
     }
+    corpus.sort();
+    if !corpus.segments().map(|token| lines[&token.id]).is_sorted() {
+        progress.note(
+            "the store lists the tokens by file and time, and not in the table's order; make any \
+             matrix with a row for each token from the store's own tokens",
+        );
+    }
     Ok(corpus)
 }
 

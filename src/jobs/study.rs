@@ -96,6 +96,10 @@ impl Engine<'_> {
         if corpus.is_none() {
             options.reading.refuse_for_store(&["encoding"])?;
             meanings.refuse_idle_encoding()?;
+        } else if meanings.token_vectors.is_some() {
+            let problem = "the rows of --token-vectors must follow a store's tokens.csv; extract the \
+                           corpus first, and give the store";
+            return Err(crate::Error::Usage(problem.into()));
         }
         let mut extraction = options.reading.options(selection.as_published, seed)?;
         if options.reading.encoding.is_none() {
