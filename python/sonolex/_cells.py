@@ -61,7 +61,7 @@ def columns_of(table: Any) -> list[tuple[str, Any]]:
     if library == "polars" and hasattr(table, "get_columns"):
         return [(column.name, column) for column in table.get_columns()]
     if library == "pyarrow" and hasattr(table, "column_names"):
-        return columns_of(table.to_pandas())
+        return columns_of(table.to_pandas(integer_object_nulls=True))
     if isinstance(table, Mapping):
         for name, column in table.items():
             # Iterating over a mapping would give its keys, and over a set any order.
@@ -94,6 +94,8 @@ def cells_of(column: Any) -> tuple[list[str], Kind | None]:
         kind = Kind("factor", tuple(sorted(column.drop_nulls().unique())))
     if name.startswith("float"):
         return _cells_of_floats(column), Kind("float")
+    if library == "pyarrow":
+        column = column.to_pylist()
     values = column.to_list() if library in ("pandas", "polars") else list(column)
     if library == "polars" and name.startswith("list"):
         values = [None if value is None else list(value) for value in values]

@@ -108,6 +108,8 @@ def _of_frame(frame: Any) -> tuple[Any, Any]:
         words = frame.index
     else:
         raise InputError("the data frame of vectors has no words; give it a column `word`")
+    # A named index may hold the words, but is never a dimension.
+    columns = [(name, column) for name, column in columns if name not in _index_names(frame)]
     if len(columns) == 1 and len(words) and np.ndim(next(iter(columns[0][1]))) == 1:
         return _of_pairs(list(zip(words, columns[0][1])))
     stems = Counter(name.rstrip(digits) for name, _ in columns)
@@ -123,6 +125,11 @@ def _of_frame(frame: Any) -> tuple[Any, Any]:
     if not columns:
         raise InputError("the data frame of vectors has only words; add their vectors' numbers")
     return words, np.array([_with_nan(column) for _, column in columns]).T
+
+
+def _index_names(frame: Any) -> set[str]:
+    names = getattr(getattr(frame, "index", None), "names", ())
+    return {str(name) for name in names if name not in frame.columns}
 
 
 def _with_nan(column: Any) -> Any:

@@ -149,3 +149,27 @@ def test_a_matrix_does_not_touch_the_disk(case, monkeypatch):
     assert sonolex.evaluate(store, case.vectors).predicted().shape == (240, 8)
     assert np.array_equal(store.matrix(), kept)
     assert not os.listdir()
+
+
+def test_a_named_index_is_no_dimension():
+    norms = {"word": ["cat", "dog"], "valence": [1, 2], "size": [5, 3], "age": [2, 9]}
+    vectors = pd.DataFrame(norms, index=pd.Index([101, 250], name="id"))
+    model = sonolex.fit(sonolex.from_ngrams(["cat", "dog"]), vectors)
+    assert model.vectors().tolist() == [[1, 5, 2], [2, 3, 9]]
+
+
+@pytest.mark.filterwarnings("ignore::sonolex.Note")
+def test_a_missing_word_of_a_list_keeps_its_row():
+    store = sonolex.from_matrix(np.eye(3), pd.Series(["cat", None, "dog"]))
+    assert store.matrix().tolist() == [[1, 0, 0], [0, 0, 1]]
+    assert store.left_out["reason"].tolist() == ["no word"]
+
+
+def test_token_vectors_that_have_changed_give_no_other_predictions(case):
+    store = sonolex.from_matrix(case.forms, case.tokens)
+    own = np.random.default_rng(1).normal(size=(len(store), 6))
+    kept, changed = (sonolex.evaluate(store, token_vectors=own, folds=2) for _ in range(2))
+    assert kept.predicted().shape == own.shape
+    own[:] = own[::-1].copy()
+    with pytest.raises(sonolex.Error, match="have changed"):
+        changed.predicted()

@@ -142,3 +142,30 @@ def test_contextual_vectors_are_a_space():
     found = sonolex.evaluate(store, token_vectors=neural.token_vectors(store, BERT), folds=3)
     assert found.predictions["space"].eq("context").all()
     assert found.predictions["rank"].tolist() == [1] * 9
+
+
+@pytest.mark.parametrize(
+    ("word", "text", "place", "start"),
+    [
+        ("don't", "I don’t know", "", 2),
+        ("我", "我说我去", "3", 2),
+        ("我", "我 说 我 去", "3", 4),
+        ("कर", "वे करें और वह कर ले", "", 14),
+        ("말", "정말 말을", "", 3),
+        ("แมว", "ฉันรักแมวมาก", "", 6),
+    ],
+)
+def test_a_word_is_found_in_any_script(word, text, place, start):
+    from sonolex._neural.sentences import _find
+
+    assert _find(word, text, place, 0) == (start, start + len(word))
+
+
+def test_a_table_that_extract_sorts_is_not_taken_for_its_store(samples):
+    table = speech(samples).tokens[["file", "word", "start", "end"]][::-1]
+    with pytest.warns(sonolex.Note, match="not in the table's order"):
+        store = sonolex.extract(table)
+    store.tokens["sentence"] = "a b c"
+    store.tokens.sort_values("word", ascending=False, inplace=True)
+    with pytest.raises(sonolex.InputError, match="sorted or dropped"):
+        neural.token_vectors(store, BERT)

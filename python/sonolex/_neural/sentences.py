@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from .._types import Floats, Path, Table
 
 Span = tuple[int, int]
+# In these scripts a word touches the next.
+UNSPACED = {"CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
 
 
 class Window(NamedTuple):
@@ -46,6 +48,7 @@ def token_vectors(
 
     A vector is the mean of the hidden states of the word's pieces. A BERT model reads both sides of
     a word, and a GPT-2 model only what comes before it. A token with no sentence gets NaN.
+    `extract` sorts its tokens, so for recordings give the store, and not the table that it came from.
 
     Parameters
     ----------
@@ -53,7 +56,8 @@ def token_vectors(
         The column with each token's sentence.
     position : str
         The column with the word's place among those of its sentence, which blanks separate, counted
-        from 1. It is needed if a word occurs twice in its sentence.
+        from 1. In Chinese and other text without blanks, it is the place of the word's first
+        character. It is needed if a word occurs twice in its sentence.
     layer : int
         0 is what enters the first transformer layer, and -1 is the last.
     device : str
@@ -97,9 +101,11 @@ def _spans(
 ) -> tuple[int, dict[str, dict[int, Span]]]:
     """How many tokens there are, and for each sentence its tokens with their words' characters."""
     tokens = open_store(tokens) if _given.is_path(tokens) else tokens
-    columns = dict(columns_of(tokens.tokens if isinstance(tokens, Store) else tokens))
+    columns = dict(columns_of(_frame_of(tokens) if isinstance(tokens, Store) else tokens))
 
     def cells(name: str, keyword: str) -> list[str]:
+        alike = (own for own in (name, *columns) if own in columns and own.lower() == name.lower())
+        name = next(alike, name)
         if name not in columns:
             raise InputError(f"the tokens have no column `{name}`{keyword}: {', '.join(columns)}")
         return [unicodedata.normalize("NFC", text) for text in cells_of(columns[name])[0]]
@@ -114,18 +120,39 @@ def _spans(
     return len(words), of_sentence
 
 
+def _frame_of(store: Store) -> Any:
+    """Its tokens with any columns that the user has added, which is how a store gets sentences."""
+    if list(store.tokens.get("token", ())) != list(store._table("tokens")["token"]):
+        raise InputError(
+            "the rows of store.tokens have been sorted or dropped, and the vectors must follow the "
+            "store's own; open the store again, and change a copy of its tokens"
+        )
+    return store.tokens
+
+
 def _find(word: str, text: str, place: str, token: int) -> Span:
-    # Chinese and Japanese have no blanks, so there a word may touch other letters.
-    is_spaced = unicodedata.east_asian_width(word[0]) != "W"
-    pattern = rf"(?<!\w){re.escape(word)}(?!\w)" if is_spaced else re.escape(word)
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    is_spaced = script not in UNSPACED
+
+    def is_letter(at: int) -> bool:
+        return 0 <= at < len(text) and unicodedata.category(text[at])[0] in "LMN"
+
+    def is_whole(span: Span) -> bool:
+        # A Korean word carries its particles.
+        return not is_letter(span[0] - 1) and (script == "HANGUL" or not is_letter(span[1]))
+
+    pattern = re.sub("['’]", "['’]", re.escape(word))
     found = [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
+    found = [span for span in found if not is_spaced or is_whole(span)]
     problem = "is not in its sentence"
     if place:
-        words = [match.span() for match in re.finditer(r"\S+", text)]
-        is_there = place.isdecimal() and 1 <= int(place) <= len(words)
-        start, end = words[int(place) - 1] if is_there else (0, 0)
+        has_words = is_spaced or word in text.split()
+        unit, units = ("word", r"\S+") if has_words else ("character", r"\S")
+        spans = [match.span() for match in re.finditer(units, text)]
+        is_there = place.isdecimal() and 1 <= int(place) <= len(spans)
+        start, end = spans[int(place) - 1] if is_there else (0, 0)
         found = [span for span in found if start <= span[0] < end][:1]
-        problem = f"is not word {place} of its sentence, counting from 1"
+        problem = f"is not at {unit} {place} of its sentence, counting from 1"
     elif len(found) > 1:
         problem = f"occurs {len(found)} times in its sentence, so give position="
     if len(found) != 1:
