@@ -97,6 +97,7 @@ impl ImportOptions {
                 separator: self.separator.clone(),
                 lexicon: self.lexicon.clone(),
                 encoding,
+                known_cues: Vec::new(),
             };
             let (fallback, advice) = options.needs();
             let listing = self.listing(source, &fallback, advice, progress)?;

@@ -8,7 +8,7 @@ use super::texts::{keep_first_pronunciations, looked_up, own};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::forms::Forms;
-use crate::forms::ngrams::Ngrams;
+use crate::forms::ngrams::{EDGE, Ngrams};
 use crate::io::Element;
 use crate::io::output::Output;
 use crate::io::table::{Unspaced, fold, is_transcribed, same_name};
@@ -33,6 +33,8 @@ pub struct NgramOptions {
     pub lexicon: Option<Input<Frame>>,
     /// The encoding of the tables.
     pub encoding: Encoding,
+    /// The cues of the model that the forms are for, which show what a phone looks like.
+    pub known_cues: Vec<String>,
 }
 
 impl NgramOptions {
@@ -44,6 +46,7 @@ impl NgramOptions {
             separator: None,
             lexicon: None,
             encoding,
+            known_cues: ngrams.cues.clone(),
         };
         if options.settings().separator != ngrams.separator {
             options.separator = Some(ngrams.separator.clone().unwrap_or_default());
@@ -111,7 +114,12 @@ pub fn ngrams(
         keep_first_pronunciations(&mut texts, progress);
     }
     if ngrams.separator.is_some() && options.separator.is_none() {
-        leave_out_unspaced(&mut texts, &mut listing, &ngrams.column)?;
+        leave_out_unspaced(
+            &mut texts,
+            &mut listing,
+            &ngrams.column,
+            &options.known_cues,
+        )?;
     }
     let texts: Vec<&str> = texts.iter().flatten().map(String::as_str).collect();
     listing.account(progress)?;
@@ -139,13 +147,21 @@ fn leave_out_unspaced(
     texts: &mut [Option<String>],
     listing: &mut Listing,
     column: &str,
+    known_cues: &[String],
 ) -> Result<()> {
-    let unspaced = Unspaced::find(texts.iter().flatten().map(String::as_str));
+    // With an edge, even a cue of one phone is a pronunciation with spaces.
+    let known = Vec::from_iter(known_cues.iter().map(|cue| format!("{EDGE} {cue}")));
+    let unspaced = Unspaced::find(texts.iter().flatten().chain(&known).map(String::as_str));
+    let advice = if known.is_empty() {
+        "put spaces between phones, or name what separates them with --separator; --separator= \
+         takes each character"
+    } else {
+        "put spaces between phones, as the model's forms had"
+    };
     if let Unspaced::Most(example) = unspaced {
         let problem = format!(
             "most `{column}` cells have no spaces, so a cell such as {example:?} would be one \
-             segment; name their separator with --separator, or give --separator= to take each \
-             character"
+             segment; {advice}"
         );
         return Err(Error::input(&listing.path, problem));
     }
@@ -156,7 +172,6 @@ fn leave_out_unspaced(
     };
     for row in Vec::from_iter((0..texts.len()).filter(is_unspaced)) {
         let text = texts[row].take().unwrap_or_default();
-        let advice = "put spaces between its phones, or give --separator \" \"";
         listing.leave_out(
             row,
             UNSPACED,

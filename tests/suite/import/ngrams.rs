@@ -202,3 +202,28 @@ fn what_cannot_be_seen_or_is_missing_is_no_segment() {
     );
     assert_eq!(open(folder, "phones").cues(), ["#", "a", "k", "t"]);
 }
+
+#[test]
+fn a_stimulus_of_one_phone_is_known_from_the_model() {
+    let learnt = "word,phones\n猫,mao1\n水,shui3\n老师,lao3 shi1\n";
+    let asked = "word,phones\n猫,mao1\n水,shui3\n狗,gou3\n";
+    let folder = with(&[("learnt.csv", learnt), ("asked.csv", asked)]);
+    let folder = folder.path();
+    let import = [
+        "import",
+        "learnt.csv",
+        "--ngrams",
+        "2",
+        "--column",
+        "phones",
+    ];
+    let mut command = crate::support::sonolex(folder);
+    let command = command
+        .args(import)
+        .args(["--separator", " ", "--out", "s"]);
+    command.assert().success();
+    run(folder, "fit s --simulate word --out model");
+    run(folder, "predict model asked.csv --out heard");
+    let words = crate::support::column(folder.join("heard/predictions.csv"), "token");
+    assert_eq!(words.len(), 3);
+}
