@@ -3,7 +3,7 @@
 //! Files with the same key belong together. So do files that only share their name, unless their
 //! folders may be those of different speakers, who often have files of the same names.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::listing::split;
@@ -63,8 +63,13 @@ pub fn pair(recordings: &[&str], alignments: &[&str], origin: &Keys) -> Vec<Opti
 /// Whether each of two keys in small letters has a folder of its own. Nothing tells `old/ann` and
 /// `new/ann` from `ann/monday` and `bo/monday`.
 fn may_be_strangers(a: &str, b: &str) -> bool {
-    let [a, b] = [a, b].map(|key| BTreeSet::from_iter(folders(key).filter(|it| !is_kind(it))));
-    !a.is_subset(&b) && !b.is_subset(&a)
+    // Order and repeats count, as speakers and sessions are often both numbered.
+    let is_within = |inner, outer| {
+        let mut outer = folders(outer);
+        let mut inner = folders(inner).filter(|folder| !is_kind(folder));
+        inner.all(|folder| outer.any(|other| other == folder))
+    };
+    !is_within(a, b) && !is_within(b, a)
 }
 
 fn folders(key: &str) -> impl Iterator<Item = &str> {
@@ -109,7 +114,7 @@ fn speakers<'a>(sounds: &'a [String], texts: &'a [String]) -> HashSet<&'a str> {
 }
 
 /// Whose file it is, and its name.
-fn signature<'a>(key: &'a str, speakers: &HashSet<&str>) -> (BTreeSet<&'a str>, &'a str) {
+fn signature<'a>(key: &'a str, speakers: &HashSet<&str>) -> (Vec<&'a str>, &'a str) {
     let own = folders(key).filter(|folder| speakers.contains(folder));
     (own.collect(), split(key).1)
 }

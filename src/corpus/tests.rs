@@ -384,6 +384,8 @@ fn files_never_pair_across_speakers_folders() {
         "ann/monday/1.wav bo/monday/1.TextGrid",
         "ann/monday/1.wav bo/monday/1.wav bo/monday/1.TextGrid cy/monday/1.TextGrid",
         "wav/ann/monday/1.wav textgrids/bo/monday/1.TextGrid",
+        "wav/01/02/a.wav textgrids/02/01/a.TextGrid",
+        "wav/01/01/a.wav textgrids/02/01/a.TextGrid",
     ] {
         assert_eq!(partners(files), [], "{files}");
     }
@@ -393,6 +395,11 @@ fn files_never_pair_across_speakers_folders() {
     assert_eq!(
         partners(trees),
         [pair("out/Ann/1", "wav/ann/1"), pair("out/bo/1", "wav/bo/1")]
+    );
+    let numbered = "wav/1/2/a.wav wav/2/1/a.wav tg/1/2/a.TextGrid tg/2/1/a.TextGrid";
+    assert_eq!(
+        partners(numbered),
+        [pair("tg/1/2/a", "wav/1/2/a"), pair("tg/2/1/a", "wav/2/1/a")]
     );
     for (files, own, other) in [
         ("ann/1.wav mfa_out/ann/1.TextGrid", "mfa_out/ann/1", "ann/1"),
