@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::case::fold;
 use super::grid::Grid;
 use super::names::same_name;
 use crate::base::error::{Error, Result};
@@ -62,10 +63,13 @@ impl Header {
     fn is_among_data(self, grid: &Grid, name: &str) -> bool {
         let column = grid.cells(self.row).position(|cell| same_name(cell, name));
         let column = column.unwrap_or_default();
-        let has_it_as_value = |row: usize| {
-            same_name(grid.cell(row, column), name) && !grid.cells(row).eq(grid.cells(self.row))
-        };
-        let is_value = (self.row + 1..grid.len().min(self.row + DEPTH)).any(has_it_as_value);
+        let below = self.row + 1..grid.len().min(self.row + DEPTH);
+        let below = below.filter(|&row| !grid.cells(row).eq(grid.cells(self.row)));
+        let below = Vec::from_iter(below.map(|row| fold(grid.cell(row, column))));
+        let name = fold(name);
+        let is_repeated = below.iter().filter(|cell| **cell == name).count() > 1;
+        let has_kinds = !below.is_empty() && below.iter().all(|cell| cell.ends_with(&name));
+        let is_value = is_repeated || has_kinds;
         let is_data = |&row: &usize| {
             let cell = grid.cell(row, column);
             let is_prose = cell.contains([' ', ':', '=']) && !is_value;

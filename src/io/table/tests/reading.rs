@@ -165,6 +165,8 @@ fn a_row_of_data_is_never_the_header() {
         "the,9\nword,5\nbut,3\n",
         "Wort\na\nb\n\nword\nc\n",
         "stimulus,lexical status\ntime,word\nblick,nonword\nback,word\n",
+        "stimulus,lexical status\ntime,word\nblick,nonword\nflarp,pseudoword\n",
+        "stimulus,lexical status\ntime,word\nthe,filler\nback,word\nup,word\n",
     ] {
         let error = cells(text, "word").unwrap_err();
         assert!(error.contains("look like data"), "{text:?}: {error}");
@@ -177,7 +179,12 @@ fn a_row_of_data_is_never_the_header() {
     ] {
         assert_eq!(cells(text, "word").unwrap(), ["cat"], "{text:?}");
     }
-    assert_eq!(cells("word\ncat\nword\n", "word").unwrap(), ["cat", "word"]);
+    for text in [
+        "word\ncat\nword\n",
+        "My nouns, 2024\nword,n\ncat,1\nword,5\n",
+    ] {
+        assert_eq!(cells(text, "word").unwrap(), ["cat", "word"], "{text:?}");
+    }
 }
 
 #[test]
