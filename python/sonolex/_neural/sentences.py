@@ -143,15 +143,18 @@ def _find(word: str, text: str, place: str, token: int) -> Span:
 
     pattern = re.sub("['’]", "['’]", re.escape(word))
     found = [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
-    found = [span for span in found if not is_spaced or is_whole(span)]
+    whole = [span for span in found if not is_spaced or is_whole(span)]
+    # Korean also writes suffixes and compounds without a blank.
+    found = found if script == "HANGUL" and (place or not whole) else whole
     problem = "is not in its sentence"
     if place:
-        has_words = is_spaced or word in text.split()
+        has_words = is_spaced or len(text.split()) > 1
         unit, units = ("word", r"\S+") if has_words else ("character", r"\S")
         spans = [match.span() for match in re.finditer(units, text)]
         is_there = place.isdecimal() and 1 <= int(place) <= len(spans)
         start, end = spans[int(place) - 1] if is_there else (0, 0)
-        found = [span for span in found if start <= span[0] < end][:1]
+        there = [span for span in whole + found if start <= span[0] < end]
+        found = there[:1]
         problem = f"is not at {unit} {place} of its sentence, counting from 1"
     elif len(found) > 1:
         problem = f"occurs {len(found)} times in its sentence, so give position="
