@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::format::capitalised;
 use crate::io::table::{fold, fold_turkish};
-use crate::io::text::{PUNCTUATION, nfc, without_trigraphs, without_variant};
+use crate::io::text::{INVISIBLE, PUNCTUATION, nfc, without_trigraphs, without_variant};
 
 /// What word processors and keyboards put for an apostrophe.
 const APOSTROPHES: [char; 5] = ['’', '‘', 'ʼ', '´', '`'];
@@ -88,13 +88,14 @@ pub fn loose_hash(word: &str, buffer: &mut String) -> u64 {
 }
 
 /// The words that a label may stand for, the likeliest first: itself, and then itself without an
-/// aligner's marks and the punctuation around it. A full stop goes last, as it may be that of *Mr.*
+/// aligner's marks, what cannot be seen, and the punctuation around it. A full stop goes last, as it
+/// may be that of *Mr.*
 pub fn readings(label: &str) -> Vec<Cow<'_, str>> {
     let mut readings = vec![nfc(label)];
     if label.chars().all(char::is_alphanumeric) {
         return readings;
     }
-    let shown = without_trigraphs(&readings[0]).into_owned();
+    let shown = without_trigraphs(&readings[0]).replace(INVISIBLE, "");
     let word = without_variant(&shown);
     // Brackets around a whole label mark a noise, as in `(laughs)`.
     let is_bracketed = word.contains('(') && word.contains(')');

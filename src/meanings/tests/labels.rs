@@ -44,6 +44,7 @@ fn labels_find_their_words() {
             "sınır sinir insanlar ırmak ev",
         ),
         ("SINIR sinir", "ırmak sinir", "- sinir"),
+        ("Haus\u{ad}tür Baum\u{200b}", "Haustür Baum", "Haustür Baum"),
     ] {
         assert_eq!(found(labels, listed), expected);
     }

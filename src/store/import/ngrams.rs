@@ -95,8 +95,8 @@ pub fn ngrams(
 ) -> Result<Store> {
     let mut ngrams = options.settings();
     let mut texts = match &options.lexicon {
-        Some(path) => looked_up(&listing, path, &ngrams.column, options.encoding, progress)?,
-        None => own(&listing, &ngrams.column)?,
+        Some(path) => looked_up(&listing, path, &ngrams, options.encoding, progress)?,
+        None => own(&listing, &ngrams)?,
     };
     for (index, _) in texts.iter().enumerate().filter(|(_, text)| text.is_none()) {
         let detail = match &options.lexicon {

@@ -5,25 +5,29 @@ use std::collections::{BTreeSet, HashMap};
 use super::Listing;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
+use crate::forms::ngrams::Ngrams;
 use crate::io::table::{Table, first_pronunciation, has_alternatives, is_missing_form, same_name};
 use crate::io::text::{Encoding, INVISIBLE, nfc};
 use crate::io::{Frame, Input};
 use crate::tokens::spelling::Index;
 
-/// The form in a cell of `column`. Among phones, `NA` is missing even if the word is *na*.
-fn form(cell: &str, column: &str, word: &str) -> Option<String> {
-    let word = if same_name(column, "phones") {
+/// The form in a cell of the n-grams' column. Among phones, `NA` is missing even if the word is *na*.
+fn form(cell: &str, ngrams: &Ngrams, word: &str) -> Option<String> {
+    let word = if same_name(&ngrams.column, "phones") {
         ""
     } else {
         word
     };
-    let visible = cell.replace(INVISIBLE, "");
+    // A program that hyphenates may have put soft hyphens between the syllables.
+    let separator = ngrams.separator.as_deref().unwrap_or_default();
+    let visible = cell.replace(|c| INVISIBLE.contains(&c) && !separator.contains(c), "");
     let visible = visible.trim();
     (!is_missing_form(visible, word)).then(|| nfc(visible).into_owned())
 }
 
-/// Each row's own cell in `column`.
-pub fn own(listing: &Listing, column: &str) -> Result<Vec<Option<String>>> {
+/// Each row's own cell in the n-grams' column.
+pub fn own(listing: &Listing, ngrams: &Ngrams) -> Result<Vec<Option<String>>> {
+    let column = &ngrams.column;
     let cell = listing.users_column(column);
     if cell.is_none() && !same_name(column, "word") {
         let problem = format!(
@@ -37,28 +41,29 @@ pub fn own(listing: &Listing, column: &str) -> Result<Vec<Option<String>>> {
         let token = token.as_ref()?;
         form(
             cell.map_or(&token.word, |cell| &token.cells[cell]),
-            column,
+            ngrams,
             &token.word,
         )
     });
     Ok(texts.collect())
 }
 
-/// The lexicon's cell in `column` for each row's word.
+/// The lexicon's cell in the n-grams' column for each row's word.
 pub fn looked_up(
     listing: &Listing,
     lexicon: &Input<Frame>,
-    column: &str,
+    ngrams: &Ngrams,
     encoding: Encoding,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<String>>> {
+    let column = ngrams.column.as_str();
     progress.begin("Reading the lexicon", 0)?;
     let table = Table::open(lexicon, &["word", column], "", encoding)?;
     let words = table.column("word")?;
     let cells = table.column(column)?;
     let entries = table.rows().filter_map(|row| {
         let word = row.text(words);
-        Some((word, form(row.text(cells), column, word)?))
+        Some((word, form(row.text(cells), ngrams, word)?))
     });
     let entries: Vec<_> = entries.collect();
     let index = Index::new(entries.iter().map(|entry| entry.0).zip(0..));

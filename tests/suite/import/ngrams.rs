@@ -201,6 +201,11 @@ fn what_cannot_be_seen_or_is_missing_is_no_segment() {
         "import words.csv --ngrams 1 --column phones --out phones",
     );
     assert_eq!(open(folder, "phones").cues(), ["#", "a", "k", "t"]);
+    run(
+        folder,
+        "import words.csv --ngrams 1 --separator \u{ad} --out parts",
+    );
+    assert_eq!(open(folder, "parts").cues(), ["#", "ka", "kat", "na", "t"]);
 }
 
 #[test]
