@@ -11,6 +11,9 @@ use crate::corpus::{Channel, ChannelRule, Fault, Options, reason};
 use crate::io::table::{is_missing, number};
 use crate::io::text;
 
+/// NIST's marks. Others, such as `Nan`, may be names.
+const NO_SPEAKER: [&str; 2] = ["NA", "<NA>"];
+
 /// How a corpus's files number their channels.
 #[derive(Clone, Copy)]
 struct Numbering {
@@ -98,7 +101,7 @@ fn words(
             channel => channel,
         };
         let speaker = Some(field(7))
-            .filter(|it| !is_missing(it))
+            .filter(|it| !NO_SPEAKER.contains(it))
             .unwrap_or_default();
         let word = Aligned {
             channel: ChannelRule::apply(&options.channels, speaker, None).unwrap_or(own),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{Alignment, read_json};
 use crate::base::error::Result;
-use crate::corpus::labels::{Aligned, is_pause};
+use crate::corpus::labels::{Aligned, is_phone};
 use crate::corpus::{ChannelRule, Fault, Options, reason};
 use crate::io::text;
 
@@ -66,7 +66,7 @@ pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
             .iter()
             .filter_map(|phone| phone.phone.split('_').next());
         let phones: Vec<&str> = phones
-            .filter(|&name| name != "oov" && !is_pause(name))
+            .filter(|&name| name != "oov" && is_phone(name))
             .collect();
         aligned.phones = phones.join(" ").to_uppercase();
         aligned.channel = ChannelRule::apply(&options.channels, "", None).unwrap_or_default();

@@ -10,7 +10,7 @@ use super::intervals::{Interval, Tier};
 use super::{Alignment, first_field, lines, tiers, timit};
 use crate::base::error::{Error, Result};
 use crate::corpus::Options;
-use crate::corpus::labels::is_pause;
+use crate::corpus::labels::{is_pause, is_phone};
 use crate::io::table::number;
 use crate::io::text;
 
@@ -128,7 +128,7 @@ fn levels(rows: &[Interval]) -> Vec<Tier> {
         // HTK's dictionaries end each word with a pause, which is no part of its sound.
         let last = own
             .iter()
-            .rfind(|phone| !is_pause(&phone.label) && phone.start >= word.start);
+            .rfind(|phone| is_phone(&phone.label) && phone.start >= word.start);
         if let Some(last) = last {
             word.end = last.end;
         }

@@ -52,10 +52,7 @@ pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
         let times = word.start.zip(word.end);
         let times = times.ok_or_else(|| Fault::new(reason::UNALIGNED, "Whisper gives it no times"));
         let label = nfc(word.label().trim());
-        // Whisper hangs a sentence's punctuation on its words.
-        let bare = label.trim_matches(|c: char| PUNCTUATION.contains(c) || c.is_whitespace());
-        // It also writes a change of speaker and a break as hyphens.
-        let bare = bare.trim_start_matches('-').trim_end_matches("--");
+        let bare = without_punctuation(&label);
         let speaker = nfc(word.speaker.as_deref().unwrap_or_default());
         let (tier, speaker) = if speaker.starts_with("SPEAKER_") {
             (&*speaker, "")
@@ -75,6 +72,17 @@ pub fn read(path: &Path, options: &Options) -> Result<Alignment> {
         assumption: words.iter().any(is_numbered).then_some(NUMBERED),
         ..words.into()
     })
+}
+
+/// Whisper hangs a sentence's punctuation on its words, and writes a change of speaker and a break
+/// as hyphens.
+fn without_punctuation(label: &str) -> &str {
+    let is_around = |c: char| PUNCTUATION.contains(c) || c.is_whitespace();
+    let bare = label.trim_matches(is_around);
+    let rest = bare.trim_start_matches('-');
+    let is_negative = rest.starts_with(|c: char| c.is_ascii_digit());
+    let word = if is_negative { bare } else { rest };
+    word.trim_end_matches("--").trim_matches(is_around)
 }
 
 impl Word {
@@ -118,4 +126,14 @@ fn joined(pieces: Vec<Word>) -> Vec<Word> {
         }
     }
     words
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn punctuation_and_dashes_come_off_but_a_sign_stays() {
+        let labels = ["-¿Qué", "-\"Hello", "wait,--", "-5.", "well-known,", "pre-"];
+        let words = ["Qué", "Hello", "wait", "-5", "well-known", "pre-"];
+        assert_eq!(labels.map(super::without_punctuation), words);
+    }
 }
