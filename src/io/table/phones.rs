@@ -24,6 +24,7 @@ pub fn is_transcribed(name: &str) -> bool {
 pub fn pronunciations(cell: &str) -> Vec<&str> {
     let mut parts = vec![cell.trim()];
     if cell.contains(['\n', '/', '[', '~', ',', ';', '|']) || cell.contains(" or ") {
+        let cell = unlabelled(cell);
         // What stands between two pairs of slashes is a mark or a label, such as (US).
         if cell.starts_with('/') && cell.matches('/').count().is_multiple_of(2) {
             parts = cell.split('/').skip(1).step_by(2).collect();
@@ -35,7 +36,7 @@ pub fn pronunciations(cell: &str) -> Vec<&str> {
         let is_edge = |c: char| c.is_whitespace() || is_enclosed && "/[]".contains(c);
         parts = parts
             .iter()
-            .map(|part| part.trim_matches(is_edge))
+            .map(|part| unlabelled(part).trim_matches(is_edge))
             .collect();
         parts.retain(|part| !part.is_empty());
         parts = parts.into_iter().flat_map(variants).collect();
@@ -44,6 +45,21 @@ pub fn pronunciations(cell: &str) -> Vec<&str> {
         parts.push("");
     }
     parts
+}
+
+/// A text without a label such as `(US)` beside its slashes or brackets.
+fn unlabelled(text: &str) -> &str {
+    let text = text.trim();
+    let label = text.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+    let after = label.map(|(_, after)| after.trim_start());
+    let text = after
+        .filter(|it| it.starts_with(['/', '[']))
+        .unwrap_or(text);
+    let label = text
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once('('));
+    let before = label.map(|(before, _)| before.trim_end());
+    before.filter(|it| it.ends_with(']')).unwrap_or(text)
 }
 
 /// The parts of a text such as `ɹuf/ɹʊf`, if they differ in at most half of their characters, and

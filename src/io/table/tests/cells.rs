@@ -41,6 +41,10 @@ fn pronunciations_around_a_bare_mark_are_not_glued() {
         ("ðə/ði", "ðə"),
         ("/ɹuf/,/ɹʊf/", "ɹuf"),
         ("/kæt/ (US)", "kæt"),
+        ("[k a t] (US)", "k a t"),
+        ("(US) /d o g/", "d o g"),
+        ("(US) [ɹuf], (UK) [ɹʊf]", "ɹuf"),
+        ("[k a (t)]", "k a (t)"),
     ] {
         assert_eq!(first_pronunciation(cell), first);
     }
