@@ -23,22 +23,29 @@ pub fn is_workbook(start: &[u8]) -> bool {
     start.starts_with(ZIP)
 }
 
+type Place = (u32, u32);
+
 struct Sheet {
     name: String,
     grid: Grid,
     /// The cells that are merged over several rows.
     merged: Vec<Dimensions>,
-    /// The line of the first formula that has no saved value.
-    uncomputed: Option<u64>,
+    /// The row and column, from 0, of the first formula that has no saved value.
+    uncomputed: Option<Place>,
 }
 
 impl Sheet {
     /// A program such as openpyxl writes formulas and does not compute them, and they would pass for blanks.
     fn check(&self, path: &Path) -> Result<()> {
-        let problem = "a formula here has no saved value; open the workbook in a spreadsheet \
-                       program, and save it";
-        self.uncomputed
-            .map_or(Ok(()), |line| Err(Error::at_line(path, line, problem)))
+        let Some((row, column)) = self.uncomputed else {
+            return Ok(());
+        };
+        let problem = format!(
+            "the formula in column {} has no saved value; open the workbook in a spreadsheet \
+             program, and save it",
+            column + 1
+        );
+        Err(Error::at_line(path, u64::from(row) + 1, problem))
     }
 
     /// Its rows, in which a cell that is merged down a column below the `header` is in each of them.
@@ -160,7 +167,7 @@ fn sheets(path: &Path, bytes: &[u8]) -> Result<Vec<Sheet>> {
 
 /// Takes the cells one by one, as a single far cell would make the sheet's whole rectangle huge. Also
 /// gives what is [`Sheet::uncomputed`].
-fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<(Grid, Option<u64>), XlsxError> {
+fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<(Grid, Option<Place>), XlsxError> {
     const MOST_ROWS: u32 = 1 << 20;
     let mut reader = book.worksheet_cells_reader(sheet)?;
     let mut grid = Grid::new(0);
@@ -169,7 +176,7 @@ fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<(Grid, Option<u6
     while let Some(cell) = reader.next_cell_with_formula_metadata()? {
         let (row, column) = cell.pos;
         if cell.formula.is_some() && cell.value == DataRef::Empty {
-            uncomputed.get_or_insert(u64::from(row) + 1);
+            uncomputed.get_or_insert(cell.pos);
         }
         let text = shown(&cell.value);
         if text.is_empty() {
