@@ -165,6 +165,7 @@ def network(peer: str, folder: Path, forms: str, epochs: int, model: Path) -> li
             x = torch.zeros(len(x), inputs + 1).scatter_(1, x, 1.0)[:, :inputs].contiguous()
     else:
         x = torch.from_numpy(np.load(folder / f"{forms}.npy"))
+        x = (x - x.mean(0)) / x.std(0, correction=0)
     y = torch.from_numpy(np.load(folder / "meanings.npy")[: len(x)])
     layers = torch.nn.Sequential(first, torch.nn.ReLU(), torch.nn.Linear(units, y.shape[1]))
     for values in layers.parameters():

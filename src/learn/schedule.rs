@@ -53,6 +53,9 @@ pub struct Schedule {
     pub frequency: Option<String>,
     /// The units in each hidden layer.
     pub layers: Vec<usize>,
+    /// Whether the inputs' columns were standardised, which the first layer has since absorbed.
+    #[serde(default)]
+    pub standardised: bool,
     /// The share of the training tokens that chose the epoch, and were not learnt.
     pub set_aside: f64,
     /// After how many epochs without a lower loss on those tokens training stopped.

@@ -71,6 +71,16 @@ impl<'a> Side<'a> {
         }
     }
 
+    /// The values in a chunk, if the rows are real-valued forms.
+    pub fn dense_chunk(&self) -> Option<usize> {
+        match self {
+            Self::Stored { store, .. } if store.element() != Element::Presence => {
+                Some(store.forms().chunk_width())
+            }
+            _ => None,
+        }
+    }
+
     /// Whether two tokens are known to have one row, as those of a word have one vector.
     pub fn is_shared(&self, a: u32, b: u32) -> bool {
         matches!(self, Self::Held { rows, .. } if rows[a as usize] == rows[b as usize])

@@ -72,10 +72,15 @@ pub fn method(schedule: &Schedule, between: &str, squashed: bool) -> String {
     } else {
         "The last weights were kept.".into()
     };
+    let inputs = if schedule.standardised {
+        " Its inputs were standardised by the training tokens' means and standard deviations."
+    } else {
+        ""
+    };
     format!(
         "A deep mapping {between} (Heitmeier et al., 2024), with {} of {units} ReLU units and a \
          {output} output, was trained on the {loss} by Adam at a rate of {rate}, in shuffled batches of \
-         {BATCH}, for {passes} over the training tokens{repeated}. {kept}",
+         {BATCH}, for {passes} over the training tokens{repeated}.{inputs} {kept}",
         counted(schedule.layers.len(), "hidden layer")
     )
 }

@@ -5,6 +5,7 @@
 
 mod idle;
 mod optimiser;
+mod scaling;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use crate::Result;
 use crate::base::random::Generator;
 use crate::base::simd::{Aligned, dot, to_column_major, vectorised};
 use optimiser::Optimiser;
+pub use scaling::Scaling;
 
 /// JudiLing's settings.
 pub const USUAL_RATE: f64 = 0.001;
@@ -79,6 +81,8 @@ pub fn loss(
 pub struct Deep<'a> {
     from: Side<'a>,
     to: Side<'a>,
+    /// What is done to the inputs before the first layer.
+    pub scaling: Option<Scaling>,
     network: Network,
     optimisers: Vec<Optimiser>,
     par: Par,
@@ -90,6 +94,7 @@ impl<'a> Deep<'a> {
         Self {
             from,
             to,
+            scaling: None,
             optimisers: network.layers.iter().map(optimiser).collect(),
             network,
             par,
@@ -103,7 +108,10 @@ impl<'a> Deep<'a> {
         tokens: &[u32],
         mut take: impl FnMut(&mut Optimiser, &mut Layer, &Batch<'_>, &[f32]),
     ) -> Result<f64> {
-        let batch = Batch::read(self.from, tokens)?;
+        let batch = match &self.scaling {
+            Some(scaling) => scaling.read(self.from, tokens)?,
+            None => Batch::read(self.from, tokens)?,
+        };
         self.optimisers[0].wake(&mut self.network.layers[0], &batch);
         let (hidden, mut slopes) = self.network.forward(&batch, self.par);
         let (sum, factor) = loss(&mut slopes, self.to, tokens, self.network.squashed)?;
@@ -141,6 +149,10 @@ impl Pupil for Deep<'_> {
 
     fn mapping(&mut self) -> (Network, Option<Layer>) {
         self.optimisers[0].wake_all(&mut self.network.layers[0]);
-        (self.network.clone(), None)
+        let mut network = self.network.clone();
+        if let Some(scaling) = &self.scaling {
+            scaling.absorb_into(&mut network.layers[0]);
+        }
+        (network, None)
     }
 }

@@ -9,7 +9,7 @@ pub use tutor::{Record, Tutor};
 
 use super::Regime;
 use super::batch::{Batch, parallelism};
-use super::deep::{self, Deep};
+use super::deep::{self, Deep, Scaling};
 use super::events::{Aim, Events};
 use super::network::{Layer, Network};
 use super::pupil::Pupil;
@@ -88,6 +88,7 @@ impl<'a> Teacher<'a> {
             order: wishes.order.clone(),
             frequency: regime.weight.clone(),
             layers: Vec::new(),
+            standardised: regime.learner == Learner::Deep && from.dense_chunk().is_some(),
             set_aside: 0.0,
             patience: wishes.patience,
         };
@@ -188,6 +189,8 @@ impl<'a> Teacher<'a> {
             let squashed = lesson.to.ones(0).is_some();
             let network = deep::initial(&self.sizes(lesson.to.width()), squashed, random);
             let mut pupil = Deep::new(self.from, lesson.to, network, rate, parallelism(threads));
+            let scaling = |chunk| Scaling::new(self.from, chunk, lesson.tokens, progress);
+            pupil.scaling = self.from.dense_chunk().map(scaling).transpose()?;
             self.teach(&mut pupil, lesson, progress)
         } else {
             let mut pupil =

@@ -6,14 +6,19 @@ use crate::support::{fails, json, page, run};
 const TOKENS: usize = 600;
 const NETWORK: &str = "--learner deep --layers 64 --rate 0.01";
 
-/// Imports tokens of 4 words. If they are `linked`, a word's own column is far from 0 on either
+/// The rows of tokens of 4 words. If they are `linked`, a word's own column is far from 0 on either
 /// side, which no linear mapping can use.
-fn import(folder: &Path, linked: bool) {
+fn forms(folder: &Path, linked: bool) -> Mat<f64> {
     linear_job(folder, (TOKENS, 1), 4);
     let mut c = normals(TOKENS, 20, "noise") * 0.3;
     for token in (0..TOKENS).filter(|_| linked) {
         c[(token, token % 4)] += if token / 4 % 2 == 0 { 2.0 } else { -2.0 };
     }
+    c
+}
+
+fn import(folder: &Path, linked: bool) {
+    let c = forms(folder, linked);
     import_rows(folder, "store", &c, &Vec::from_iter(0..TOKENS), 4);
 }
 
@@ -150,4 +155,25 @@ fn a_word_is_not_lost_by_setting_its_only_token_aside() {
     run(folder, "predict model words.csv --out out");
     let top = &json(folder.join("out/results.json"))["spaces"]["gold"]["top"];
     assert!(top[0].as_f64().unwrap() > 0.9, "{top}");
+}
+
+#[test]
+fn a_network_learns_the_same_whatever_the_units_of_the_columns() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path();
+    let [plain, skewed] = [false, true].map(|is_skewed| {
+        let mut c = forms(folder, true);
+        for column in (0..c.ncols()).filter(|_| is_skewed) {
+            let unit = 4_f64.powi(column as i32 % 5 - 2);
+            let values = c.col_mut(column).iter_mut();
+            values.for_each(|value| *value = unit * (*value - 200.0));
+        }
+        import_rows(folder, "store", &c, &Vec::from_iter(0..TOKENS), 4);
+        top1(&evaluate(folder, &format!("{NETWORK} --epochs 20")))
+    });
+    assert!(
+        plain > 0.95 && (plain - skewed).abs() < 0.02,
+        "{plain} {skewed}"
+    );
+    assert!(page(&folder.join("out")).contains("were standardised"));
 }
