@@ -160,7 +160,7 @@ fn correlations(results: &Isomorphy) -> Table {
     };
     table
         .caption(format!(
-            "The paper's Pearson correlations over all pairs of words, as a description. The last column is over many shuffles. \
+            "The paper's Pearson correlations over all pairs of words, as a description. The last column has the mean r and the median p of many shuffles. \
              N counts the trials, of {}, that the published test finds \
              significant. The r without length lacks the difference in phones or chunks{lemma}.{length} A dash for a space means that a \
              distance does not vary.",

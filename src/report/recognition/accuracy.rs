@@ -112,7 +112,7 @@ pub fn by_fold(results: Recognition) -> Figure {
         .numbers(numbers)
         .caption("Top-1 accuracy. Each point is a fold; a box spans the middle half of the folds.")
         .reading(match results.evaluation.split {
-            Split::Stratified { .. } => {
+            Split::Stratified { .. } if results.analysis.unheard.tokens < results.analysis.tokens => {
                 "Each panel is zoomed to its own range. Folds share their words, so the boxes \
                  understate how much another set of words would change the result."
             }

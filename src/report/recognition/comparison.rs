@@ -132,7 +132,7 @@ fn matches(results: Recognition, tests: &BySet<ProportionTest>) -> Table {
     }
     let fixed = results.analysis.match_baseline.map(|baseline| {
         format!(
-            " Always giving that would score {} on the {} tokens.",
+            " Always giving that would score {} on the {} tokens. Go by balanced accuracy.",
             format::percent(baseline.plain),
             results.counted()
         )
@@ -144,7 +144,7 @@ fn matches(results: Recognition, tests: &BySet<ProportionTest>) -> Table {
              chi-squared test (1 df, no continuity correction) and a 95% interval for the difference.",
         ))
         .reading(format!("This test takes every token to be independent, which a word's tokens are not, and it rewards a \
-             space for favouring the commonest {feature}.{fixed} Go by balanced accuracy."),
+             space for favouring the commonest {feature}.{fixed}"),
         )
         .paper(on_number(&inflection,
             "On training tokens, 81% with CCA and 50% with FRACSS: a difference of 0.308 (0.306 to \

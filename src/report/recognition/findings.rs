@@ -97,6 +97,7 @@ fn recognition(results: Recognition) -> String {
     };
     let more = [
         (analysis.lemmas < FEW_LEMMAS).then(few),
+        split::spread(results),
         split::speakers(results),
         split::unheard(results),
         split::seen_and_unseen(results).map(|text| format!("Of these, {text}")),
@@ -157,6 +158,8 @@ fn inflected(results: Recognition) -> Option<String> {
     if let Some((balanced, baseline)) = merits.balanced_match.zip(analysis.match_baseline) {
         let above = if balanced.interval[0] > baseline.balanced {
             "above"
+        } else if balanced.interval[1] < baseline.balanced {
+            "below"
         } else {
             "not clearly above"
         };

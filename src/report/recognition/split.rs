@@ -4,7 +4,7 @@
 use super::{Recognition, bar_panels, top_1};
 use crate::analyses::recognition::NewSpeakers;
 use crate::analyses::recognition::analysis::{Analysis, Pooled, SpaceAnalysis};
-use crate::base::format::{count, counted, percent};
+use crate::base::format::{count, counted, percent, percent_range};
 use crate::design::Split;
 use crate::report::chart::{self, Bar, space_label};
 use crate::report::{Cell, Figure, Section, Table};
@@ -245,6 +245,25 @@ pub fn test_tokens(results: Recognition) -> String {
         Split::HoldOut { column, .. } => format!("{tokens} with a new “{column}”"),
         _ => tokens,
     }
+}
+
+/// A sentence on how held-out speakers, say, differ, which an interval over words does not show.
+pub fn spread(results: Recognition) -> Option<String> {
+    let Split::HoldOut { column, .. } = &results.evaluation.split else {
+        return None;
+    };
+    let folds = results.spaces()[0].folds.iter();
+    let shares = folds.map(|fold| top_1(&fold.test));
+    let ends = [shares.clone().reduce(f64::min)?, shares.reduce(f64::max)?];
+    let has_other_words = results.analysis.unheard.tokens == results.analysis.tokens;
+    (!has_other_words).then(|| {
+        format!(
+            "The interval is over {}s, and holds only for these values of “{column}”: the folds \
+             scored {}.",
+            results.resampled(),
+            percent_range(ends)
+        )
+    })
 }
 
 /// A sentence on how far the score depends on knowing the speaker, if the tokens have speakers.

@@ -61,7 +61,8 @@ fn gap(theory: &Theory, inflected: &str) -> String {
     let ahead = space_label(if theory.gap < 0.0 { "fracss" } else { "cca" });
     let sign = if theory.gap < 0.0 { -100.0 } else { 100.0 };
     format!(
-        "{ahead} leads by {} points in accuracy on {inflected}s, where shuffled vectors give it {} ± {}.",
+        "With centred vectors, {ahead} leads by {} points in accuracy on {inflected}s, where shuffled \
+         ones give it {} ± {}.",
         fixed(sign * theory.gap, 1),
         fixed(sign * theory.null_mean, 1),
         fixed(100.0 * theory.null_sd, 1)
@@ -78,8 +79,8 @@ pub fn add(report: &mut Report, results: Recognition) {
     };
     let terms = results.inflection().terms();
     section.text(format!(
-        "The higher accuracy does not name the better theory. One theory's vectors are easier to tell \
-         apart than the other's, so it leads even if form has nothing to do with meaning. The verdict \
+        "The higher accuracy does not name the better theory. One theory's vectors may be easier to tell \
+         apart than the other's, so it can lead even if form has nothing to do with meaning. The verdict \
          rests on fit. The mapping predicts a held-out token's vector as a weighted sum of all words' \
          vectors, and the weights, which come from the forms alone, say which words the token sounds \
          like. A theory fits if the other lemmas that {} sounds like are those that it puts near that \
