@@ -30,7 +30,7 @@ pub fn add(report: &mut Report, sample: &Sample) {
         .text(format!("{size} were used ({each} a word){speakers}."));
     left_out(report, &sample.left_out);
     report.method(format!(
-        "We analysed {size} with sonolex {}, following Shafaei-Bajestan, Uhrig and Baayen.",
+        "We analysed {size} ({each} a word) with sonolex {}, following Shafaei-Bajestan, Uhrig and Baayen.",
         env!("CARGO_PKG_VERSION")
     ));
     report.cite(citations::SPOKEN_PLURALS);
@@ -39,6 +39,18 @@ pub fn add(report: &mut Report, sample: &Sample) {
             Vec::from_iter(sample.conditions.iter().map(ToString::to_string)).join(", ");
         report.method(format!("Tokens were chosen by {conditions}."));
         report.setting("where", conditions);
+    }
+    let reasons = LeftOut::by_reason(&sample.left_out).into_iter();
+    let reasons = reasons.map(|(reason, total)| format!("{reason}: {}", count(total)));
+    if !sample.left_out.is_empty() {
+        report.method(format!(
+            "A further {} left out ({}).",
+            match sample.left_out.len() {
+                1 => "token was".into(),
+                tokens => format!("{} tokens were", count(tokens)),
+            },
+            Vec::from_iter(reasons).join("; ")
+        ));
     }
     forms(report, sample.store.forms());
     super::meanings::add(report, &sample.meanings);
