@@ -42,6 +42,12 @@ impl Shuffles {
             .extend(even_parts(&units, least).map(<[_]>::to_vec));
     }
 
+    /// Whether there are enough orders for any of them to be significant.
+    pub fn can_decide(&self) -> bool {
+        let choices = self.blocks.iter().flat_map(|block| 1..=block.len());
+        ALPHA * choices.map(|count| count as f64).product::<f64>() > 1.0
+    }
+
     /// For each place, the item that takes it in one order. Order 0 is the true one.
     pub fn order(&self, index: usize) -> Vec<u32> {
         let mut order: Vec<u32> = (0..self.items as u32).collect();
@@ -57,29 +63,28 @@ impl Shuffles {
     }
 }
 
-/// Sorts items into classes of units that can change places: lemmas whose words are of the same
-/// kinds. Where a class has too few lemmas to shuffle, their words are units of their own.
-pub fn alike_lemmas<K: Ord>(
+/// Sorts items into classes of units that can change places: lemmas whose words have the same roles
+/// and values. Where too few share their values, as in paradigms with gaps, the roles alone decide.
+///
+/// A lemma is never split. Its words are alike in form and in meaning, and so are less evidence than two.
+pub fn alike_lemmas<R: Ord>(
     items: usize,
     lemma: impl Fn(u32) -> u32,
-    kind: impl Fn(u32) -> K,
+    kind: impl Fn(u32) -> (R, u8),
 ) -> Vec<Vec<Vec<u32>>> {
     let mut all: Vec<u32> = (0..items as u32).collect();
     all.sort_by_key(|&item| (lemma(item), kind(item)));
-    let mut classes = BTreeMap::<Vec<K>, Vec<Vec<u32>>>::new();
+    let mut classes = BTreeMap::<(Vec<R>, Vec<u8>), Vec<Vec<u32>>>::new();
     for unit in all.chunk_by(|&a, &b| lemma(a) == lemma(b)) {
-        classes
-            .entry(unit.iter().copied().map(&kind).collect())
-            .or_default()
-            .push(unit.into());
+        let kinds = unit.iter().copied().map(&kind).unzip();
+        classes.entry(kinds).or_default().push(unit.into());
     }
     let rare = classes.extract_if(.., |_, units| units.len() < FEWEST_ALIKE);
-    let rare: Vec<u32> = rare.flat_map(|(_, units)| units.concat()).collect();
-    for item in rare {
+    for ((roles, _), units) in Vec::from_iter(rare) {
         classes
-            .entry(vec![kind(item)])
+            .entry((roles, Vec::new()))
             .or_default()
-            .push(vec![item]);
+            .extend(units);
     }
     classes.into_values().collect()
 }

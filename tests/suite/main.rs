@@ -3,6 +3,7 @@
 mod belonging;
 mod cancelling;
 mod compute;
+mod dependence;
 mod devices;
 mod evaluate;
 mod exchange;

@@ -149,8 +149,7 @@ impl Confounds {
     /// Orders in which a lemma changes places with one that has the same forms, and is like it in
     /// length and frequency.
     ///
-    /// What the regression missed of those is then in the shuffled correlations too. A lemma moves
-    /// whole, as its words are alike in form and in meaning, and so are less evidence than two.
+    /// What the regression missed of those is then in the shuffled correlations too.
     pub fn shuffles(&self) -> Shuffles {
         let word = |index: u32| &self.words[index as usize];
         let sort = |units: &mut [Vec<u32>], measures: fn(&Word) -> [f64; 2]| {
@@ -169,7 +168,7 @@ impl Confounds {
         for mut class in alike_lemmas(
             self.words.len(),
             |it| grammar(it).lemma,
-            |it| grammar(it).value,
+            |it| ((), grammar(it).value),
         ) {
             sort(&mut class, |word| [word.length, word.frequency]);
             // There are then about as many groups of length as of frequency within each.

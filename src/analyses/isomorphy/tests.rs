@@ -376,7 +376,7 @@ fn a_handful_of_words_gives_no_perfect_partial_correlation() {
         for r in [verdict.partial_r, verdict.strict_r, plain] {
             assert!(r.is_nan() || r.abs() < 1.0 - 1e-5, "{r} of {few:?}");
         }
-        tested += usize::from(verdict.p.is_finite());
+        tested += usize::from(verdict.strict_r.is_finite());
     }
     assert!(tested > 10);
 }

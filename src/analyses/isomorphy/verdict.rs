@@ -110,7 +110,11 @@ impl Tests {
             partial_r: partial[0],
             strict_r: strict[0],
             null_mean: strict[1..].mean(),
-            p: p_value(strict),
+            p: if shuffles.can_decide() {
+                p_value(strict)
+            } else {
+                f64::NAN
+            },
             holm_p: f64::NAN,
         };
         Ok(Self {

@@ -28,7 +28,7 @@ pub fn finding(results: &Isomorphy) -> String {
     let mut tests = tests(results);
     tests.retain(|test| test.2.p.is_finite());
     let Some(&(_, first, _)) = tests.first() else {
-        return "The link between form and meaning could not be tested. The words are too few, or no \
+        return "The link between form and meaning could not be tested. The lemmas are too few, or no \
                 distance varies once length and frequency are taken out."
             .into();
     };

@@ -243,7 +243,7 @@ impl Contest<'_> {
     /// alone, forms that merely share a stem and a suffix could seem to favour a theory.
     fn shuffles(&self, words: &[u32], tested: usize) -> Shuffles {
         let grammar = |place: &u32| self.counted.grammar[words[*place as usize] as usize];
-        let kind = |place: u32| (grammar(&place).value, (place as usize) < tested);
+        let kind = |place: u32| ((place as usize) < tested, grammar(&place).value);
         let classes = alike_lemmas(words.len(), |place| grammar(&place).lemma, kind);
         let mut shuffles = Shuffles::new(words.len(), self.seed, "theories");
         for mut units in classes {
