@@ -1,9 +1,7 @@
 //! The Cosine Class Average model: an inflected form is its base plus the mean shift of its class.
 
-use faer::Mat;
-
 use super::predicted::Predicted;
-use super::twins::Pairs;
+use super::twins::{Pairs, firsts};
 
 /// A class with fewer pairs gets the mean of all shifts.
 pub const MIN_CLASS_PAIRS: usize = 5;
@@ -12,39 +10,44 @@ pub const MIN_CLASS_PAIRS: usize = 5;
 /// this is the `global` method.
 pub fn predict(pairs: Pairs<'_>, classes: &[Option<usize>]) -> Predicted {
     let Pairs {
-        bases, inflected, ..
+        bases,
+        inflected,
+        first_twins,
     } = pairs;
-    let shifts = inflected - bases;
-    // The last group holds all pairs.
-    let all = classes.iter().flatten().max().map_or(0, |last| last + 1);
-    let groups = |pair: usize| classes[pair].into_iter().chain([all]);
-    let mut sizes = vec![0; all + 1];
-    let mut sums = Mat::<f64>::zeros(all + 1, shifts.ncols());
-    for group in (0..classes.len()).flat_map(groups) {
-        sizes[group] += 1;
-    }
-    for column in 0..shifts.ncols() {
-        for pair in 0..classes.len() {
-            groups(pair).for_each(|group| sums[(group, column)] += shifts[(pair, column)]);
+    // A pair's twins may be of other classes.
+    let groupings = [
+        firsts(classes.iter()),
+        firsts(first_twins.iter().zip(classes)),
+        vec![0; classes.len()],
+        first_twins.to_vec(),
+    ];
+    let totals = |values: &[f64]| groupings.each_ref().map(|firsts| totals(firsts, values));
+    let sizes = totals(&vec![1.0; classes.len()]);
+    let [mut fitted, mut held_out] = [(); 2].map(|()| bases.to_owned());
+    for column in 0..bases.ncols() {
+        let shifts = inflected.col(column) - bases.col(column);
+        let sums = totals(&Vec::from_iter(shifts.iter().copied()));
+        for (predicted, left_out) in [(&mut fitted, 0.0), (&mut held_out, 1.0)] {
+            for (pair, value) in predicted.col_as_slice_mut(column).iter_mut().enumerate() {
+                let rest = |[class, twins_in_class, all, twins]: &[Vec<f64>; 4]| {
+                    [(class, twins_in_class), (all, twins)]
+                        .map(|(group, own)| group[pair] - left_out * own[pair])
+                };
+                let sizes = rest(&sizes);
+                let is_small = classes[pair].is_none() || sizes[0] < MIN_CLASS_PAIRS as f64;
+                let group = usize::from(is_small);
+                *value += rest(&sums)[group] / sizes[group].max(1.0);
+            }
         }
     }
-    // A pair's twins have its shift, but may be of other classes.
-    let in_class = pairs.copies(|pair| classes[pair]);
-    let in_all = pairs.copies(|_| ());
-    let without = |left_out: &dyn Fn(usize) -> [usize; 2]| {
-        let group_of = |pair: usize| {
-            let [of_class, of_all] = left_out(pair);
-            let class = classes[pair].filter(|&class| sizes[class] - of_class >= MIN_CLASS_PAIRS);
-            class.map_or((all, of_all), |class| (class, of_class))
-        };
-        let groups: Vec<_> = (0..classes.len()).map(group_of).collect();
-        Mat::from_fn(shifts.nrows(), shifts.ncols(), |pair, column| {
-            let (group, own) = groups[pair];
-            let sum = sums[(group, column)] - own as f64 * shifts[(pair, column)];
-            bases[(pair, column)] + sum / (sizes[group] - own).max(1) as f64
-        })
-    };
-    let fitted = without(&|_| [0, 0]);
-    let held_out = without(&|pair| [in_class[pair], in_all[pair]]);
     Predicted::new(fitted.as_ref(), held_out.as_ref())
+}
+
+/// For each pair, the sum of the values of all that have the same first pair.
+fn totals(firsts: &[usize], values: &[f64]) -> Vec<f64> {
+    let mut sums = vec![0.0; values.len()];
+    for (&first, value) in firsts.iter().zip(values) {
+        sums[first] += value;
+    }
+    firsts.iter().map(|&first| sums[first]).collect()
 }

@@ -232,16 +232,11 @@ impl Paradigms {
         let mut all = [(); 2].map(|()| vec![0.0; self.pairs.len() * size]);
         for (_, pairs) in self.values() {
             let (from, to) = self.matrices(&pairs);
-            let vectors = |&pair: &usize| {
-                let Pair {
-                    base, inflected, ..
-                } = self.pairs[pair];
-                [base, inflected].map(|word| self.gold.vector(word))
-            };
+            let vector = |&pair: &usize| self.gold.vector(self.pairs[pair].inflected);
             let these = Pairs {
                 bases: from.as_ref(),
                 inflected: to.as_ref(),
-                first_twins: &first_twins(pairs.iter().map(vectors)),
+                first_twins: &first_twins(pairs.iter().map(vector)),
             };
             let these = predict(these, &pairs)?;
             for (all, these) in all.iter_mut().zip([these.fitted, these.held_out]) {

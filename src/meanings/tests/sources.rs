@@ -84,6 +84,13 @@ fn a_pair_is_held_out_with_its_twins() {
             class,
             ..all[of].clone()
         }));
+        // Syncretic forms, of which one has a base that is also in another pair.
+        let distinct = all[..count].to_vec();
+        all[1].plural = all[0].plural.clone();
+        all.push(Pair {
+            plural: all[2].plural.clone(),
+            ..all[3].clone()
+        });
         let mut lexicon = String::from("word,lemma,number,class,sense\n");
         for (
             n,
@@ -96,7 +103,7 @@ fn a_pair_is_held_out_with_its_twins() {
         {
             lexicon += &format!("{lemma},l{n},sg,{class},s{n}\n{plural},l{n},pl,{class},p{n}\n");
         }
-        let (_folder, mut sources) = pair_sources(&all[..count], dimensions);
+        let (_folder, mut sources) = pair_sources(&distinct, dimensions);
         std::fs::write(sources.lexicon.as_ref().unwrap().name(), lexicon).unwrap();
         sources.meaning = Some("sense".into());
         for (n, pair) in all.iter().enumerate() {
