@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod format;
+pub mod groups;
 pub mod memory;
 pub mod progress;
 pub mod random;

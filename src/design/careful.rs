@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::sample::Sample;
+use crate::base::groups::Groups;
 use crate::base::random;
 use crate::forms::Forms;
 use crate::io::table::{is_missing, key};
@@ -43,7 +44,7 @@ pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> 
     units.resize_with(sample.meanings.words.len(), Unit::default);
     let groups = groups(sample);
     for (token, spoken) in sample.tokens.iter().enumerate() {
-        let unit = &mut units[groups[spoken.word as usize]];
+        let unit = &mut units[groups.first(spoken.word as usize)];
         unit.tokens.push(token as u32);
         unit.parts.extend(sample.store.present(spoken.row as usize));
         for (name, cells) in features
@@ -68,27 +69,18 @@ pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> 
     Ok(is_held_out)
 }
 
-/// For each word, the first that it is tied to by shared rows, so that no form is on both sides.
-fn groups(sample: &Sample) -> Vec<usize> {
-    fn root(parents: &[usize], mut word: usize) -> usize {
-        while parents[word] != word {
-            word = parents[word];
-        }
-        word
-    }
-    let mut parents = Vec::from_iter(0..sample.meanings.words.len());
+/// Joins the words that share rows, so that no form is on both sides.
+fn groups(sample: &Sample) -> Groups {
+    let mut groups = Groups::new(sample.meanings.words.len());
     let mut owners = HashMap::new();
     for token in &sample.tokens {
         let word = token.word as usize;
         let owner = *owners
             .entry(sample.store.row_hash(token.row as usize))
             .or_insert(word);
-        let roots = [word, owner].map(|word| root(&parents, word));
-        parents[roots[0].max(roots[1])] = roots[0].min(roots[1]);
+        groups.join(word, owner);
     }
-    (0..parents.len())
-        .map(|word| root(&parents, word))
-        .collect()
+    groups
 }
 
 /// The first units, with half of the training tokens, are trained on. Each later one is held out if

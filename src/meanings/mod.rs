@@ -31,6 +31,7 @@ pub use paradigms::Paradigms;
 pub use sources::{Contrast, NamedSpace, Sources};
 
 use crate::base::format::counted;
+use crate::base::groups::Groups;
 use crate::{Error, Result};
 
 /// The space of token vectors.
@@ -102,6 +103,9 @@ pub struct Grammar {
     pub value: u8,
     /// A number that homophones share.
     pub form: u32,
+    /// The first of the lemmas that share a form and its vector with this one, as homographs do.
+    /// They are alike in form and in meaning by construction, so tests of a link count them as one.
+    pub family: u32,
 }
 
 /// One vector for each word.
@@ -209,10 +213,37 @@ impl Meanings {
             for &word in paradigm {
                 let value = self.words[word].value.unwrap_or(0);
                 let form = self.words[word].homophone.unwrap_or(word as u32);
-                grammar[word] = Grammar { lemma, value, form };
+                grammar[word] = Grammar {
+                    lemma,
+                    value,
+                    form,
+                    family: lemma,
+                };
             }
         }
+        let families = self.families(&grammar);
+        for word in &mut grammar {
+            word.family = families.first(word.lemma as usize) as u32;
+        }
         grammar
+    }
+
+    /// Joins the lemmas of homophones that have one vector in some space.
+    fn families(&self, grammar: &[Grammar]) -> Groups {
+        let mut families = Groups::new(grammar.len());
+        let mut words = Vec::from_iter(0..grammar.len());
+        words.sort_by_key(|&word| grammar[word].form);
+        let forms = words.chunk_by(|&a, &b| grammar[a].form == grammar[b].form);
+        for homophones in forms.filter(|words| words.len() > 1) {
+            for space in &self.spaces {
+                let vectors = homophones.iter().map(|&word| space.vector(word));
+                for (&word, first) in homophones.iter().zip(twins::first_twins(vectors)) {
+                    let [a, b] = [word, homophones[first]].map(|it| grammar[it].lemma as usize);
+                    families.join(a, b);
+                }
+            }
+        }
+        families
     }
 }
 

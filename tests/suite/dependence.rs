@@ -92,3 +92,20 @@ fn paradigms_with_gaps_give_no_link() {
     };
     assert!((0..RUNS).filter(is_extreme).count() <= 1);
 }
+
+#[test]
+fn homographs_that_share_their_spellings_vector_give_no_link() {
+    let is_claimed = |&seed: &u64| {
+        let mut language = Language::new(seed, "word,lemma,number,sense");
+        for index in 0..100 {
+            let word = language.stem() + &index.to_string();
+            let vector = language.anywhere();
+            language.mean(&word, vector);
+            for sense in 0..1 + usize::from(index < 20) {
+                language.list(&format!("{word},{word}_{sense},sg,{word}_{sense}"), true);
+            }
+        }
+        link(&language, "--meaning sense") < 0.01
+    };
+    assert!((0..RUNS).filter(is_claimed).count() <= 1);
+}

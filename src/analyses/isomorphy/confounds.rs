@@ -75,7 +75,7 @@ impl Confounds {
             (a.length - b.length).abs(),
             a.frequency + b.frequency,
             (a.frequency - b.frequency).abs(),
-            f64::from(a.grammar.lemma == b.grammar.lemma),
+            f64::from(a.grammar.family == b.grammar.family),
             f64::from(a.grammar.value == b.grammar.value),
             a.length * b.length,
             a.frequency * b.frequency,
@@ -167,7 +167,7 @@ impl Confounds {
         let grammar = |index: u32| word(index).grammar;
         for mut class in alike_lemmas(
             self.words.len(),
-            |it| grammar(it).lemma,
+            |it| grammar(it).family,
             |it| ((), grammar(it).value),
         ) {
             sort(&mut class, |word| [word.length, word.frequency]);

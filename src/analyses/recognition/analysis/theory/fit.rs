@@ -90,7 +90,7 @@ pub fn test(contest: &Contest<'_>) -> Result<Fits> {
 /// The tested words, then the rest of their lemmas, and then other lemmas.
 fn compared_words(contest: &Contest<'_>) -> Vec<u32> {
     let tested = &contest.likeness.words;
-    let lemma = |word: &u32| contest.counted.grammar[*word as usize].lemma;
+    let lemma = |word: &u32| contest.counted.grammar[*word as usize].family;
     let taken: HashSet<u32> = tested.iter().copied().collect();
     let their_lemmas: HashSet<u32> = tested.iter().map(lemma).collect();
     let mut rest: Vec<u32> = (0..contest.counted.grammar.len() as u32).collect();
@@ -129,7 +129,7 @@ fn profiles(
 ) -> Profiles {
     let others = |row: usize| {
         let columns = grammar.iter().enumerate();
-        columns.filter(move |(_, word)| word.lemma != grammar[row].lemma)
+        columns.filter(move |(_, word)| word.family != grammar[row].family)
     };
     let values = 1 + grammar
         .iter()
@@ -244,7 +244,7 @@ impl Contest<'_> {
     fn shuffles(&self, words: &[u32], tested: usize) -> Shuffles {
         let grammar = |place: &u32| self.counted.grammar[words[*place as usize] as usize];
         let kind = |place: u32| ((place as usize) < tested, grammar(&place).value);
-        let classes = alike_lemmas(words.len(), |place| grammar(&place).lemma, kind);
+        let classes = alike_lemmas(words.len(), |place| grammar(&place).family, kind);
         let mut shuffles = Shuffles::new(words.len(), self.seed, "theories");
         for mut units in classes {
             units.sort_by_cached_key(|unit| {
@@ -252,7 +252,7 @@ impl Contest<'_> {
                 let tokens: u32 = words
                     .map(|word| self.counted.frequency[word as usize])
                     .sum();
-                (tokens, self.key(grammar(&unit[0]).lemma))
+                (tokens, self.key(grammar(&unit[0]).family))
             });
             shuffles.allow(units, BLOCK);
         }
