@@ -13,7 +13,7 @@ pub const ALPHA: f64 = 0.05;
 const FEWEST_ALIKE: usize = 4;
 
 /// Statistics closer than this are equal but for rounding.
-const TIE: f64 = 1e-6;
+pub const TIE: f64 = 1e-6;
 
 /// The orders that some items may be put in.
 pub struct Shuffles {

@@ -109,3 +109,28 @@ fn homographs_that_share_their_spellings_vector_give_no_link() {
     };
     assert!((0..RUNS).filter(is_claimed).count() <= 1);
 }
+
+#[test]
+fn random_classes_explain_no_shift_where_a_lemma_has_several_pairs() {
+    let is_claimed = |&seed: &u64| {
+        let mut language = Language::new(seed, "word,lemma,tense,person,class");
+        for lemma in 0..60 {
+            let class = language.draws.random_range(0..10);
+            let [meaning, shift] = [(); 2].map(|()| language.anywhere());
+            for person in 1..=6 {
+                let present = language.near(meaning, 0.3);
+                let past = std::array::from_fn(|at| present[at] + shift[at]);
+                for (tense, vector) in [("present", present), ("past", past)] {
+                    let word = format!("{tense}{lemma}_{person}");
+                    language.mean(&word, vector);
+                    language.list(&format!("{word},v{lemma},{tense},{person},c{class}"), true);
+                }
+            }
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let results = language.results(folder.path(), "shifts --inflection tense --base present");
+        let low = &results["shifts_details"]["shuffled"]["interval"][0];
+        low.as_f64().unwrap() > 0.0
+    };
+    assert!((0..RUNS).filter(is_claimed).count() <= 1);
+}

@@ -59,7 +59,7 @@ pub struct Class {
     pub methods: IndexMap<&'static str, Method>,
 }
 
-/// CCA with the classes shuffled among the pairs.
+/// CCA with the classes shuffled among the lemmas.
 #[derive(Clone, Debug, Serialize)]
 pub struct Control {
     /// Its scores.
@@ -67,7 +67,7 @@ pub struct Control {
     pub scores: Method,
     /// By how much CCA's held-out cosine is higher with the true classes.
     pub gain: f64,
-    /// The gain's 95% interval, by a paired t test over the pairs, or over the lemmas of large paradigms.
+    /// The gain's 95% interval, by a paired t test over the lemmas.
     pub interval: [f64; 2],
 }
 
@@ -232,23 +232,24 @@ pub fn analyse(
     })
 }
 
-/// The classes of each value's pairs in a random order. Pairs without a class stay so.
+/// The classes of each value's lemmas in a random order. Pairs without a class stay so.
+///
+/// A lemma's pairs stay together, as they predict each other in whatever class they are.
 fn shuffled_classes(paradigms: &Paradigms, seed: u64) -> Vec<Option<usize>> {
     let mut classes = vec![None; paradigms.pairs.len()];
-    for (_, mut pairs) in paradigms.values() {
-        pairs.retain(|&pair| paradigms.pairs[pair].class.is_some());
-        let mut donors: Vec<_> = pairs.iter().map(|&pair| paradigms.pairs[pair]).collect();
-        donors.sort_by_cached_key(|pair| {
-            random::key(
-                seed,
-                "shuffled classes",
-                &paradigms.words[pair.inflected].word,
-            )
-        });
-        pairs
-            .iter()
-            .zip(donors)
-            .for_each(|(&pair, donor)| classes[pair] = donor.class);
+    let class = |pair: usize| paradigms.pairs[pair].class;
+    let word = |pair: usize| &paradigms.words[paradigms.pairs[pair].inflected];
+    for (_, pairs) in paradigms.values() {
+        let mut lemmas = IndexMap::<_, Vec<usize>>::new();
+        for pair in pairs.into_iter().filter(|&pair| class(pair).is_some()) {
+            let lemma = (&word(pair).lemma, class(pair));
+            lemmas.entry(lemma).or_default().push(pair);
+        }
+        let mut donors = Vec::from_iter(lemmas.values().map(|pairs| pairs[0]));
+        donors.sort_by_cached_key(|&pair| random::key(seed, "shuffled classes", &word(pair).word));
+        for (pairs, donor) in lemmas.values().zip(donors) {
+            pairs.iter().for_each(|&pair| classes[pair] = class(donor));
+        }
     }
     classes
 }
@@ -315,14 +316,11 @@ fn control(paradigms: &Paradigms, real: &Outcomes, shuffled: &Outcomes, all: &[u
             .map(|(real, shuffled)| real.cosine - shuffled.cosine)
     };
     let gain = gains().mean();
-    // A lemma's forms in a large paradigm share their base and class, and so count as one.
+    // A lemma's forms share their base and class, and so count as one.
     let mut deviations = IndexMap::<&str, f64>::new();
     for (pair, own) in paradigms.pairs.iter().zip(gains()) {
-        let word = &paradigms.words[pair.inflected];
-        let by_lemma = paradigms.inflection.has_several() || !paradigms.agree.is_empty();
-        *deviations
-            .entry(if by_lemma { &word.lemma } else { &word.word })
-            .or_default() += own - gain;
+        let lemma = &paradigms.words[pair.inflected].lemma;
+        *deviations.entry(lemma).or_default() += own - gain;
     }
     let count = deviations.len() as f64;
     let squares = deviations.values().map(|sum| sum * sum);

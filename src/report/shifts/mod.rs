@@ -9,6 +9,7 @@ use super::chart::{self, Bar, space_colour, space_label};
 use super::{Cell, Figure, Panel, Report, Section, Table, citations, meanings, on_number};
 use crate::analyses::shifts::{Class, Control, Method, Scores, Shifts, TOPS};
 use crate::base::format::{capitalised, count, counted, fixed, one, range};
+use crate::base::shuffles::TIE;
 use crate::meanings::cca::MIN_CLASS_PAIRS;
 use crate::meanings::{Inflection, Paradigms, Summary, Terms};
 
@@ -182,9 +183,9 @@ fn class_finding(control: &Control, shifts: &Shifts, inflection: &Inflection) ->
         );
     }
     let [low, high] = control.interval;
-    let claim = if low > 0.0 {
+    let claim = if low > TIE {
         format!("The {depends}")
-    } else if high < 0.0 {
+    } else if high < -TIE {
         "The lexicon's classes predict the shift worse than random ones".into()
     } else {
         format!("There is no clear sign that the {depends}")
