@@ -88,7 +88,8 @@ impl<'a> Bases<'a> {
 }
 
 /// Takes columns one by one while one tells a lemma's base forms apart and yet leaves a base form
-/// for most of the inflected forms concerned. A person does; a frequency or a gloss does not.
+/// for most of the inflected forms concerned. A person does; a frequency or a gloss does not. Nor may
+/// it unpair more forms elsewhere than it concerns, as a count of syllables would.
 fn infer(lexicon: &Lexicon) -> Vec<usize> {
     let rows = lexicon.entries.iter().flat_map(|entry| &entry.readings);
     let words = rows
@@ -96,6 +97,14 @@ fn infer(lexicon: &Lexicon) -> Vec<usize> {
         .filter(|word| word.value.is_some());
     let (mut inflected, mut bases): (Vec<&Word>, Vec<&Word>) =
         words.partition(|word| word.is_inflected());
+    let all = [bases.clone(), inflected.clone()];
+    let paired = |columns: &[usize]| {
+        let [bases, inflected] = all
+            .each_ref()
+            .map(|words| words.iter().map(|word| slot(lexicon, word, columns)));
+        let bases: HashSet<Slot<'_>> = bases.collect();
+        inflected.filter(|slot| bases.contains(slot)).count()
+    };
     let mut chosen = Vec::new();
     while chosen.len() < lexicon.columns.len() {
         let mut rivals = HashMap::<Slot<'_>, Vec<&Word>>::new();
@@ -127,7 +136,10 @@ fn infer(lexicon: &Lexicon) -> Vec<usize> {
                 kept.len(),
                 Reverse(&lexicon.columns[column]),
             );
-            (kept.len() > lost.len()).then_some((merit, column))
+            let lost_elsewhere =
+                || paired(&chosen) - paired(&[&chosen[..], &[column]].concat()) - lost.len();
+            let helps = kept.len() > lost.len() && kept.len() + lost.len() >= lost_elsewhere();
+            helps.then_some((merit, column))
         };
         match (0..lexicon.columns.len()).filter_map(merit).max() {
             Some((_, column)) => chosen.push(column),

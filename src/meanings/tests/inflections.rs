@@ -91,6 +91,14 @@ fn pairs_agree_in_the_other_features_and_not_in_a_frequency() {
 }
 
 #[test]
+fn one_lemma_with_two_bases_does_not_unpair_the_others() {
+    let lexicon = "word,lemma,number,syllables\nplane,plane,sg,1\nairplane,plane,sg,2\n\
+        planes,plane,pl,1\nage,age,sg,1\nages,age,pl,2\nbus,bus,sg,1\nbuses,bus,pl,2\n";
+    let (_folder, sources) = contrasted(lexicon, "number", "sg");
+    assert_eq!(paired(&sources), ["age>ages", "bus>buses", "plane>planes"]);
+}
+
+#[test]
 fn syncretic_forms_need_meanings_and_may_share_their_spellings_vector() {
     let lexicon = "word,lemma,case,cell\nrosa,rosa,nom,\nrosae,rosa,gen,rosa.gen\nrosae,rosa,dat,rosa.dat\n\
         rex,rex,nom,\nregis,rex,gen,rex.gen\nregi,rex,dat,\n";
