@@ -229,3 +229,24 @@ fn a_word_that_extraction_leaves_out_is_no_candidate() {
     let words = rows(dir.path().join("out/words.csv"));
     assert!(words.iter().map(|row| &row["word"]).eq([FORMULA, "cat"]));
 }
+
+#[test]
+fn speakers_are_held_out_only_if_every_token_has_one() {
+    let dir = corpus(3);
+    let folder = dir.path();
+    let tokens = fs::read_to_string(folder.join("tokens.csv")).unwrap();
+    for (last, is_held_out) in [("di", true), ("", false)] {
+        let speakers = ["ann", "bo", "cy", last].into_iter().cycle();
+        let rows = tokens.lines().skip(1).zip(speakers);
+        let rows = String::from_iter(rows.map(|(row, speaker)| format!("{row},{speaker}\n")));
+        fs::write(
+            folder.join("tokens.csv"),
+            format!("file,word,speaker\n{rows}"),
+        )
+        .unwrap();
+        let said = fails(folder, &format!("{STUDY} --force"), 0);
+        let results = json(folder.join("out/results.json"));
+        assert_eq!(results["new_speakers"].is_object(), is_held_out);
+        assert_eq!(said.contains("Speakers are not held out"), !is_held_out);
+    }
+}

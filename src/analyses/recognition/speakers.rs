@@ -28,16 +28,24 @@ pub struct NewSpeakers {
 }
 
 impl NewSpeakers {
-    /// Gives none unless the folds of `options` are stratified and there are two speakers.
+    /// Gives none unless the folds of `options` are stratified, there are two speakers, and every
+    /// token has one.
     pub(crate) fn score(
         sample: &Sample,
         options: &Protocol,
         backend: &dyn Backend,
         progress: &dyn Progress,
     ) -> Result<Option<Self>> {
-        let speakers = sample.speakers().into_iter().flatten().flatten();
-        let speakers = speakers.collect::<HashSet<u32>>().len();
+        let of_tokens = sample.speakers().unwrap_or_default();
+        let speakers = HashSet::<&u32>::from_iter(of_tokens.iter().flatten()).len();
         if speakers < 2 || !matches!(options.split, Split::Stratified { .. }) {
+            return Ok(None);
+        }
+        if of_tokens.contains(&None) {
+            progress.note(
+                "Speakers are not held out, as a token without a speaker may be by any of them. \
+                 `evaluate --hold-out speaker` leaves such tokens out.",
+            );
             return Ok(None);
         }
         // Training then has about as many tokens as under the usual folds.
