@@ -134,3 +134,20 @@ fn random_classes_explain_no_shift_where_a_lemma_has_several_pairs() {
     };
     assert!((0..RUNS).filter(is_claimed).count() <= 1);
 }
+
+#[test]
+fn a_link_that_is_only_length_is_gone_from_the_r_without_length() {
+    let mut language = Language::new(1, "word,lemma,number");
+    for index in 0..150 {
+        let syllables = 1 + index % 5;
+        let word = String::from_iter((0..syllables).map(|_| language.stem()));
+        let mut vector = language.anywhere();
+        vector[0] += 1.5 * (syllables as f64 - 3.0);
+        language.mean(&word, vector);
+        language.list(&format!("{word},{word},sg"), true);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let results = language.results(folder.path(), "isomorphy store");
+    let r = |key: &str| results["isomorphy"]["gold"]["audio"][key].as_f64().unwrap();
+    assert!(r("partial_r") < r("mean_r") - 0.1, "{results}");
+}

@@ -3,6 +3,7 @@
 
 mod blocks;
 mod confounds;
+mod lengths;
 mod mantel;
 mod memory;
 pub mod phones;
@@ -30,10 +31,10 @@ use crate::base::error::{Error, Result};
 use crate::base::memory::Budget;
 use crate::base::progress::Progress;
 use crate::base::shuffles::ALPHA;
-use crate::design::sample::{Sample, Spoken};
-use crate::io::Element;
+use crate::design::sample::Sample;
 use crate::meanings::Meanings;
 use confounds::Confounds;
+use lengths::Lengths;
 use phones::Pronunciations;
 use rounding::Rounding;
 use semantic::{Comparison, Semantic};
@@ -145,7 +146,7 @@ pub struct Details {
     pub tokens_with_unspaced_phones: usize,
     /// The lexicon's phones that are used beside tokens' own, and occur in none of those.
     pub unshared_phones: Vec<String>,
-    /// The mean correlation of audio distance with the difference in chunk count.
+    /// The mean correlation of audio distance with the difference in length, which for speech is in chunks.
     pub chunk_count_r: f64,
     /// Whether the words differ in their numbers of tokens, so that frequency could be taken out.
     pub frequency_varies: bool,
@@ -204,12 +205,19 @@ pub fn analyse(
             .as_secs_f64()
     };
     let semantic = Semantic::new(&sample.meanings);
+    let lengths = Lengths::of(sample);
     let Trials { each: trials, mean } = trials::run(
-        sample, &rounding, &semantic, backend, options, plan, progress,
+        (sample, lengths),
+        &rounding,
+        &semantic,
+        backend,
+        options,
+        plan,
+        progress,
     )?;
     let of_trials = lap();
     let counts = sample.counts();
-    let confounds = Confounds::new(&sample.meanings, &lengths(sample), &counts, options.seed);
+    let confounds = Confounds::new(&sample.meanings, &lengths.of_words(), &counts, options.seed);
     let mut audio = Tests::run(
         mean,
         semantic,
@@ -305,28 +313,6 @@ pub fn unspaced_note(tokens: usize) -> String {
         "The `phones` of {} have no spaces between the phones, and are not used. Write them as in `K AE T`.",
         crate::base::format::counted(tokens, "token")
     )
-}
-
-/// Each word's mean length: in chunks, in n-grams, or else in seconds or letters.
-fn lengths(sample: &Sample) -> Vec<f64> {
-    let store = &sample.store;
-    let timed = sample
-        .tokens
-        .iter()
-        .all(|token| store.duration(token.row as usize).is_some());
-    let length = |token: &Spoken| {
-        let row = token.row as usize;
-        match store.element() {
-            _ if store.forms().is_cfbsf() => store.tokens()[row].chunks.into(),
-            Element::Presence => store.present(row).len() as f64,
-            _ if timed => store.duration(row).unwrap_or_default(),
-            _ => store.tokens()[row].word.chars().count() as f64,
-        }
-    };
-    let words = sample.tokens.chunk_by(|a, b| a.word == b.word);
-    words
-        .map(|tokens| tokens.iter().map(length).sum::<f64>() / tokens.len() as f64)
-        .collect()
 }
 
 /// `of_words` has the pronunciation of each word of `meanings`, and `counts` its tokens.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::blocks::Rows;
+use super::lengths::Lengths;
 use super::memory::Plan;
 use super::rounding::Rounding;
 use super::semantic::{Comparison, Semantic};
@@ -32,7 +33,7 @@ pub struct Trials {
 
 /// Runs the trials, several at a time.
 pub fn run(
-    sample: &Sample,
+    (sample, lengths): (&Sample, Lengths<'_>),
     rounding: &Rounding,
     semantic: &Semantic,
     backend: &dyn Backend,
@@ -65,8 +66,7 @@ pub fn run(
                 return Ok(done);
             }
             let drawn = draw(sample, &by_word, options.seed, trial);
-            let chunks = |token: &Spoken| sample.store.tokens()[token.row as usize].chunks as f32;
-            let lengths: Vec<f32> = drawn.iter().map(chunks).collect();
+            let lengths = Vec::from_iter(drawn.iter().map(|token| lengths.of_token(token) as f32));
             measure(&sample.store, &source, drawn, backend, &mut distances)
                 .inspect_err(|_| next.store(trials, Ordering::Relaxed))?;
             let comparison = semantic.correlate(&distances, &lengths);

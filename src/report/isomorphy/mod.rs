@@ -153,7 +153,8 @@ fn correlations(results: &Isomorphy) -> Table {
     };
     let length = match details.chunk_count_r {
         r if r.is_finite() => format!(
-            " Audio distance correlates {} with the difference in chunks.",
+            " The {} distance correlates {} with the difference in length.",
+            details.form,
             fixed(r, 2)
         ),
         _ => String::new(),
@@ -162,7 +163,7 @@ fn correlations(results: &Isomorphy) -> Table {
         .caption(format!(
             "The paper's Pearson correlations over all pairs of words, as a description. The last column has the mean r and the median p of many shuffles. \
              N counts the trials, of {}, that the published test finds \
-             significant. The r without length lacks the difference in phones or chunks{lemma}.{length} A dash for a space means that a \
+             significant. The r without length lacks the difference in length{lemma}.{length} A dash for a space means that a \
              distance does not vary.",
             count(details.options.trials)
         ))
