@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::sample::Sample;
+use super::weights;
 use crate::base::groups::Groups;
 use crate::base::random;
 use crate::forms::Forms;
@@ -17,6 +18,8 @@ struct Unit {
     tokens: Vec<u32>,
     /// Their n-grams and their features' values, each as a number.
     parts: Vec<u32>,
+    /// Those of its tokens that have a weight, as nothing is learnt from the others.
+    taught: Vec<u32>,
 }
 
 /// How many of so many tokens are to be held out.
@@ -24,8 +27,14 @@ pub fn wanted(tokens: usize, share: f64) -> usize {
     (tokens as f64 * share).round_ties_even() as usize
 }
 
-/// Whether each token is held out. `features` are columns.
-pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> Result<Vec<bool>> {
+/// Whether each token is held out. `features` and `weight` are columns.
+pub fn hold_out(
+    sample: &Sample,
+    share: f64,
+    features: &[String],
+    weight: Option<&str>,
+    seed: u64,
+) -> Result<Vec<bool>> {
     if !matches!(sample.store.forms(), Forms::Ngrams(_)) {
         let problem = "--careful looks at n-grams, and these forms have none; use another split";
         return Err(Error::Usage(problem.into()));
@@ -38,6 +47,9 @@ pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> 
         .iter()
         .map(|name| sample.column(name))
         .collect::<Result<Vec<_>>>()?;
+    let weights = weight
+        .map(|column| weights::read(sample, column))
+        .transpose()?;
     let cues = sample.store.forms().cues().len();
     let mut values = IndexSet::new();
     let mut units: Vec<Unit> = Vec::new();
@@ -46,6 +58,7 @@ pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> 
     for (token, spoken) in sample.tokens.iter().enumerate() {
         let unit = &mut units[groups.first(spoken.word as usize)];
         unit.tokens.push(token as u32);
+        let first = unit.parts.len();
         unit.parts.extend(sample.store.present(spoken.row as usize));
         for (name, cells) in features
             .iter()
@@ -54,6 +67,9 @@ pub fn hold_out(sample: &Sample, share: f64, features: &[String], seed: u64) -> 
         {
             unit.parts
                 .push((cues + values.insert_full((name, key(name, cells[token]))).0) as u32);
+        }
+        if weights.as_ref().is_none_or(|weights| weights[token] > 0.0) {
+            unit.taught.extend(&unit.parts[first..]);
         }
     }
     units.retain(|unit| !unit.tokens.is_empty());
@@ -102,7 +118,7 @@ fn split(units: &[Unit], wanted: usize) -> Vec<bool> {
                 .for_each(|&token| is_held_out[token as usize] = true);
         } else {
             trained += unit.tokens.len();
-            unit.parts
+            unit.taught
                 .iter()
                 .for_each(|&part| known[part as usize] = true);
         }
@@ -144,9 +160,11 @@ mod tests {
                     .iter()
                     .map(|&feature| format!("{feature}={}", row[feature]));
                 let own = edged.windows(n).map(|cue| cue.join("-")).chain(values);
+                let own = Vec::from_iter(own.map(|part| parts.insert_full(part).0 as u32));
                 units.push(Unit {
                     tokens: vec![token],
-                    parts: own.map(|part| parts.insert_full(part).0 as u32).collect(),
+                    taught: own.clone(),
+                    parts: own,
                 });
             }
             let expected = words.iter().map(|row| row["split"] == "val");

@@ -126,8 +126,8 @@ impl Split {
         }
     }
 
-    /// Deals the sample's tokens.
-    pub(crate) fn deal(&self, sample: &Sample, seed: u64) -> Result<Folds> {
+    /// Deals the sample's tokens, which are learnt with the frequencies in the column `weight`.
+    pub(crate) fn deal(&self, sample: &Sample, weight: Option<&str>, seed: u64) -> Result<Folds> {
         match self {
             &Self::Stratified { folds } => {
                 let (of, distinct) = stratified(sample, folds.max(1), seed);
@@ -182,7 +182,7 @@ impl Split {
                     .as_ref()
                     .filter(|_| features.is_empty());
                 let features = simulated.map_or(features, |simulation| &simulation.columns);
-                let held_out = careful::hold_out(sample, *share, features, seed)?;
+                let held_out = careful::hold_out(sample, *share, features, weight, seed)?;
                 let fold = |held_out| if held_out { 0 } else { NEVER };
                 Ok(Folds::numbered(held_out.into_iter().map(fold).collect(), 1))
             }

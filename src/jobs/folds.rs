@@ -73,7 +73,7 @@ impl Engine<'_> {
         if let Some(note) = left_out(&sample, sample.tokens.len()) {
             self.listener().note(&format!("{note}, and are in no fold"));
         }
-        let dealt = protocol.split.deal(&sample, protocol.seed)?;
+        let dealt = protocol.deal(&sample)?;
         let (set_of, sets) = dealt.sets();
         let places = sample.tokens.iter();
         let places = places.map(|token| numbered.places[token.row as usize]);

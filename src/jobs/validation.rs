@@ -154,7 +154,7 @@ impl Unsettled {
         sample.finish(engine.listener())?;
         if let Split::Careful { share, .. } = protocol.split {
             let wanted = careful::wanted(sample.tokens.len(), share);
-            let dealt = protocol.split.deal(sample, protocol.seed)?;
+            let dealt = protocol.deal(sample)?;
             let found = dealt.of.iter().filter(|&&fold| fold == 0).count();
             if found < wanted {
                 engine.listener().note(&format!(

@@ -103,7 +103,7 @@ pub fn cross_validate(
                        give --folds or --fold-column";
         return Err(Error::Usage(problem.into()));
     }
-    let mut folds = protocol.split.deal(sample, protocol.seed)?;
+    let mut folds = protocol.deal(sample)?;
     let has_copies = folds.sets().1 < sample.tokens.len();
     if protocol.split == Split::LeaveOneOut && sample.context.is_some() && has_copies {
         let problem = "with --token-vectors, --leave-one-out cannot take out a word's identical \

@@ -24,7 +24,7 @@ pub fn cross_validate(
     let round = Round {
         sample,
         options,
-        dealt: &options.split.deal(sample, options.seed)?,
+        dealt: &options.deal(sample)?,
         controlled: true,
         keeper,
         backend,

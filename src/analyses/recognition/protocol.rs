@@ -74,6 +74,12 @@ impl Protocol {
         Ok(self)
     }
 
+    /// Deals the sample's tokens into folds.
+    pub(crate) fn deal(&self, sample: &Sample) -> Result<folds::Folds> {
+        self.split
+            .deal(sample, self.learning.weight.as_deref(), self.seed)
+    }
+
     pub(super) fn coverage(&self) -> Result<Coverage> {
         match (&self.split, self.test_only) {
             (Split::None, true) => Err(Error::Usage(

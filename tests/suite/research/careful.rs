@@ -55,6 +55,32 @@ fn held_out_words_have_only_cues_and_features_that_training_has() {
 }
 
 #[test]
+fn a_word_of_frequency_zero_makes_no_cue_known() {
+    let dir = tempfile::tempdir().unwrap();
+    let words = pseudowords(300, &['a', 'e', 'k', 't', 's', 'u']);
+    let rows = words
+        .iter()
+        .enumerate()
+        .map(|(at, word)| format!("{word},{}\n", at % 2));
+    let table = format!("word,f\n{}", String::from_iter(rows));
+    fs::write(dir.path().join("words.csv"), table).unwrap();
+    run(dir.path(), "import words.csv --ngrams 3 --out store");
+    run(
+        dir.path(),
+        "evaluate store --simulate word --careful 0.1 --features f --weight f --out out",
+    );
+    let held_out = column(dir.path().join("out/predictions.csv"), "word");
+    let learnt = words
+        .iter()
+        .skip(1)
+        .step_by(2)
+        .filter(|word| !held_out.contains(word));
+    let known: HashSet<String> = learnt.flat_map(|word| trigrams(word)).collect();
+    let mut cues = held_out.iter().flat_map(|word| trigrams(word));
+    assert!(!held_out.is_empty() && cues.all(|cue| known.contains(&cue)));
+}
+
+#[test]
 fn the_lenient_score_accepts_a_homophone() {
     let dir = tempfile::tempdir().unwrap();
     let table =
