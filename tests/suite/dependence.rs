@@ -77,12 +77,19 @@ fn link(language: &Language, flags: &str) -> f64 {
 fn paradigms_with_gaps_give_no_link() {
     let is_extreme = |&seed: &u64| {
         let mut language = Language::new(seed, "word,lemma,case");
+        let cases = Vec::from_iter(('i'..='z').zip(0..).map(|(mark, case)| {
+            let suffix = format!("{}{mark}", &language.stem()[..case % 5]);
+            (
+                suffix,
+                language.near([0.0; DIMENSIONS], 0.5 * (case % 4) as f64 + 0.1),
+            )
+        }));
         for lemma in 0..40 {
             let stem = language.stem() + &lemma.to_string();
             let meaning = language.anywhere();
-            for (case, suffix) in ('i'..='z').enumerate() {
+            for (case, (suffix, shift)) in cases.iter().enumerate() {
                 let word = format!("{stem}{suffix}");
-                let vector = language.near(meaning, 0.3);
+                let vector = language.near(std::array::from_fn(|at| meaning[at] + shift[at]), 0.3);
                 language.mean(&word, vector);
                 let is_spoken = language.draws.random_bool(0.5);
                 language.list(&format!("{word},{stem},c{case}"), is_spoken);

@@ -15,9 +15,11 @@ use crate::meanings::{Grammar, Meanings};
 /// The terms of the partial correlation: a constant, the sums and differences of lengths and of log
 /// frequencies, a shared lemma and a shared value.
 pub const PLAIN: usize = 7;
-/// Those of the test, which also has the products of lengths and frequencies, and both words being
-/// inflected. Cosines multiply what two words have in common, so sums alone leave some of it.
-pub const TERMS: usize = 11;
+/// Those of the test, which also has the products of lengths and frequencies. Cosines multiply what
+/// two words have in common, so sums alone leave some of it.
+pub const TERMS: usize = 10;
+/// The sums of so many rows are held at a time.
+const ROWS: usize = 256;
 /// Lemmas change places among this many that are like them.
 const BLOCK: usize = 8;
 /// What is left of a variance, or of a term's square, is rounding error if it is a smaller share.
@@ -80,7 +82,6 @@ impl Confounds {
             a.length * b.length,
             a.frequency * b.frequency,
             a.length * b.frequency + a.frequency * b.length,
-            f64::from(a.grammar.value > 0 && b.grammar.value > 0),
         ]
     }
 
@@ -103,9 +104,40 @@ impl Confounds {
         std::array::from_fn(|a| std::array::from_fn(|b| rows.iter().map(|sums| sums[a][b]).sum()))
     }
 
+    /// The sums of the terms and, last, of the distances, for each [`cell`] of two words' `values`.
+    fn sums(&self, values: &[usize], distances: &Triangle<f32>) -> Vec<[f64; TERMS + 1]> {
+        let last = values.iter().copied().max().unwrap_or(0);
+        let row = |i: usize| {
+            let mut sums = vec![[0.0; TERMS + 1]; last + 1];
+            for (j, &distance) in distances.row(i).iter().enumerate() {
+                add(&mut sums[values[j]], &self.terms(i, j));
+                sums[values[j]][TERMS] += f64::from(distance);
+            }
+            sums
+        };
+        let mut cells = vec![[0.0; TERMS + 1]; cell(last, last) + 1];
+        for first in (0..values.len()).step_by(ROWS) {
+            let block = first..values.len().min(first + ROWS);
+            let rows: Vec<_> = block.into_par_iter().map(row).collect();
+            for (&own, row) in values[first..].iter().zip(rows) {
+                for (other, sums) in row.iter().enumerate() {
+                    add(&mut cells[cell(own, other)], sums);
+                }
+            }
+        }
+        cells
+    }
+
     /// Replaces standardised distances by their standardised residuals on the first so many `terms`,
     /// or by NaN if too little is left.
+    ///
+    /// With all terms, each pair of values has its own constant. Two suffixes are equally far apart in
+    /// every lemma, as are their meanings, which is one piece of evidence and not one for each lemma.
     pub fn remove(&self, terms: usize, distances: &mut Triangle<f32>) {
+        let value = |word: &Word| usize::from(terms == TERMS) * usize::from(word.grammar.value);
+        let values = Vec::from_iter(self.words.iter().map(value));
+        let cells = self.sums(&values, distances);
+        let filled = || cells.iter().filter(|sums| sums[0] > 0.0);
         let [last] = self.products(|i, j, _| [f64::from(distances.row(i)[j])]);
         let square = |i: usize| {
             distances
@@ -121,14 +153,28 @@ impl Confounds {
             (term, TERMS) => last[term],
             (a, b) => self.own[a][b],
         };
+        let within = |a: usize, b: usize| {
+            let between: f64 = filled().map(|sums| sums[a] * sums[b] / sums[0]).sum();
+            product(a, b) - between
+        };
+        let squares = std::array::from_fn(|term| product(term, term));
         let Regression {
             weights,
             left,
             rank,
-        } = regress(Mat::from_fn(TERMS + 1, TERMS + 1, product), terms);
+        } = regress(Mat::from_fn(TERMS + 1, TERMS + 1, within), squares, terms);
+        let weighted = |terms: &[f64]| -> f64 {
+            let products = terms
+                .iter()
+                .zip(weights)
+                .map(|(term, weight)| term * weight);
+            products.sum()
+        };
+        let constant = |sums: &[f64; TERMS + 1]| (sums[TERMS] - weighted(sums)) / sums[0];
+        let constants = Vec::from_iter(cells.iter().map(constant));
         let pairs = pairs(self.words.len());
         let variance = left / pairs as f64;
-        let scale = if variance > NOTHING && can_correlate(pairs, rank) {
+        let scale = if variance > NOTHING && can_correlate(pairs, rank + filled().count()) {
             variance.sqrt().recip()
         } else {
             f64::NAN
@@ -139,8 +185,8 @@ impl Confounds {
             .enumerate()
             .for_each(|(i, row)| {
                 for (j, distance) in row.iter_mut().enumerate() {
-                    let terms = self.terms(i, j).into_iter().zip(weights);
-                    let fitted: f64 = terms.map(|(term, weight)| term * weight).sum();
+                    let fitted =
+                        weighted(&self.terms(i, j)) + constants[cell(values[i], values[j])];
                     *distance = ((f64::from(*distance) - fitted) * scale) as f32;
                 }
             });
@@ -182,6 +228,15 @@ impl Confounds {
     }
 }
 
+/// The place of two values, in either order, among all pairs of values.
+fn cell(a: usize, b: usize) -> usize {
+    pairs(a.max(b) + 1) + a.min(b)
+}
+
+fn add(sums: &mut [f64], more: &[f64]) {
+    sums.iter_mut().zip(more).for_each(|(sum, it)| *sum += it);
+}
+
 struct Regression {
     weights: [f64; TERMS],
     /// The residual sum of squares.
@@ -191,10 +246,9 @@ struct Regression {
 }
 
 /// That of the last variable on so many `terms`, from their sums of products. A term that the earlier
-/// ones already span gets no weight.
-fn regress(mut products: Mat<f64>, terms: usize) -> Regression {
+/// ones already span, to within the rounding of its `squares`, gets no weight.
+fn regress(mut products: Mat<f64>, squares: [f64; TERMS], terms: usize) -> Regression {
     let mut rank = 0;
-    let squares: [f64; TERMS] = std::array::from_fn(|term| products[(term, term)]);
     for term in 0..TERMS {
         let spanned = term >= terms || products[(term, term)] <= NOTHING * squares[term];
         rank += usize::from(!spanned);

@@ -1,7 +1,9 @@
 //! Isomorphy against naive f64 code, recorded values, and corpora with and without a planted link.
 
+use crate::analyses::isomorphy::confounds::{Confounds, TERMS};
 use crate::analyses::isomorphy::phones::edit_distance;
 use crate::analyses::isomorphy::significance::pearson_p;
+use crate::analyses::isomorphy::triangle::Triangle;
 use crate::analyses::isomorphy::{Draws, Isomorphy, QUANTILES, analyse};
 use crate::backend::Backend;
 use crate::backend::cpu::Cpu;
@@ -9,7 +11,7 @@ use crate::backend::gpu::{Limits, Variant};
 use crate::base::progress::Silent;
 use crate::base::random::key;
 use crate::design::sample::Sample;
-use crate::meanings::Sources;
+use crate::meanings::{Sources, Word};
 use crate::store::Store;
 use proptest::prelude::*;
 use tempfile::TempDir;
@@ -68,8 +70,8 @@ fn without(values: &[f64], other: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// The correlation of the residuals, by Gram and Schmidt.
-fn correlation(x: &[f64], y: &[f64], covariates: &[&[f64]]) -> f64 {
+/// What a constant and the covariates leave of `x`, by Gram and Schmidt.
+fn residuals(x: &[f64], covariates: &[&[f64]]) -> Vec<f64> {
     let mut basis = vec![vec![1.0; x.len()]];
     let residual = |basis: &[Vec<f64>], values: &[f64]| {
         basis
@@ -79,8 +81,11 @@ fn correlation(x: &[f64], y: &[f64], covariates: &[&[f64]]) -> f64 {
     covariates
         .iter()
         .for_each(|covariate| basis.push(residual(&basis, covariate)));
-    let x = residual(&basis, x);
-    let y = residual(&basis, y);
+    residual(&basis, x)
+}
+
+fn correlation(x: &[f64], y: &[f64], covariates: &[&[f64]]) -> f64 {
+    let [x, y] = [x, y].map(|values| residuals(values, covariates));
     dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt()
 }
 
@@ -356,6 +361,54 @@ fn a_planted_link_is_found_and_no_other() {
             );
         }
         assert!(control.audio.mean_r.abs() < 0.01 && control.phones.unwrap().r.abs() < 0.01);
+    }
+}
+
+#[test]
+fn the_strict_residuals_match_naive_code_with_several_values() {
+    // More words than are summed at a time.
+    const WORDS: usize = 300;
+    let (folder, tokens) = corpus(8, 2, false);
+    let mut meanings = load(&folder, &sources_in(folder.path()), &tokens).meanings;
+    let draw = |what, index: usize, most| key(1, what, index.to_le_bytes()) % most;
+    let value = |word| draw("value", word, 4) as u8;
+    meanings.words = Vec::from_iter((0..WORDS).map(|index| Word {
+        word: index.to_string(),
+        lemma: (index / 3).to_string(),
+        value: Some(value(index)),
+        homophone: None,
+        ..meanings.words[0].clone()
+    }));
+    let lengths = Vec::from_iter((0..WORDS).map(|word| 2.0 + draw("length", word, 7) as f64));
+    let counts = Vec::from_iter((0..WORDS).map(|word| 1 + draw("count", word, 30) as usize));
+    let logs = Vec::from_iter(counts.iter().map(|&count| (count as f64).ln()));
+    let distance = |i: usize, j: usize| {
+        let noise = draw("noise", i * WORDS + j, 100) as f64 / 50.0;
+        noise + 0.3 * f64::from(value(i) * value(j)) + 0.05 * lengths[i] * logs[j]
+    };
+    let mut found = Triangle::from_rows(WORDS, |i, row| {
+        (0..i).for_each(|j| row[j] = distance(i, j) as f32);
+    });
+    Confounds::new(&meanings, &lengths, &counts, 1).remove(TERMS, &mut found);
+
+    let over = |value: &dyn Fn(usize, usize) -> f64| over_pairs(WORDS, value);
+    let mut terms = vec![
+        over(&|i, j| f64::from(i / 3 == j / 3)),
+        over(&|i, j| lengths[i] * logs[j] + logs[i] * lengths[j]),
+    ];
+    for of in [&lengths, &logs] {
+        terms.push(over(&|i, j| of[i] + of[j]));
+        terms.push(over(&|i, j| (of[i] - of[j]).abs()));
+        terms.push(over(&|i, j| of[i] * of[j]));
+    }
+    let values = |i, j| (value(i).max(value(j)), value(i).min(value(j)));
+    let cells = (1..4).flat_map(|a| (0..=a).map(move |b| (a, b)));
+    terms.extend(cells.map(|cell| over(&|i, j| f64::from(values(i, j) == cell))));
+    let terms = Vec::from_iter(terms.iter().map(Vec::as_slice));
+    let exact = residuals(&over(&distance), &terms);
+    let scale = (dot(&exact, &exact) / exact.len() as f64).sqrt();
+    for (found, exact) in over(&|i, j| found.get(i, j).into()).iter().zip(&exact) {
+        assert_near(*found, exact / scale, 1e-5);
     }
 }
 

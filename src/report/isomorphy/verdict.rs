@@ -135,7 +135,7 @@ fn lexical(details: &Details) -> [&'static str; 3] {
     if details.has_lexicon {
         [
             ", a shared lemma and a shared inflectional value",
-            " and whether both words were inflected",
+            " and the mean of each pair of inflectional values",
             "lemma",
         ]
     } else {
