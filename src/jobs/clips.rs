@@ -1,14 +1,13 @@
 //! The sound of a store's tokens, for other programs' features.
 
 use std::ops::Range;
-use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::{Engine, Store};
 use crate::corpus::audio::{Audio, Extent, RATE};
-use crate::corpus::{self, Fault, LONGEST_TOKEN, Span};
-use crate::store::extraction::Inputs;
+use crate::corpus::{Fault, LONGEST_TOKEN, Span};
+use crate::store::extraction::Excerpt;
 use crate::{Error, Result, store};
 
 /// The most seconds on each side of a token.
@@ -30,7 +29,7 @@ impl Engine<'_> {
     ///
     /// # Errors
     ///
-    /// If the store was not extracted from recordings, or these cannot be read now.
+    /// If the store was not extracted from recordings, or these cannot be read or have changed.
     pub fn clips(&self, store: &Store, tokens: Range<usize>, context: f64) -> Result<Vec<Clip>> {
         if !(0.0..=MOST_CONTEXT).contains(&context) {
             let problem =
@@ -39,58 +38,58 @@ impl Engine<'_> {
         }
         let store = &*store.inner;
         let tokens = tokens.start..tokens.end.min(store.tokens().len());
-        let places = tokens.map(|token| Place::of(store, token));
-        let places: Vec<Place> = places.collect::<Result<_>>()?;
+        let excerpts = tokens.map(|token| Ok((token, Excerpt::of(store, token, None)?)));
+        let excerpts: Vec<_> = excerpts.collect::<Result<_, String>>().map_err(|why| {
+            Error::Unusable(format!(
+                "{why}; give one that was extracted from recordings"
+            ))
+        })?;
         // A recording is read forwards, so a run ends where the next token is earlier or elsewhere.
-        let runs = places.par_chunk_by(|a, b| a.path == b.path && a.start <= b.start);
-        let cut = |run: &[Place]| {
+        let runs = excerpts.par_chunk_by(|(_, a), (_, b)| a.path == b.path && a.start <= b.start);
+        let cut = |run: &[(usize, Excerpt)]| {
             self.listener().check()?;
-            cut(run, context).map_err(|fault| Error::input(&run[0].path, fault.detail))
+            let alone = alone(store, run)?;
+            if context == 0.0 {
+                return Ok(alone);
+            }
+            in_context(run, context).map_err(|fault| Error::input(&run[0].1.path, fault.detail))
         };
         Ok(runs.map(cut).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 
-struct Place {
-    path: std::path::PathBuf,
-    channel: corpus::Channel,
-    start: f64,
-    end: f64,
+/// Fails if the recording is not the one that the tokens were extracted from.
+fn alone(store: &store::Store, run: &[(usize, Excerpt)]) -> Result<Vec<Clip>> {
+    let path = &run[0].1.path;
+    let mut audio = Audio::open(path).map_err(|fault| Error::input(path, fault.detail))?;
+    let clip = |(token, excerpt): &(usize, Excerpt)| {
+        let mut row = vec![0.0; store.row_width(*token)];
+        store.read_values(*token, &mut row)?;
+        let samples = excerpt.samples(&mut audio, &row);
+        let samples =
+            samples.map_err(|why| Error::input(path, format!("{why}; extract the store again")))?;
+        Ok(Clip {
+            word: 0..samples.len(),
+            samples,
+        })
+    };
+    run.iter().map(clip).collect()
 }
 
-impl Place {
-    fn of(store: &store::Store, token: usize) -> Result<Self> {
-        let cell = |name| Some(store.tokens()[token].cells[store.column(name)?].as_str());
-        let place = || {
-            let root = Inputs::of(store, token)?.root;
-            let (start, end) = store.times(token)?;
-            Some(Self {
-                path: corpus::locate(Path::new(&root), cell("file")?),
-                channel: cell("channel").unwrap_or_default().parse().ok()?,
-                start,
-                end,
-            })
-        };
-        let problem = "the store's recordings are not known; give one that was extracted from them";
-        place().ok_or_else(|| Error::Unusable(problem.into()))
-    }
-}
-
-fn cut(run: &[Place], context: f64) -> Result<Vec<Clip>, Fault> {
-    let path = &run[0].path;
+fn in_context(run: &[(usize, Excerpt)], context: f64) -> Result<Vec<Clip>, Fault> {
+    let path = &run[0].1.path;
     let mut audio = Audio::open(path)?;
-    let extent = (context > 0.0).then(|| Extent::of(path)).transpose()?;
-    let length = extent.map_or(0.0, |extent| extent.seconds());
-    let clip = |place: &Place| {
-        let start = (place.start - context).max(0.0);
-        let end = (place.end + context).min(length).max(place.end);
+    let length = Extent::of(path)?.seconds();
+    let clip = |(_, excerpt): &(usize, Excerpt)| {
+        let start = (excerpt.start - context).max(0.0);
+        let end = (excerpt.end + context).min(length).max(excerpt.end);
         let span = Span::new(start, Some(end))?;
         let longest = LONGEST_TOKEN + 2.0 * MOST_CONTEXT;
-        let samples = audio.cut(span, place.channel, longest)?.into_samples();
+        let samples = audio.cut(span, excerpt.channel, longest)?.into_samples();
         let count = |seconds: f64| (seconds * f64::from(RATE)).round() as usize;
-        let after = count(end - place.end);
+        let after = count(end - excerpt.end);
         Ok(Clip {
-            word: count(place.start - start)..samples.len().saturating_sub(after),
+            word: count(excerpt.start - start)..samples.len().saturating_sub(after),
             samples,
         })
     };

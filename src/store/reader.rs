@@ -344,6 +344,12 @@ impl Store {
         self.columns.iter().position(|column| column == name)
     }
 
+    /// A token's cell in a column, unless that is missing or empty.
+    pub fn cell(&self, token: usize, column: &str) -> Option<&str> {
+        let cell = self.tokens()[token].cells[self.column(column)?].as_str();
+        (!cell.is_empty()).then_some(cell)
+    }
+
     /// The tokens of the corpus that got no row.
     pub fn left_out(&self) -> &[LeftOut] {
         &self.left_out

@@ -5,11 +5,7 @@ use super::Store;
 impl Store {
     /// A token's start and end in seconds, if it has both.
     pub fn times(&self, token: usize) -> Option<(f64, f64)> {
-        let time = |column| {
-            self.tokens()[token].cells[self.column(column)?]
-                .parse()
-                .ok()
-        };
+        let time = |column| self.cell(token, column)?.parse().ok();
         let times = time("start").zip(time("end"));
         times.filter(|(start, end): &(f64, f64)| (end - start).is_normal() && end > start)
     }

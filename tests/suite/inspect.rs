@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::json;
-use sonolex::Store;
+use sonolex::{Engine, Store};
 
 use crate::support::sounds::{babble, row, write_wav};
 use crate::support::{self, fails, run};
@@ -112,4 +112,30 @@ fn a_moved_or_changed_recording_is_never_shown_as_the_token() {
     );
     assert!(fails(folder, inspect, 0).contains("has changed"));
     assert!(!folder.join("o/clip.wav").exists());
+}
+
+#[test]
+fn clips_are_refused_from_an_edited_recording_but_not_from_a_copy() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let sound = store(folder);
+    let store = Store::open(folder.join("s")).unwrap();
+    let clips = |context| Engine::new().clips(&store, 0..13, context);
+    write_wav(folder.join("in/a.wav"), 16_000, &[&sound, &sound]);
+    for context in [0.0, 0.05] {
+        // Tokens that start together are in the order of their ids, so this is t9.
+        let clip = &clips(context).unwrap()[12];
+        let pairs = Vec::from_iter(clip.samples[clip.word.clone()].iter().zip(&sound[1600..]));
+        assert_eq!(pairs.len(), 8800);
+        assert!(pairs.iter().all(|&(cut, own)| (cut - own).abs() < 1e-4));
+    }
+
+    let mut edited = sound.clone();
+    edited[8000..].rotate_left(800);
+    write_wav(folder.join("in/a.wav"), 16_000, &[&sound, &edited]);
+    for context in [0.0, 0.05] {
+        let error = clips(context).unwrap_err().to_string();
+        assert!(error.contains("a.wav"), "{error}");
+        assert!(error.contains("has changed since token \"t10\""), "{error}");
+    }
 }

@@ -52,7 +52,7 @@ impl Contents {
         for token in tokens.iter().filter(|_| store.forms().is_cfbsf()) {
             *chunks.entry(token.chunks).or_insert(0) += 1;
         }
-        let speakers = (0..tokens.len()).filter_map(|token| cell(store, token, "speaker"));
+        let speakers = (0..tokens.len()).filter_map(|token| store.cell(token, "speaker"));
         let left_out = LeftOut::by_reason(store.left_out()).into_iter();
         Self {
             tokens: tokens.len(),
@@ -91,10 +91,4 @@ fn tally<'a>(names: impl Iterator<Item = &'a str>) -> IndexMap<String, usize> {
         .into_iter()
         .map(|(name, count)| (name.into(), count))
         .collect()
-}
-
-/// A token's cell, unless it is absent or empty.
-fn cell<'a>(store: &'a Store, token: usize, column: &str) -> Option<&'a str> {
-    let cell = store.tokens()[token].cells[store.column(column)?].as_str();
-    (!cell.is_empty()).then_some(cell)
 }

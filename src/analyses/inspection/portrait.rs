@@ -2,26 +2,20 @@
 
 use std::path::Path;
 
-use half::f16;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cell;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::corpus::audio::Audio;
-use crate::corpus::{self, Fault, Span};
-use crate::forms::Forms;
 use crate::forms::cfbsf::{self, Spectrogram};
 use crate::io::Element;
 use crate::store::Store;
-use crate::store::extraction::Inputs;
+use crate::store::extraction::Excerpt;
 
 const NEIGHBOURS: usize = 10;
 /// The paper's example has this many chunks, as the average word does.
 const TYPICAL_CHUNKS: u32 = 3;
-/// Another processor may round a value to the next f16, which is less than this away.
-const ROUNDING: f64 = 0.05;
 
 /// All that is known of one token.
 #[derive(Serialize)]
@@ -196,7 +190,7 @@ fn nearest(
     let describe = |&(squared, other): &(f64, usize)| Neighbour {
         token: tokens[other].id.clone(),
         word: tokens[other].word.clone(),
-        speaker: cell(store, other, "speaker").map(String::from),
+        speaker: store.cell(other, "speaker").map(String::from),
         chunks: tokens[other].chunks,
         distance: squared.sqrt(),
     };
@@ -209,28 +203,10 @@ fn sound(
     row: &[f64],
     recordings: Option<&Path>,
 ) -> Result<Sound, String> {
-    let &Forms::Cfbsf { seed, .. } = store.forms() else {
-        return Err(format!("the store holds {}", store.forms()));
-    };
-    let inputs = Inputs::of(store, token);
-    let root = recordings.or(inputs.as_ref().map(|inputs| Path::new(&inputs.root)));
-    let root = root.ok_or("the store was imported, so its recordings are not known")?;
-    let place = cell(store, token, "file").zip(store.times(token));
-    let (file, (start, end)) = place.ok_or("the store does not give its file, start and end")?;
-    let channel = cell(store, token, "channel").unwrap_or_default().parse()?;
-    let path = corpus::locate(root, file);
-    let cut =
-        || Audio::open(&path)?.cut(Span::new(start, Some(end))?, channel, corpus::LONGEST_TOKEN);
-    let clip = cut().map_err(|fault: Fault| format!("{}: {}", path.display(), fault.detail))?;
-    let samples = clip.into_samples();
-    let again = cfbsf::token_features(&samples, &store.tokens()[token].id, seed);
-    let differs = |(again, stored): (&f16, &f64)| (again.to_f64() - stored).abs() > ROUNDING;
-    if again.len() != row.len() || again.iter().zip(row).any(differs) {
-        return Err(format!(
-            "{} has changed, and no longer gives the stored row",
-            path.display()
-        ));
-    }
+    let excerpt = Excerpt::of(store, token, recordings)?;
+    let audio = Audio::open(&excerpt.path).map_err(|fault| fault.detail);
+    let samples = audio.and_then(|mut audio| excerpt.samples(&mut audio, row));
+    let samples = samples.map_err(|why| format!("{}: {why}", excerpt.path.display()))?;
     let envelope = cfbsf::envelope(&samples);
     let cuts = cfbsf::cuts(&envelope);
     let spectrograms = cfbsf::chunks(&samples, &cuts).map(cfbsf::log_mel).collect();

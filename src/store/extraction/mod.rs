@@ -1,5 +1,6 @@
 //! From a corpus to a store of C-FBSF rows.
 
+mod excerpt;
 mod inputs;
 mod jobs;
 mod journal;
@@ -25,6 +26,7 @@ use crate::io::table::value_key;
 use crate::io::{Frame, Input};
 use crate::store::{Manifest, Shard, Store, StoreWriter};
 use crate::tokens::LeftOut;
+pub use excerpt::Excerpt;
 pub use inputs::Inputs;
 use journal::Journal;
 
