@@ -13,7 +13,7 @@ use crate::learn::Regime;
 use crate::learn::events::Aim;
 use crate::learn::gradual::Tutor;
 use crate::learn::network::Network;
-use crate::learn::ridge::reverse::Reversal;
+use crate::learn::ridge::reverse::{Reversal, Reverse};
 use crate::learn::schedule::{History, Schedule};
 use crate::learn::side::Side;
 use crate::meanings::Space;
@@ -101,20 +101,26 @@ impl Model {
         let own = Whose::own(sample);
         let tokens = &own.tokens;
         let reversal = Reversal::new(sample, regime)?;
-        let mut about = AboutProduction::new(sample);
+        self.about.production = Some(AboutProduction::new(sample));
         progress.begin("Fitting G", (tokens.len() * self.spaces.len()) as u64)?;
-        for (space, mapping) in self.mappings.iter_mut().enumerate() {
+        for space in 0..self.spaces.len() {
             let fit = reversal.fit(Side::meanings(sample, space, &own), tokens, progress)?;
-            let rows = fit.mapping.row_iter().flat_map(|row| row.iter().copied());
-            mapping.production = ProductionMapping {
-                rows: rows.collect(),
-                intercept: fit.intercept,
-                network: None,
-            };
-            about.ridges.push(fit.ridge);
+            self.set_production(space, &fit);
         }
-        self.about.production = Some(about);
         Ok(())
+    }
+
+    /// Keeps one space's G, and its λ.
+    pub fn set_production(&mut self, space: usize, fit: &Reverse) {
+        let rows = fit.mapping.row_iter().flat_map(|row| row.iter().copied());
+        self.mappings[space].production = ProductionMapping {
+            rows: rows.collect(),
+            intercept: fit.intercept.clone(),
+            network: None,
+        };
+        let ridges = &mut self.about.production.get_or_insert_default().ridges;
+        ridges.resize(self.spaces.len(), 0.0);
+        ridges[space] = fit.ridge;
     }
 
     /// All of its production but the matrices, or the advice to fit it.

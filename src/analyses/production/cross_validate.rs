@@ -245,8 +245,9 @@ impl Job<'_> {
             for (space, ledger) in ledgers.iter_mut().enumerate() {
                 let meanings = self.meanings(space);
                 let alike = (!part.held_out.is_empty()).then_some(&part.alike[..]);
+                let tokens = (&part.training[..], alike);
                 let (producer, test) =
-                    speaker.prepare(&training, meanings, (&part.training[..], alike), unseen)?;
+                    speaker.prepare(&training, meanings, tokens, unseen, None)?;
                 let mappings = &producer.mappings;
                 let exact = mappings.exact.as_ref();
                 let taught = mappings.taught.as_ref();

@@ -53,8 +53,8 @@ pub struct Expressed {
     pub outputs: Vec<Vec<Option<Output>>>,
 }
 
-/// Gives a model that has G what it needs to make paths: its training forms, and thresholds for
-/// meanings that it was not fitted to. Forms that have no paths need neither.
+/// Gives a model that has G what it needs to make paths: its training forms, and the thresholds
+/// and G's λ for meanings that it was not fitted to. Forms that have no paths need none of this.
 pub fn prepare(
     model: &mut Model,
     (sample, regime): (&Sample, &Regime),
@@ -67,10 +67,12 @@ pub fn prepare(
     };
     let texts = ordered_texts(&sample.store)?;
     let tutor = Tutor::new(sample, regime, Aim::of_model(sample), backend, progress);
+    let mut reversal = Reversal::new(sample, regime)?;
+    reversal.unseen = true;
     let speaker = Speaker {
         tutor: tutor.as_ref(),
         spelled: &spelled,
-        reversal: &Reversal::new(sample, regime)?,
+        reversal: &reversal,
         seed: regime.seed,
         memory: regime.memory,
         sample,
@@ -82,22 +84,23 @@ pub fn prepare(
     let tokens = &own.tokens[..];
     let training = speaker.train(tokens, true)?;
     let ridge = model.about.ridge.as_ref().map(|chosen| chosen.ridge);
-    let about = model.about.production.get_or_insert_default();
-    about.thresholds.clear();
+    let mut thresholds = Vec::new();
     for space in 0..sample.meanings.spaces.len() {
         let meanings = Side::meanings(sample, space, &own);
         if tutor.is_some() {
             let choice = speaker.choose_by_refitting(meanings, [tokens; 2], None)?;
-            about.thresholds.push(choice.thresholds);
+            thresholds.push(choice.thresholds);
             continue;
         }
-        let mappings = speaker.fit(&training, meanings, tokens, ridge)?;
-        let producer = Producer::new(&training, mappings, &wishes, backend)?;
-        let choice = speaker.choose(&producer, meanings, [tokens; 2], true)?;
-        about
-            .thresholds
-            .extend(choice.map(|choice| choice.thresholds));
+        let (producer, choice) =
+            speaker.prepare(&training, meanings, (tokens, Some(tokens)), true, ridge)?;
+        thresholds.extend(choice.map(|choice| choice.thresholds));
+        if let Some(exact) = &producer.mappings.exact {
+            model.set_production(space, &exact.production);
+        }
     }
+    let about = model.about.production.get_or_insert_default();
+    about.thresholds = thresholds;
     about.forms = vec![Default::default(); spelled.inventory.entries.len()];
     for (token, &entry) in sample.tokens.iter().zip(&spelled.entry_of) {
         let (word, text, count) = &mut about.forms[entry as usize];

@@ -75,7 +75,7 @@ impl<'a> Speaker<'a> {
     }
 
     /// Fits F and G. `ridge` is the λ of an F that is fitted by the ridge, which otherwise follows from G's fit.
-    pub fn fit(
+    fn fit(
         &self,
         training: &Training<'_>,
         meanings: Side<'_>,
@@ -126,17 +126,18 @@ impl<'a> Speaker<'a> {
     }
 
     /// Fits a producer, with its thresholds for held-out words if some are `alike`. For `unseen` ones it
-    /// tries a stronger λ for G too, where the usual one may fail.
+    /// tries a stronger λ for G too, where the usual one may fail. `ridge` is as in [`Self::fit`].
     pub fn prepare<'b>(
         &'b self,
         training: &'b Training<'b>,
         meanings: Side<'_>,
         (tokens, alike): (&[u32], Option<&[u32]>),
         unseen: bool,
+        ridge: Option<f64>,
     ) -> Result<(Producer<'b>, Option<Choice>)> {
         let attempt = |reversal: &Reversal<'_>| -> Result<(Producer<'b>, Option<Choice>)> {
             let speaker = Speaker { reversal, ..*self };
-            let mappings = speaker.fit(training, meanings, tokens, None)?;
+            let mappings = speaker.fit(training, meanings, tokens, ridge)?;
             let producer = Producer::new(training, mappings, &self.wishes, self.backend)?;
             let choice = match alike {
                 Some(alike) => speaker.choose(&producer, meanings, [tokens, alike], unseen)?,

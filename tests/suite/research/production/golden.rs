@@ -215,7 +215,7 @@ fn latin_g_equals_judilings_plain_and_by_frequency() {
     let golden = Golden::new("latin", 15);
     let cues = crate::support::column(golden.folder.join("cues.csv"), "cue");
     for (file, flags) in [
-        ("G.npy", ""),
+        ("G.npy", "--ridge 0.02"),
         ("G_fil.npy", "--weight frequency --ridge 0.02"),
     ] {
         let line = format!(

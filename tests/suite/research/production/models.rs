@@ -1,7 +1,7 @@
 //! Models that have G: pseudowords and composed meanings.
 
 use super::oracle::Settings;
-use super::paths::{PLAIN, Verbs, is_test, search_flags};
+use super::paths::{PLAIN, Verbs, is_test, regular, search_flags};
 use super::*;
 
 const SEARCH: Settings = Settings {
@@ -40,6 +40,33 @@ fn a_model_keeps_g_beside_f() {
             .to_string()
             .contains("--production")
     );
+}
+
+#[test]
+fn a_model_of_as_many_words_as_dimensions_says_composed_meanings() {
+    let verbs = regular();
+    let words = rows(verbs.path("regular.csv"));
+    let sum = |row: &Row| {
+        let [word, stem, ending] = ["word", "stem", "ending"].map(|column| &row[column]);
+        // The analogy adds up the noise of three words.
+        let is_apart = |it: &&Row| it["stem"] != *stem && it["ending"] != *ending;
+        let other = words.iter().find(is_apart).unwrap();
+        let [base, model, suffix] = ["word", "stem", "ending"].map(|column| &other[column]);
+        format!("{stem}{suffix} + {model}{ending} - {base},{word}\n")
+    };
+    let sums = String::from_iter(words.iter().map(sum));
+    fs::write(verbs.path("sums.csv"), format!("sum,word\n{sums}")).unwrap();
+    let [usual, chosen] = ["--ridge 0.02", ""].map(|ridge| {
+        let meanings = "--simulate stem,ending --dimensions 54 --centre";
+        verbs.run(&format!(
+            "fit regular {meanings} --production --out m --force {ridge}"
+        ));
+        verbs.run("predict m sums.csv --compose sum --out out --force");
+        let said = rows(verbs.path("out/productions.csv"));
+        let right = said.iter().filter(|row| row["produced"] == row["target"]);
+        right.count() as f64 / words.len() as f64
+    });
+    assert!(chosen > 0.9 && chosen > usual + 0.1, "{usual} {chosen}");
 }
 
 #[test]

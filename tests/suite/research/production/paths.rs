@@ -535,8 +535,8 @@ fn token_vectors_that_are_the_words_give_the_words_results() {
     assert_eq!(chosen["words"], 5);
 }
 
-#[test]
-fn with_as_many_dimensions_as_words_a_stronger_ridge_is_chosen() {
+/// With the store `regular`, which has every stem with every ending.
+pub(super) fn regular() -> Verbs {
     let verbs = Verbs::new();
     let mut table = String::from("word,stem,ending\n");
     for (stem, ending) in STEMS
@@ -547,6 +547,12 @@ fn with_as_many_dimensions_as_words_a_stronger_ridge_is_chosen() {
     }
     fs::write(verbs.path("regular.csv"), table).unwrap();
     verbs.run("import regular.csv --ngrams 3 --out regular");
+    verbs
+}
+
+#[test]
+fn with_as_many_dimensions_as_words_a_stronger_ridge_is_chosen() {
+    let verbs = regular();
     let [usual, chosen] = ["--ridge 0.02", ""].map(|ridge| {
         let meanings = "--simulate stem,ending --dimensions 54";
         verbs.run(&format!(
