@@ -90,7 +90,6 @@ impl Engine<'_> {
         let mut model =
             compute.run(|backend| model::Model::fit(&sample, &regime, backend, progress))?;
         if options.production {
-            compute.run(|backend| model.add_production(&sample, &regime, backend, progress))?;
             let wishes = Searching::default().wishes(false, sample.meanings.words.len())?;
             compute.run(|backend| {
                 express::prepare(&mut model, (&sample, &regime), wishes, backend, progress)

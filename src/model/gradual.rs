@@ -39,7 +39,7 @@ impl Model {
     }
 
     /// Learns G in every space, from the tokens that F was learnt from.
-    pub(super) fn learn_production(&mut self, sample: &Sample, tutor: &Tutor<'_>) -> Result<()> {
+    pub fn learn_production(&mut self, sample: &Sample, tutor: &Tutor<'_>) -> Result<()> {
         let own = Whose::own(sample);
         let mut about = AboutProduction::new(sample);
         for space in 0..self.spaces.len() {

@@ -90,18 +90,10 @@ impl Model {
         if let Some(tutor) = Tutor::new(sample, regime, Aim::of_model(sample), backend, progress) {
             return self.learn_production(sample, &tutor);
         }
-        let columns = self.columns();
-        let sizes = self.spaces.iter().map(|space| space.dimensions);
-        let fitting = Reversal::bytes(Space::widest(&self.spaces), columns);
-        // G is held once in the model, and once more in its file.
-        let kept = 2 * (self.bytes() + sizes.sum::<usize>() * columns * size_of::<f64>());
-        let needs = OVERHEAD + sample.bytes() + kept + fitting;
-        let shrink = "use fewer spaces, or drop --production";
-        regime.memory.grant(needs, needs, "G", shrink)?;
+        self.reserve_production(sample, regime)?;
         let own = Whose::own(sample);
         let tokens = &own.tokens;
         let reversal = Reversal::new(sample, regime)?;
-        self.about.production = Some(AboutProduction::new(sample));
         progress.begin("Fitting G", (tokens.len() * self.spaces.len()) as u64)?;
         for space in 0..self.spaces.len() {
             let fit = reversal.fit(Side::meanings(sample, space, &own), tokens, progress)?;
@@ -110,7 +102,24 @@ impl Model {
         Ok(())
     }
 
-    /// Keeps one space's G, and its λ.
+    /// Makes room for the ridge's G in every space, if the memory allows.
+    pub fn reserve_production(&mut self, sample: &Sample, regime: &Regime) -> Result<()> {
+        let columns = self.columns();
+        let sizes = self.spaces.iter().map(|space| space.dimensions);
+        let fitting = Reversal::bytes(Space::widest(&self.spaces), columns);
+        // G is held once in the model, and once more in its file.
+        let kept = 2 * (self.bytes() + sizes.sum::<usize>() * columns * size_of::<f64>());
+        let needs = OVERHEAD + sample.bytes() + kept + fitting;
+        let shrink = "use fewer spaces, or drop --production";
+        regime.memory.grant(needs, needs, "G", shrink)?;
+        self.about.production = Some(AboutProduction {
+            ridges: vec![0.0; self.spaces.len()],
+            ..AboutProduction::new(sample)
+        });
+        Ok(())
+    }
+
+    /// Keeps one space's G and its λ in that room.
     pub fn set_production(&mut self, space: usize, fit: &Reverse) {
         let rows = fit.mapping.row_iter().flat_map(|row| row.iter().copied());
         self.mappings[space].production = ProductionMapping {
@@ -118,9 +127,7 @@ impl Model {
             intercept: fit.intercept.clone(),
             network: None,
         };
-        let ridges = &mut self.about.production.get_or_insert_default().ridges;
-        ridges.resize(self.spaces.len(), 0.0);
-        ridges[space] = fit.ridge;
+        self.about.production.get_or_insert_default().ridges[space] = fit.ridge;
     }
 
     /// All of its production but the matrices, or the advice to fit it.

@@ -53,8 +53,8 @@ pub struct Expressed {
     pub outputs: Vec<Vec<Option<Output>>>,
 }
 
-/// Gives a model that has G what it needs to make paths: its training forms, and the thresholds
-/// and G's λ for meanings that it was not fitted to. Forms that have no paths need none of this.
+/// Gives a model G, and what it needs to make paths: its training forms, and the thresholds and
+/// G's λ for meanings that it was not fitted to. Forms that have no paths need only G.
 pub fn prepare(
     model: &mut Model,
     (sample, regime): (&Sample, &Regime),
@@ -63,10 +63,16 @@ pub fn prepare(
     progress: &dyn Progress,
 ) -> Result<()> {
     let Ok(Some(spelled)) = Spelled::new(sample) else {
-        return Ok(());
+        return model.add_production(sample, regime, backend, progress);
     };
     let texts = ordered_texts(&sample.store)?;
     let tutor = Tutor::new(sample, regime, Aim::of_model(sample), backend, progress);
+    if let Some(tutor) = &tutor {
+        model.learn_production(sample, tutor)?;
+    } else {
+        model.reserve_production(sample, regime)?;
+        progress.begin("Fitting G", 0)?;
+    }
     let mut reversal = Reversal::new(sample, regime)?;
     reversal.unseen = true;
     let speaker = Speaker {
