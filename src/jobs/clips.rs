@@ -38,33 +38,34 @@ impl Engine<'_> {
         }
         let store = &*store.inner;
         let tokens = tokens.start..tokens.end.min(store.tokens().len());
-        let excerpts = tokens.map(|token| Ok((token, Excerpt::of(store, token, None)?)));
+        let excerpts = tokens.map(|token| Excerpt::of(store, token, None));
         let excerpts: Vec<_> = excerpts.collect::<Result<_, String>>().map_err(|why| {
             Error::Unusable(format!(
                 "{why}; give one that was extracted from recordings"
             ))
         })?;
         // A recording is read forwards, so a run ends where the next token is earlier or elsewhere.
-        let runs = excerpts.par_chunk_by(|(_, a), (_, b)| a.path == b.path && a.start <= b.start);
-        let cut = |run: &[(usize, Excerpt)]| {
+        let runs = excerpts.par_chunk_by(|a, b| a.path == b.path && a.start <= b.start);
+        let cut = |run: &[Excerpt]| {
             self.listener().check()?;
+            // Only a token alone can be checked against its row, so it is cut even with context.
             let alone = alone(store, run)?;
             if context == 0.0 {
                 return Ok(alone);
             }
-            in_context(run, context).map_err(|fault| Error::input(&run[0].1.path, fault.detail))
+            in_context(run, context).map_err(|fault| Error::input(&run[0].path, fault.detail))
         };
         Ok(runs.map(cut).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 
 /// Fails if the recording is not the one that the tokens were extracted from.
-fn alone(store: &store::Store, run: &[(usize, Excerpt)]) -> Result<Vec<Clip>> {
-    let path = &run[0].1.path;
+fn alone(store: &store::Store, run: &[Excerpt]) -> Result<Vec<Clip>> {
+    let path = &run[0].path;
     let mut audio = Audio::open(path).map_err(|fault| Error::input(path, fault.detail))?;
-    let clip = |(token, excerpt): &(usize, Excerpt)| {
-        let mut row = vec![0.0; store.row_width(*token)];
-        store.read_values(*token, &mut row)?;
+    let clip = |excerpt: &Excerpt| {
+        let mut row = vec![0.0; store.row_width(excerpt.token)];
+        store.read_values(excerpt.token, &mut row)?;
         let samples = excerpt.samples(&mut audio, &row);
         let samples =
             samples.map_err(|why| Error::input(path, format!("{why}; extract the store again")))?;
@@ -76,11 +77,11 @@ fn alone(store: &store::Store, run: &[(usize, Excerpt)]) -> Result<Vec<Clip>> {
     run.iter().map(clip).collect()
 }
 
-fn in_context(run: &[(usize, Excerpt)], context: f64) -> Result<Vec<Clip>, Fault> {
-    let path = &run[0].1.path;
+fn in_context(run: &[Excerpt], context: f64) -> Result<Vec<Clip>, Fault> {
+    let path = &run[0].path;
     let mut audio = Audio::open(path)?;
     let length = Extent::of(path)?.seconds();
-    let clip = |(_, excerpt): &(usize, Excerpt)| {
+    let clip = |excerpt: &Excerpt| {
         let start = (excerpt.start - context).max(0.0);
         let end = (excerpt.end + context).min(length).max(excerpt.end);
         let span = Span::new(start, Some(end))?;

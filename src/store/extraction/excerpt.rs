@@ -15,6 +15,7 @@ const ROUNDING: f64 = 0.05;
 
 /// The part of a recording that a token was cut from.
 pub struct Excerpt<'a> {
+    pub token: usize,
     pub path: PathBuf,
     pub channel: Channel,
     pub start: f64,
@@ -41,6 +42,7 @@ impl<'a> Excerpt<'a> {
             start,
             end,
             id: &store.tokens()[token].id,
+            token,
             seed,
         })
     }
